@@ -1,1 +1,48 @@
-//! Data.
+//! Files to typed columns, encoders fitted on training rows, and seeded splits.
+//!
+//! A [`Table`] keeps cells as they were written, and the [`Encoder`] or [`Target`] that reads a
+//! column decides what they mean. A column therefore encodes as it did in training, whatever it
+//! looks like in a later file.
+//!
+//! ```
+//! use ravine_data::{Column, EncodeOptions, Encoder, Source, Table};
+//!
+//! let mass = Column::numbers("mass", vec![3.0, 5.0]);
+//! let island = Column::text("island", [Some("Dream"), Some("Biscoe")]);
+//! let source = Source::Table(Table::new("penguins", vec![mass, island])?);
+//! let (encoder, _notes) = Encoder::fit(&source, &[0, 1], &EncodeOptions::default())?;
+//!
+//! let mut row = [0f32; 3];
+//! encoder.encode_row(&[("island", "Dream".into()), ("mass", 6.0.into())], &mut row)?;
+//! assert_eq!(row, [2.0, 0.0, 1.0]);
+//! # Ok::<(), ravine_data::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod column;
+mod encoder;
+mod error;
+mod levels;
+mod moments;
+mod names;
+#[cfg(feature = "read")]
+mod read;
+mod source;
+mod split;
+mod table;
+mod target;
+mod typing;
+mod value;
+
+pub use column::Column;
+pub use encoder::{EncodeOptions, Encoder, Kind, Real};
+pub use error::{Error, Result};
+pub use names::nearest;
+#[cfg(feature = "read")]
+pub use read::{MnistFolder, ReadOptions, read, read_bytes, read_labels};
+pub use source::{Images, Source};
+pub use split::{Split, split};
+pub use table::Table;
+pub use target::{Target, Targets, Task, labelled_rows, row_weights};
+pub use value::Value;

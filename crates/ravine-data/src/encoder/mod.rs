@@ -1,0 +1,227 @@
+//! Inputs to rows of numbers, by rules fitted on the training rows.
+
+mod feature;
+mod fit;
+mod schema;
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::names::unknown;
+use crate::source::size;
+use crate::{Error, Images, Result, Source, Table, Value};
+use schema::Schema;
+
+/// The most values that one encoded table may hold.
+const MAX_VALUES: usize = 1 << 31;
+
+/// How to treat a column, whatever it looks like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    /// A measurement.
+    Number,
+    /// One of a set of values.
+    Category,
+    /// Not an input.
+    Ignore,
+}
+
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let kinds =
+            [("number", Self::Number), ("category", Self::Category), ("ignore", Self::Ignore)];
+        let found = kinds.iter().find(|kind| name.trim().eq_ignore_ascii_case(kind.0));
+        let error = || Error::new("--kind", unknown("kind", name, kinds.iter().map(|k| k.0)));
+        found.map(|kind| kind.1).ok_or_else(error)
+    }
+}
+
+/// Choices for [`Encoder::fit`].
+#[derive(Clone, Debug)]
+pub struct EncodeOptions<'a> {
+    /// Columns that are not inputs. List the targets first: a later table with no header and
+    /// fewer columns is taken to lack the first of these.
+    pub exclude: Vec<String>,
+    /// Kinds to use instead of the detected ones.
+    pub kinds: Vec<(String, Kind)>,
+    /// Whether to standardise numbers and scale pixels, as is the default.
+    pub scale: bool,
+    /// A weight for each row of the table: 0 drops a row, and 2 counts it twice.
+    pub weights: Option<&'a [f64]>,
+}
+
+impl Default for EncodeOptions<'_> {
+    fn default() -> Self {
+        Self { exclude: Vec::new(), kinds: Vec::new(), scale: true, weights: None }
+    }
+}
+
+/// A type that rows are encoded to: `f32` or `f64`.
+pub trait Real: Copy + Default + From<f32> {
+    /// Rounds `x` to this type, unless the result is not finite.
+    fn finite(x: f64) -> Option<Self>;
+}
+
+impl Real for f32 {
+    fn finite(x: f64) -> Option<Self> {
+        Some(x as f32).filter(|x| x.is_finite())
+    }
+}
+
+impl Real for f64 {
+    fn finite(x: f64) -> Option<Self> {
+        x.is_finite().then_some(x)
+    }
+}
+
+/// Turns inputs into rows of numbers, exactly as in training.
+///
+/// Its serialised form is part of the model file: it may gain kinds and optional fields, but what
+/// it has must keep its meaning.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Encoder(Input);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "input", rename_all = "kebab-case")]
+enum Input {
+    Table(Schema),
+    Images { shape: Vec<usize>, scale: f64 },
+}
+
+impl Encoder {
+    /// Fits an encoder on `rows` alone. Also returns notes on choices that the user should know.
+    pub fn fit(
+        source: &Source,
+        rows: &[u32],
+        options: &EncodeOptions,
+    ) -> Result<(Self, Vec<String>)> {
+        match source {
+            Source::Table(table) => {
+                let (schema, notes) = fit::fit(table, rows, options)?;
+                Ok((Self(Input::Table(schema)), notes))
+            }
+            Source::Images(images) => {
+                let scale = if options.scale { 1.0 / 255.0 } else { 1.0 };
+                let encoder = Self(Input::Images { shape: images.shape.clone(), scale });
+                encoder.check_images(images)?;
+                Ok((encoder, Vec::new()))
+            }
+        }
+    }
+
+    /// The shape of one encoded row.
+    pub fn shape(&self) -> Vec<usize> {
+        match &self.0 {
+            Input::Table(schema) => vec![schema.width()],
+            Input::Images { shape, .. } => shape.clone(),
+        }
+    }
+
+    /// The number of values in one encoded row.
+    pub fn width(&self) -> usize {
+        match &self.0 {
+            Input::Table(schema) => schema.width(),
+            Input::Images { shape, .. } => size(shape).unwrap_or(0),
+        }
+    }
+
+    /// The columns that the encoder reads, in the order of its outputs; none for images.
+    pub fn columns(&self) -> Vec<&str> {
+        match &self.0 {
+            Input::Table(schema) => schema.inputs().map(|(name, _)| name).collect(),
+            Input::Images { .. } => Vec::new(),
+        }
+    }
+
+    /// Whether the training table had a header; `None` for images.
+    pub fn has_header(&self) -> Option<bool> {
+        self.schema("").ok().map(|schema| schema.header)
+    }
+
+    /// The factor that turns a pixel's byte into an input; `None` for a table.
+    pub fn pixel_scale(&self) -> Option<f64> {
+        match self.0 {
+            Input::Table(_) => None,
+            Input::Images { scale, .. } => Some(scale),
+        }
+    }
+
+    /// Checks that images are whole, and of the shape seen in training.
+    pub fn check_images(&self, images: &Images) -> Result<()> {
+        let (found, bytes) = (&images.shape, images.pixels.len());
+        let cause = match &self.0 {
+            Input::Table(_) => "it holds images, but the model was trained on a table".into(),
+            Input::Images { shape, .. } if shape != found => {
+                format!("its images have shape {found:?}, but the model was trained on {shape:?}")
+            }
+            _ if size(found).is_some_and(|size| bytes.is_multiple_of(size)) => return Ok(()),
+            _ => format!("{bytes} bytes do not make whole images of shape {found:?}"),
+        };
+        Err(Error::new(&images.source, cause))
+    }
+
+    /// If a table's columns match by position, gives them the names that they had in training,
+    /// so that its targets and weights can be found by name. Otherwise it changes nothing.
+    pub fn align(&self, table: &mut Table) -> Result<()> {
+        if let Some(names) = self.schema(table.source())?.names_by_position(table)? {
+            table.rename(names.into_iter().map(String::from));
+        }
+        Ok(())
+    }
+
+    /// Encodes every row, row-major.
+    ///
+    /// Columns match by name, in any order, and others are passed over. If this table or the
+    /// training table has no header, they match by position, with or without the targets.
+    pub fn encode<T: Real>(&self, table: &Table) -> Result<Vec<T>> {
+        let schema = self.schema(table.source())?;
+        let (rows, width) = (table.rows(), schema.width());
+        if rows.saturating_mul(width) > MAX_VALUES {
+            let cause = format!("{rows} rows of {width} inputs are over the limit of 2^31 values");
+            return Err(Error::new(table.source(), cause));
+        }
+        let mut out = vec![T::default(); rows * width];
+        schema.encode(table, &mut out)?;
+        Ok(out)
+    }
+
+    /// Encodes one row of named cells into [`width`](Self::width) values, allocating only for an
+    /// error. Cells may come in any order, though that of [`columns`](Self::columns) is fastest.
+    pub fn encode_row<T: Real>(&self, cells: &[(&str, Value)], out: &mut [T]) -> Result<()> {
+        let schema = self.schema("the row")?;
+        let (room, width) = (out.len(), schema.width());
+        if room != width {
+            return Err(Error::new("the row", format!("it has {width} values, not {room}")));
+        }
+        out.fill(T::default());
+        schema.encode_row(cells, out)
+    }
+
+    /// Checks an encoder that was read from a file.
+    pub fn validate(&self) -> Result<()> {
+        let damage = match &self.0 {
+            Input::Table(schema) => schema.damage(),
+            Input::Images { shape, scale } => {
+                let sized = size(shape).is_some_and(|size| size <= MAX_VALUES);
+                (!(sized && scale.is_finite() && *scale > 0.0)).then_some("image shape or scale")
+            }
+        };
+        damage.map_or(Ok(()), |part| {
+            Err(Error::new("the model's encoder", format!("its {part} is damaged")))
+        })
+    }
+
+    fn schema(&self, place: &str) -> Result<&Schema> {
+        match &self.0 {
+            Input::Table(schema) => Ok(schema),
+            Input::Images { .. } => {
+                Err(Error::new(place, "it holds columns, but the model was trained on images"))
+            }
+        }
+    }
+}

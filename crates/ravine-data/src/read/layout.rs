@@ -1,0 +1,167 @@
+//! Working out a file's separator, title and header from its first records.
+
+use std::collections::HashSet;
+
+use csv::StringRecord;
+
+use super::ReadOptions;
+use super::delimited::{Records, unspace_quotes};
+use crate::Value;
+use crate::names::loose;
+use crate::value::is_formatted_number;
+
+const SAMPLE_RECORDS: usize = 200;
+const SAMPLE_BYTES: usize = 1 << 20;
+
+pub(super) struct Layout {
+    pub(super) separator: u8,
+    /// Whether quoted cells follow a separator and a space.
+    pub(super) spaced_quotes: bool,
+    /// The number of cells in a row.
+    pub(super) width: usize,
+    pub(super) header: Option<StringRecord>,
+    /// The number of records above the first row.
+    pub(super) skip: usize,
+}
+
+impl Layout {
+    /// Returns `None` if there are no records.
+    pub(super) fn detect(text: &str, options: &ReadOptions) -> Option<Self> {
+        // A tie goes to the later one: commas are likelier than the others to occur inside cells.
+        let samples = [b',', b'|', b';', b'\t'].map(|separator| Sample::take(text, separator));
+        if samples.iter().any(|sample| sample.records.is_empty()) {
+            return None;
+        }
+        let plausible = samples.into_iter().filter(|s| s.separator == b',' || s.support() > 0);
+        let sample = plausible.max_by_key(Sample::support)?;
+        let Sample { separator, spaced_quotes, width, ref records } = sample;
+
+        let titles = records.iter().take_while(|record| sample.is_title(record)).count();
+        let titles = if titles == records.len() { 0 } else { titles };
+        let is_header = || looks_like_header(&records[titles], &records[titles + 1..], options);
+        let header = sample.find_names(options).or_else(|| is_header().then_some(titles));
+        // Without a header to mark the start, only a lone piece of text can safely be passed over.
+        let is_caption = |record: &&StringRecord| record.len() == 1 && !is_number(&record[0]);
+        let captions = records[..titles].iter().take_while(is_caption).count();
+        // A header of the wrong width is left among the rows, which reports it as ragged.
+        let (header, skip) = match header {
+            Some(i) if sample.fits(&records[i]) => (Some(records[i].clone()), i + 1),
+            Some(i) => (None, i),
+            None => (None, captions),
+        };
+        Some(Self { separator, spaced_quotes, width, header, skip })
+    }
+}
+
+/// The first records, trimmed, as one separator splits them.
+struct Sample {
+    separator: u8,
+    spaced_quotes: bool,
+    records: Vec<StringRecord>,
+    /// The commonest number of cells.
+    width: usize,
+}
+
+impl Sample {
+    fn take(text: &str, separator: u8) -> Self {
+        let (mut records, end) = first_records(text, separator);
+        let spaced_quotes = records.iter().flatten().any(|cell| cell.starts_with(" \""));
+        if spaced_quotes {
+            let unspaced = unspace_quotes(&text[..text.ceil_char_boundary(end)], separator);
+            records = first_records(&unspaced, separator).0;
+        }
+        records.iter_mut().for_each(StringRecord::trim);
+        let count = |width| records.iter().filter(|record| record.len() == width).count();
+        let width = records.iter().map(StringRecord::len).max_by_key(|&w| (count(w), w));
+        Self { separator, spaced_quotes, width: width.unwrap_or(0), records }
+    }
+
+    /// How many records the separator splits into the same several cells.
+    fn support(&self) -> usize {
+        self.records.iter().filter(|record| self.width > 1 && record.len() == self.width).count()
+    }
+
+    /// Whether a record is as wide as the rows, but for trailing separators on it or on them.
+    fn fits(&self, record: &StringRecord) -> bool {
+        let ends_by = |record: &StringRecord, n| record.iter().skip(n).all(str::is_empty);
+        let mut rows = self.records.iter().filter(|row| row.len() == self.width);
+        ends_by(record, self.width) && rows.all(|row| ends_by(row, record.len()))
+    }
+
+    /// Whether a record is too narrow or too empty to be the header.
+    fn is_title(&self, record: &StringRecord) -> bool {
+        let filled = record.iter().filter(|cell| !cell.is_empty()).count();
+        let padded = !record[0].is_empty() && filled <= 2 && 2 * filled <= self.width;
+        let short = record.len() < self.width && filled <= 2;
+        (padded && record.len() == self.width) || (short && !self.fits(record))
+    }
+
+    /// The record that holds the names which the caller expects, with no data above it.
+    fn find_names(&self, options: &ReadOptions) -> Option<usize> {
+        let is_position = |name: &str| name.parse().is_ok_and(|n: usize| n <= self.width);
+        let names = options.expected.iter().filter(|name| !is_position(name));
+        let names: HashSet<String> = names.map(|name| loose(name).collect()).collect();
+        for (i, record) in self.records.iter().enumerate() {
+            let found = record.iter().filter(|c| names.contains(&loose(c).collect::<String>()));
+            let is_title = self.is_title(record);
+            // A lone name above wider rows is no title, but one column with decimal commas.
+            if 2 * found.count() >= names.len().max(1) && (!is_title || record.len() == 1) {
+                return Some(i);
+            }
+            if !is_title && record.iter().any(is_number) {
+                break;
+            }
+        }
+        None
+    }
+}
+
+/// The first records, and the offset at which they end.
+fn first_records(text: &str, separator: u8) -> (Vec<StringRecord>, usize) {
+    let mut reader = Records::new(text, separator);
+    let (mut records, mut record) = (Vec::new(), StringRecord::new());
+    while records.len() < SAMPLE_RECORDS
+        && (records.len() < 5 || reader.offset() < SAMPLE_BYTES)
+        && reader.next_into(&mut record).is_some()
+    {
+        records.push(record.clone());
+    }
+    (records, reader.offset())
+}
+
+/// Whether `first` names the columns of `rows`, rather than being one of them.
+fn looks_like_header(first: &StringRecord, rows: &[StringRecord], options: &ReadOptions) -> bool {
+    // pandas writes the columns of a plain array as 0, 1, 2.
+    if first.len() > 2 && first.iter().enumerate().all(|(i, cell)| cell == i.to_string()) {
+        return options.header != Some(false);
+    }
+    let (mut numbers, mut names_of_numbers) = (0, 0);
+    for (i, cell) in first.iter().enumerate().filter(|(_, cell)| has_value(cell)) {
+        let below = rows.iter().filter_map(|row| row.get(i)).filter(|cell| has_value(cell));
+        if is_number(cell) {
+            numbers += 1;
+        } else if below.clone().any(|other| other == cell) {
+            // A category recurs, but so does a header where two files were joined.
+            return rows.contains(first)
+                && !first.iter().any(is_number)
+                && rows.iter().flatten().any(is_number);
+        } else if 2 * below.clone().filter(|cell| is_number(cell)).count() > below.count() {
+            names_of_numbers += 1;
+        }
+    }
+    if names_of_numbers == 0 {
+        return numbers == 0 && options.header != Some(false);
+    }
+    // Numbers among names are years or wavelengths, which rise; otherwise a row has a stray word.
+    let values = first.iter().filter_map(|cell| cell.parse::<f64>().ok());
+    names_of_numbers > numbers
+        || (options.header != Some(false) && values.is_sorted_by(|a, b| a < b))
+}
+
+fn has_value(cell: &str) -> bool {
+    Value::Text(cell).tidy().number() != Ok(None)
+}
+
+fn is_number(cell: &str) -> bool {
+    cell.parse::<f64>().is_ok_and(f64::is_finite) || is_formatted_number(cell)
+}

@@ -1,0 +1,108 @@
+//! Reading CSV and IDX files, gzipped or not. Their content decides, never their names.
+
+mod delimited;
+mod idx;
+mod layout;
+mod mnist;
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+
+use crate::{Error, Result, Source, Table};
+pub use mnist::MnistFolder;
+
+/// The size of the largest file, after decompression.
+const MAX_BYTES: u64 = 2 << 30;
+/// How many times over a gzip file may grow, once it is larger than [`ALWAYS_UNPACKED`].
+const MAX_EXPANSION: u64 = 500;
+const ALWAYS_UNPACKED: u64 = 64 << 20;
+
+/// Hints for finding a table's header.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// Columns that the caller will ask for: the targets, or a model's inputs.
+    pub expected: Vec<String>,
+    /// Whether the training file had a header. Leave it `None` for the training file itself.
+    pub header: Option<bool>,
+}
+
+/// Reads a CSV file as a table, or an IDX file as images or as a table of labels.
+pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Source> {
+    let name = path.as_ref().display().to_string();
+    let failed = |error| Error::new(&name, error);
+    let file = File::open(path).map_err(failed)?;
+    let size = file.metadata().map_err(failed)?.len();
+    check_size(&name, size)?;
+    let mut bytes = Vec::with_capacity(size as usize);
+    // A pipe has no size to check beforehand.
+    file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(failed)?;
+    parse(&name, bytes.into(), options)
+}
+
+/// Like [`read`], for a file's bytes. Messages call them `name`.
+///
+/// ```
+/// use ravine_data::{ReadOptions, read_bytes};
+///
+/// let source = read_bytes("example", b"x;y\n0,5;a\n1,5;b\n", &ReadOptions::default())?;
+/// assert_eq!(source.rows(), 2);
+/// # Ok::<(), ravine_data::Error>(())
+/// ```
+pub fn read_bytes(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Source> {
+    parse(name, bytes.into(), options)
+}
+
+/// Reads an IDX label file, or a CSV file of one column, as a table with the one column `label`.
+pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
+    let options = ReadOptions { expected: vec![idx::LABEL.into()], header: None };
+    let found = match read(&path, &options)? {
+        Source::Table(mut table) if table.columns().len() == 1 => {
+            table.rename(options.expected);
+            return Ok(table);
+        }
+        Source::Table(table) => format!("{} columns", table.columns().len()),
+        Source::Images(_) => "images".into(),
+    };
+    Err(Error::new(path.as_ref().display(), format!("it holds {found}, not one column of labels")))
+}
+
+fn parse(name: &str, mut bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        bytes = gunzip(name, &bytes)?.into();
+    }
+    check_size(name, bytes.len() as u64)?;
+    if bytes.starts_with(&[0, 0]) {
+        return idx::parse(name, bytes.into_owned());
+    }
+    let text = str::from_utf8(&bytes).map_err(|error| {
+        let line = 1 + delimited::line_breaks(&bytes[..error.valid_up_to()]);
+        Error::new(format!("{name}, line {line}"), "this is not UTF-8 text; save it as UTF-8 CSV")
+    })?;
+    delimited::parse(name, text, options).map(Source::Table)
+}
+
+fn gunzip(name: &str, packed: &[u8]) -> Result<Vec<u8>> {
+    let limit = (packed.len() as u64 * MAX_EXPANSION).clamp(ALWAYS_UNPACKED, MAX_BYTES);
+    let mut bytes = Vec::new();
+    let unpacked = MultiGzDecoder::new(packed).take(limit + 1).read_to_end(&mut bytes);
+    let size = unpacked.map_err(|error| {
+        Error::new(name, format!("its gzip data is damaged or cut short ({error})"))
+    })? as u64;
+    check_size(name, size)?;
+    if size > limit {
+        let cause = format!("it unpacks to over the limit of {MAX_EXPANSION} times its size");
+        return Err(Error::new(name, cause));
+    }
+    Ok(bytes)
+}
+
+fn check_size(name: &str, size: u64) -> Result<()> {
+    if size > MAX_BYTES {
+        return Err(Error::new(name, format!("it is over the limit of {} GiB", MAX_BYTES >> 30)));
+    }
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! Seeded splits into training and validation rows.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, SeedableRng};
+
+use crate::Column;
+use crate::levels::{Levels, tally};
+
+/// How to choose the validation rows.
+#[derive(Clone, Copy, Debug)]
+pub enum Split<'a> {
+    /// Uniformly at random.
+    Random,
+    /// The same share of each class, given the class of every row of the table.
+    /// Every class keeps a training row.
+    Stratified(&'a [u32]),
+    /// The last rows, for data in order of time.
+    Last,
+    /// Whole groups of rows with the same value in this column. Missing values are one group.
+    Group(&'a Column),
+}
+
+/// Splits rows into training and validation rows, each in file order.
+///
+/// About `share` of the rows validate: at least one if `share` is positive and `how` allows it,
+/// and never all. The result depends only on the arguments, on every platform. Panics if `how`
+/// does not cover one of the rows.
+///
+/// ```
+/// use ravine_data::{Split, split};
+///
+/// assert_eq!(split(&[0, 1, 2, 3], 0.25, Split::Last, 0), (vec![0, 1, 2], vec![3]));
+/// ```
+pub fn split(rows: &[u32], share: f64, how: Split, seed: u64) -> (Vec<u32>, Vec<u32>) {
+    let mut rows = rows.to_vec();
+    rows.sort_unstable();
+    if share <= 0.0 || share.is_nan() || rows.len() < 2 {
+        return (rows, Vec::new());
+    }
+    let wanted = ((share * rows.len() as f64).round() as usize).clamp(1, rows.len() - 1);
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let (mut train, mut valid) = match how {
+        Split::Last => cut(rows, wanted),
+        Split::Random => cut(shuffled(rows, &mut rng), wanted),
+        Split::Stratified(classes) => by_class(shuffled(rows, &mut rng), wanted, classes),
+        Split::Group(column) => by_group(&rows, wanted, column, &mut rng),
+    };
+    train.sort_unstable();
+    valid.sort_unstable();
+    (train, valid)
+}
+
+/// Sorts by random keys, since `rand` keeps its generator's stream between versions but not its
+/// shuffle.
+fn shuffled<T>(items: Vec<T>, rng: &mut impl Rng) -> Vec<T> {
+    let mut keyed: Vec<_> = items.into_iter().map(|item| (rng.next_u64(), item)).collect();
+    keyed.sort_by_key(|(key, _)| *key);
+    keyed.into_iter().map(|(_, item)| item).collect()
+}
+
+fn cut(mut rows: Vec<u32>, wanted: usize) -> (Vec<u32>, Vec<u32>) {
+    let valid = rows.split_off(rows.len() - wanted);
+    (rows, valid)
+}
+
+fn by_class(mut rows: Vec<u32>, wanted: usize, classes: &[u32]) -> (Vec<u32>, Vec<u32>) {
+    let class = |row: &u32| classes[*row as usize];
+    rows.sort_by_key(class);
+    let mut members: Vec<_> = rows.chunk_by(|a, b| class(a) == class(b)).collect();
+    // Larger classes come later, and make up for rounding and for rows that rare ones keep.
+    members.sort_by_key(|members| members.len());
+    let share = wanted as f64 / rows.len() as f64;
+    let (mut train, mut valid) = (Vec::new(), Vec::new());
+    for members in members {
+        let due = (share * (train.len() + valid.len() + members.len()) as f64).round() as usize;
+        let (held, kept) = members.split_at((due - valid.len()).min(members.len() - 1));
+        valid.extend(held);
+        train.extend(kept);
+    }
+    (train, valid)
+}
+
+fn by_group(
+    rows: &[u32],
+    wanted: usize,
+    column: &Column,
+    rng: &mut impl Rng,
+) -> (Vec<u32>, Vec<u32>) {
+    let names = tally(column, rows.iter().map(|&row| (row as usize, 1.0)));
+    let levels = Levels::from(names.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
+    let mut groups = vec![Vec::new(); levels.names().len() + 1];
+    for &row in rows {
+        groups[levels.find(column.value(row as usize)).map_or(0, |level| level + 1)].push(row);
+    }
+    groups.retain(|group| !group.is_empty());
+    let (mut kept, mut valid) = (Vec::new(), Vec::new());
+    for group in shuffled(groups, rng) {
+        let held = valid.len() + group.len();
+        if held < rows.len() && held.abs_diff(wanted) < valid.len().abs_diff(wanted) {
+            valid.extend(group);
+        } else {
+            kept.push(group);
+        }
+    }
+    if valid.is_empty() && kept.len() > 1 {
+        kept.sort_by_key(Vec::len);
+        valid = kept.remove(0);
+    }
+    (kept.concat(), valid)
+}

@@ -1,0 +1,282 @@
+//! What a model predicts, and the weights of rows.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::quoted;
+use crate::levels::{Levels, are_distinct, tally};
+use crate::moments::{can_standardise, mean_and_deviation, standardised, weighted_rows};
+use crate::names::unknown;
+use crate::typing::{Content, FEW_VALUES, content, numbers_in};
+use crate::{Column, Error, Result, Table, Value};
+
+const MAX_CLASSES: usize = 10_000;
+
+/// The kind of prediction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Task {
+    /// One of several classes, or several labels that each apply or not.
+    Classify,
+    /// One or more numbers.
+    Regress,
+}
+
+/// The columns to predict, and how they turn into numbers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Target {
+    /// One column of classes.
+    Classes {
+        /// The column.
+        name: String,
+        /// Its values, sorted; numbers by value.
+        classes: Vec<String>,
+    },
+    /// Several columns with two values each.
+    Labels {
+        /// The columns.
+        names: Vec<String>,
+        /// For each column, the values encoded as 0 and 1.
+        classes: Vec<[String; 2]>,
+    },
+    /// Columns of numbers, each encoded as `(x - centre) / scale`.
+    Numbers {
+        /// The columns.
+        names: Vec<String>,
+        /// For each column, its training mean, or 0 if it is not standardised.
+        centre: Vec<f64>,
+        /// For each column, its training standard deviation, or 1.
+        scale: Vec<f64>,
+    },
+}
+
+/// The encoded targets of every row of a table. Unlabelled cells hold 0.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Targets {
+    /// Each row's position in [`Target::Classes`].
+    Classes(Vec<u32>),
+    /// Row-major values: standardised numbers, or labels as 0 and 1.
+    Values(Vec<f64>),
+}
+
+impl Target {
+    /// `task` if it is given, or else the task that these columns suggest.
+    ///
+    /// One column classifies if it holds text, IDX labels or whole numbers with at most 20 values.
+    /// Several classify if each has two values.
+    pub fn task_of(table: &Table, names: &[String], task: Option<Task>) -> Result<Task> {
+        let columns = find_all(table, names)?;
+        let few = if columns.len() == 1 { FEW_VALUES } else { 2 };
+        let classifies = |column: &&Column| {
+            let whole = || numbers_in(column, 0..table.rows()).all(|x| x.fract() == 0.0);
+            // A stray word is left to regression, which reports it.
+            let clean = || (0..table.rows()).all(|row| column.value(row).number().is_ok());
+            table.holds_classes
+                || content(column, 0..table.rows()) != Content::Numbers
+                || (whole() && clean() && levels_of(column).len() <= few)
+        };
+        let suggested =
+            || if columns.iter().all(classifies) { Task::Classify } else { Task::Regress };
+        Ok(task.unwrap_or_else(suggested))
+    }
+
+    /// Fits a target. Classes come from the whole table, so that none is unknown in validation;
+    /// statistics come from `rows` alone. `weights` has an entry for each row of the table.
+    pub fn fit(
+        table: &Table,
+        names: &[String],
+        task: Option<Task>,
+        rows: &[u32],
+        standardise: bool,
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        let task = Self::task_of(table, names, task)?;
+        let columns = find_all(table, names)?;
+        let names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
+        if !are_distinct(&names) {
+            return Err(Error::new(table.source(), "a column is named twice as a target"));
+        }
+        let rows = weighted_rows(table, rows, weights)?;
+        match (task, &columns[..]) {
+            (Task::Classify, [only]) => {
+                Ok(Self::Classes { name: only.name.clone(), classes: classes_of(table, only)? })
+            }
+            (Task::Classify, _) => {
+                let classes = columns.iter().map(|column| {
+                    classes_of(table, column)?.try_into().map_err(|all: Vec<_>| {
+                        let rule = "each of several targets to classify must have two";
+                        table.column_error(column, format!("it has {} values; {rule}", all.len()))
+                    })
+                });
+                Ok(Self::Labels { names, classes: classes.collect::<Result<_>>()? })
+            }
+            (Task::Regress, _) => {
+                let (centre, scale) = columns
+                    .iter()
+                    .map(|column| moments_of(table, column, &rows))
+                    .map(|moments| moments.map(|m| if standardise { m } else { (0.0, 1.0) }))
+                    .collect::<Result<_>>()?;
+                Ok(Self::Numbers { names, centre, scale })
+            }
+        }
+    }
+
+    /// The names of the columns.
+    pub fn names(&self) -> &[String] {
+        match self {
+            Self::Classes { name, .. } => std::slice::from_ref(name),
+            Self::Labels { names, .. } | Self::Numbers { names, .. } => names,
+        }
+    }
+
+    /// The task that this target sets.
+    pub fn task(&self) -> Task {
+        if matches!(self, Self::Numbers { .. }) { Task::Regress } else { Task::Classify }
+    }
+
+    /// Encodes every row. Columns match by name, so pass a table that may lack a header through
+    /// [`Encoder::align`](crate::Encoder::align) first.
+    pub fn encode(&self, table: &Table) -> Result<Targets> {
+        self.validate()?;
+        let width = self.names().len();
+        let mut values = vec![0.0; table.rows() * width];
+        for (i, name) in self.names().iter().enumerate() {
+            let column = &table.columns()[table.position_by_name(name)?];
+            let encoded: Vec<f64> = match self {
+                Self::Classes { classes, .. } => {
+                    return encode_classes(table, column, classes).map(Targets::Classes);
+                }
+                Self::Labels { classes, .. } => {
+                    encode_classes(table, column, &classes[i])?.into_iter().map(f64::from).collect()
+                }
+                Self::Numbers { centre, scale, .. } => {
+                    encode_numbers(table, column, centre[i], scale[i])?
+                }
+            };
+            values.chunks_exact_mut(width).zip(encoded).for_each(|(row, value)| row[i] = value);
+        }
+        Ok(Targets::Values(values))
+    }
+
+    /// Checks a target that was read from a file.
+    pub fn validate(&self) -> Result<()> {
+        let sound = match self {
+            Self::Classes { classes, .. } => classes.len() >= 2 && are_distinct(classes),
+            Self::Labels { names, classes } => {
+                classes.len() == names.len() && classes.iter().all(|[no, yes]| no != yes)
+            }
+            Self::Numbers { names, centre, scale } => {
+                [centre.len(), scale.len()] == [names.len(); 2]
+                    && centre.iter().zip(scale).all(|(&c, &s)| can_standardise(c, s))
+            }
+        };
+        if sound && !self.names().is_empty() && are_distinct(self.names()) {
+            return Ok(());
+        }
+        Err(Error::new("the model's target", "its names, classes or scales are damaged"))
+    }
+}
+
+/// The rows that have a value in every one of these columns. It is an error if none has.
+pub fn labelled_rows(table: &Table, names: &[String]) -> Result<Vec<u32>> {
+    let mut rows: Vec<_> = (0..table.rows() as u32).collect();
+    for column in find_all(table, names)? {
+        let is_labelled = label_test(column);
+        rows.retain(|&row| is_labelled(row as usize));
+        if rows.is_empty() {
+            return Err(table.column_error(column, "no row has a value for the target"));
+        }
+    }
+    Ok(rows)
+}
+
+/// Reads a column as the weight of each row: finite, not negative, and not all zero.
+pub fn row_weights(table: &Table, name: &str) -> Result<Vec<f64>> {
+    let column = table.column(name)?;
+    let weight = |row| match column.finite(row, String::new)? {
+        Some(weight) if weight >= 0.0 => Ok(weight),
+        Some(weight) => Err(format!("the weight {weight} is negative")),
+        None => Err("the weight is missing".into()),
+    };
+    let weights: Vec<_> = (0..table.rows())
+        .map(|row| weight(row).map_err(|cause| table.cell_error(column, row, cause)))
+        .collect::<Result<_>>()?;
+    if weights.iter().all(|&weight| weight == 0.0) {
+        return Err(table.column_error(column, "every weight is 0"));
+    }
+    Ok(weights)
+}
+
+fn find_all<'a>(table: &'a Table, names: &[String]) -> Result<Vec<&'a Column>> {
+    if names.is_empty() {
+        return Err(Error::new(table.source(), "no target column was named"));
+    }
+    names.iter().map(|name| table.column(name)).collect()
+}
+
+/// Tells whether a row has a label: "none" is a class among words, but a gap among numbers.
+fn label_test(column: &Column) -> impl Fn(usize) -> bool {
+    let all = 0..column.rows();
+    let numeric = numbers_in(column, all.clone()).next().is_some()
+        && content(column, all) == Content::Numbers;
+    move |row| match column.value(row) {
+        value if numeric => value.number() != Ok(None),
+        value => value != Value::Missing,
+    }
+}
+
+fn levels_of(column: &Column) -> Vec<String> {
+    let is_labelled = label_test(column);
+    let rows = (0..column.rows()).filter(|&row| is_labelled(row)).map(|row| (row, 1.0));
+    tally(column, rows).into_iter().map(|(name, _)| name).collect()
+}
+
+fn classes_of(table: &Table, column: &Column) -> Result<Vec<String>> {
+    let classes = levels_of(column);
+    let cause = match &classes[..] {
+        [] => "no row has a value for the target".into(),
+        [only] => format!("there is only one class, {}; classifying needs two", quoted(only)),
+        _ if classes.len() <= MAX_CLASSES => return Ok(classes),
+        _ => format!("{} classes are over the limit of {MAX_CLASSES}", classes.len()),
+    };
+    Err(table.column_error(column, cause))
+}
+
+fn number_at(table: &Table, column: &Column, row: usize) -> Result<Option<f64>> {
+    let number = column.finite(row, || ", or train with --task classify".into());
+    number.map_err(|cause| table.cell_error(column, row, cause))
+}
+
+fn moments_of(table: &Table, column: &Column, rows: &[(usize, f64)]) -> Result<(f64, f64)> {
+    let mut values = Vec::with_capacity(rows.len());
+    for &(row, weight) in rows {
+        values.extend(number_at(table, column, row)?.map(|x| (x, weight)));
+    }
+    if values.is_empty() {
+        return Err(table.column_error(column, "no training row has a value for the target"));
+    }
+    Ok(mean_and_deviation(&values))
+}
+
+fn encode_numbers(table: &Table, column: &Column, centre: f64, scale: f64) -> Result<Vec<f64>> {
+    let encode = |row| {
+        let value = number_at(table, column, row)?.map_or(0.0, |x| standardised(x, centre, scale));
+        let cause = || format!("{} is too large to standardise", quoted(&column.cell(row)));
+        if value.is_finite() { Ok(value) } else { Err(table.cell_error(column, row, cause())) }
+    };
+    (0..table.rows()).map(encode).collect()
+}
+
+fn encode_classes(table: &Table, column: &Column, classes: &[String]) -> Result<Vec<u32>> {
+    let levels = Levels::from(classes.to_vec());
+    let is_labelled = label_test(column);
+    let encode = |row| match levels.find(column.value(row)) {
+        Some(class) => Ok(class as u32),
+        None if !is_labelled(row) => Ok(0),
+        None => {
+            let cause = unknown("class", &column.cell(row), classes.iter().map(String::as_str));
+            Err(table.cell_error(column, row, cause))
+        }
+    };
+    (0..table.rows()).map(encode).collect()
+}
