@@ -88,6 +88,7 @@ impl Column {
     }
 
     /// A cell, tidied, with a decimal comma already read.
+    #[inline]
     pub(crate) fn value(&self, row: usize) -> Value<'_> {
         let value = match &self.cells {
             Cells::Numbers(values) => Value::Number(values[row]).tidy(),

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::Column;
+use crate::names::folded;
 use crate::value::{INEXACT, Value};
 
 /// What identifies a level: a number's value, or text without its case or a final full stop.
@@ -35,10 +36,7 @@ impl<'a> Key<'a> {
                 let lower = |text: &'a str| text.bytes().map(|b| b.to_ascii_lowercase());
                 lower(a).cmp(lower(b))
             }
-            (None, None) => {
-                let lower = |text: &'a str| text.chars().flat_map(char::to_lowercase);
-                lower(a).cmp(lower(b))
-            }
+            (None, None) => folded(a).cmp(folded(b)),
         }
     }
 }

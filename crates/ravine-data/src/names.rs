@@ -1,5 +1,7 @@
 //! Matching names as people type them.
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::quoted;
 
 /// The known name that `name` is most likely a misspelling of, if any is close.
@@ -23,7 +25,12 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 
 /// The letters of a name, without case, spaces or underscores.
 pub(crate) fn loose(name: &str) -> impl Iterator<Item = char> {
-    name.chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
+    folded(name).filter(|&c| !c.is_whitespace() && c != '_')
+}
+
+/// The characters of a text in lower case, and in one form however their accents were typed.
+pub(crate) fn folded(text: &str) -> impl Iterator<Item = char> {
+    text.nfkd().flat_map(char::to_lowercase)
 }
 
 /// Says that there is no `what` called `name`, and what there is instead.

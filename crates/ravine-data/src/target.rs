@@ -71,9 +71,12 @@ impl Target {
             let whole = || numbers_in(column, 0..table.rows()).all(|x| x.fract() == 0.0);
             // A stray word is left to regression, which reports it.
             let clean = || (0..table.rows()).all(|row| column.value(row).number().is_ok());
-            table.holds_classes
-                || content(column, 0..table.rows()) != Content::Numbers
-                || (whole() && clean() && levels_of(column).len() <= few)
+            let has_few = |few| levels_of(column).len() <= few;
+            match content(column, 0..table.rows()) {
+                Content::Text => true,
+                Content::Mixed => has_few(FEW_VALUES),
+                Content::Numbers => table.holds_classes || (whole() && clean() && has_few(few)),
+            }
         };
         let suggested =
             || if columns.iter().all(classifies) { Task::Classify } else { Task::Regress };

@@ -55,9 +55,12 @@ impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
 
 impl<'a> Value<'a> {
     /// Trims text, and turns every spelling of a missing value into [`Value::Missing`].
+    #[inline]
     pub(crate) fn tidy(self) -> Self {
         match self {
             Self::Number(x) if x.is_nan() => Self::Missing,
+            // Most cells are numbers, which need none of the tests below.
+            Self::Text(text) if matches!(text.as_bytes(), [b'-'..=b'9', .., b'0'..=b'9']) => self,
             Self::Text(text) => match text.trim() {
                 // "Na" is sodium.
                 "" | "?" | "NA" | "na" => Self::Missing,
@@ -69,6 +72,7 @@ impl<'a> Value<'a> {
     }
 
     /// Reads a tidy value where a number belongs; text that is no number is the error.
+    #[inline]
     pub(crate) fn number(self) -> Result<Option<f64>, &'a str> {
         // These mean missing among numbers, but among words they can be categories.
         const BLANKS: &[&str] = &["none", "nil", "missing", "n.a.", "-", "--", "–", "—", "."];

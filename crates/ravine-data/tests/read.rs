@@ -1,1 +1,187 @@
+//! Files as people save them, and files that are broken.
 
+mod common;
+
+use std::io::Write;
+
+use common::*;
+use flate2::{Compression, write::GzEncoder};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use ravine_data::*;
+
+const CLEAN: &str = "mass,isle,y\n1.5,Dream,0\n,Biscoe,1\n2.5,Dream,1\n";
+
+fn csv_with(text: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Table> {
+    match read_bytes("f.csv", text.as_ref(), options)? {
+        Source::Table(table) => Ok(table),
+        Source::Images(_) => panic!("read as images"),
+    }
+}
+
+fn csv(text: impl AsRef<[u8]>) -> Result<Table> {
+    csv_with(text, &ReadOptions::default())
+}
+
+fn encoded(text: impl AsRef<[u8]>) -> Result<Vec<f64>> {
+    let table = csv(text)?;
+    fit(&table, &unscaled())?.0.encode(&table)
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn idx(shape: &[u32], values: &[u8]) -> Vec<u8> {
+    let lengths = shape.iter().flat_map(|length| length.to_be_bytes());
+    [0, 0, 8, shape.len() as u8].into_iter().chain(lengths).chain(values.to_vec()).collect()
+}
+
+#[test]
+fn every_way_of_saving_a_table_gives_the_same_numbers() {
+    let rows = CLEAN.split_once('\n').unwrap().1;
+    let european = |text: &str| text.replace(',', ";").replace('.', ",");
+    let variants = [
+        CLEAN.into(),
+        rows.into(),
+        european(CLEAN),
+        european(rows),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', " | "),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', ",\n"),
+        CLEAN.replace('\n', "\n\n,,\n  \n"),
+        CLEAN.replace("\n,", "\nN/A,"),
+        CLEAN.replace("\n,", "\n-,"),
+        CLEAN.replace(",Dream", ", \"Dream, east\""),
+        CLEAN.replace("1.5", "\"1,5\"").replace("2.5", "\"2,5\""),
+        CLEAN.replacen("Dream", "DREAM", 1),
+        CLEAN.replacen("Dream", "Dré", 1).replace("Dream", "Dre\u{301}"),
+        format!("\u{feff}{CLEAN}"),
+        format!("Penguins\n\n{CLEAN}"),
+        format!("Penguins,,\nExported,2024-01-01\n{CLEAN}"),
+        format!("Palmer penguins,,\n{rows}"),
+        format!("sep=;\n{}", european(rows)),
+        format!("mass,isle,y\n{}", rows.replace('\n', ",\n")),
+    ];
+    let expected = [[1.5, 0., 0., 1., 0.], [2., 1., 1., 0., 1.], [2.5, 0., 0., 1., 1.]].concat();
+    for variant in variants {
+        assert_eq!(encoded(&variant), Ok(expected.clone()), "{variant:?}");
+    }
+    assert_eq!(encoded(gzip(CLEAN.as_bytes())), Ok(expected));
+}
+
+#[test]
+fn headers_are_told_from_rows() {
+    let cases: [(&str, &[&str], Option<bool>, bool); 10] = [
+        ("a,b\nx,y\nx,z\n", &[], None, true),
+        ("x,y\nx,z\nw,z\n", &[], None, false),
+        ("x,y\n", &["1", "2"], Some(false), false),
+        ("1,2\n3,4\n", &["2"], None, false),
+        ("0,1,2\n5,3,4\n", &[], None, true),
+        ("id,2019,2020\n1,5,6\n2,7,8\n", &[], None, true),
+        ("land,2019,2020\nPeru,5,6\nChad,7,8\n", &["2020"], None, true),
+        ("5.1,oops,1.4\n4.9,3.0,1.3\n4.7,3.2,1.5\n", &[], None, false),
+        ("b,a\nb,c\n", &["A"], None, true),
+        ("a,b\n1,2\n", &["1"], Some(false), true),
+    ];
+    for (text, expected, header, has_header) in cases {
+        let table = csv_with(text, &ReadOptions { expected: names(expected), header }).unwrap();
+        assert_eq!(table.has_header(), has_header, "{text:?}");
+        assert_eq!(table.rows(), text.lines().count() - usize::from(has_header), "{text:?}");
+    }
+}
+
+#[test]
+fn cells_keep_their_spelling() {
+    let table = csv("id,x\n007,1\n12345678901234567890,2\n").unwrap();
+    let id = table.column(" ID").unwrap();
+    assert_eq!([id.cell(0), id.cell(1)], ["007", "12345678901234567890"]);
+    assert_eq!(table.column("2").unwrap().name(), "x");
+}
+
+#[test]
+fn broken_tables_are_errors_that_say_where() {
+    let cases: [(&[u8], &[&str]); 13] = [
+        (b"", &["f.csv", "empty"]),
+        (b"a,b\n", &["no rows"]),
+        (b"a,a\n1,2\n", &["both called \"a\""]),
+        (b"a,b\r\n1,2\r\n\r\n3\r\n4,5\r\n", &["line 4", "this one has 1"]),
+        (b"a,b\r\"x\ry\",2\r3,4,5\r", &["line 4", "this one has 3"]),
+        (b"a,b\n1,2,3\n4,5,6\n", &["line 1", "this one has 2"]),
+        (b"1,2\n1,2,3\n4,5,6\n", &["line 1", "this one has 2"]),
+        (b"a,b\n1,x\n2,\"y\n3,z\n", &["line 3", "never closed"]),
+        (b"a,b\n1,2\na,b\n3,4\n", &["line 3", "repeats the header"]),
+        (b"a,b\nx,2\ny,3\nTotal,5\n", &["line 4", "totals"]),
+        (b"a,b\n1,caf\xe9\n", &["line 2", "UTF-8"]),
+        (b"a;b\n1,234;1\n2,500;2\n", &["line 2, column \"a\"", "thousands"]),
+        (b"a;b\n1.234;0,5\n2.500;2\n", &["line 2, column \"a\"", "ambiguous"]),
+    ];
+    for (bytes, parts) in cases {
+        assert_fails(encoded(bytes), parts);
+    }
+}
+
+#[test]
+fn one_column_settles_the_decimal_mark_of_another() {
+    assert_eq!(encoded("a;b\n1,234;0,5\n").unwrap(), [1.234, 0.5]);
+}
+
+#[test]
+fn oversized_input_is_refused() {
+    assert_fails(csv(gzip(&vec![b'0'; 1 << 20]).repeat(4096)), &["500 times"]);
+    assert_fails(csv(vec![b'0'; 17 << 20]), &["16 MiB"]);
+    assert_fails(csv("1,".repeat(100_001)), &["limit of 100000"]);
+}
+
+#[test]
+fn broken_binary_files_are_errors() {
+    assert_fails(csv(idx(&[u32::MAX; 3], &[1])), &["IDX header", "1 bytes follow"]);
+    assert_fails(csv(idx(&[1, 2, 2], &[1; 5])), &["5 bytes follow"]);
+    assert_fails(csv(idx(&[3, 0, 2], &[])), &["no values"]);
+    assert_fails(csv(&idx(&[1, 2, 2], &[])[..9]), &["cut short"]);
+    assert_fails(csv(&gzip(CLEAN.as_bytes())[..20]), &["gzip"]);
+}
+
+#[test]
+fn an_mnist_folder_gives_images_and_classes() {
+    let dir = tempfile::tempdir().unwrap();
+    let write = |name, bytes: &[u8]| std::fs::write(dir.path().join(name), bytes).unwrap();
+    let values: Vec<u8> = (0..30).collect();
+    write("train-images-idx3-ubyte.gz", &gzip(&idx(&[5, 2, 3], &values)));
+    write("train-labels.idx1-ubyte", &idx(&[30], &values));
+    write("t10k-images-idx3-ubyte", &idx(&[5, 3, 2], &values));
+    assert_fails(MnistFolder::find(&dir), &["t10k-labels-idx1-ubyte"]);
+    write("t10k-labels-idx1-ubyte", b"digit\n4\n2\n");
+    let folder = MnistFolder::find(&dir).unwrap();
+
+    let [train, test] = [&folder.train_images, &folder.test_images]
+        .map(|path| read(path, &ReadOptions::default()).unwrap());
+    let (encoder, _) = Encoder::fit(&train, &[0], &EncodeOptions::default()).unwrap();
+    let (Source::Images(train), Source::Images(test)) = (train, test) else { panic!() };
+    assert_eq!((train.rows(), &train.pixels), (5, &values));
+    assert_eq!((encoder.shape(), encoder.pixel_scale()), (vec![2, 3], Some(1.0 / 255.0)));
+    assert_fails(encoder.check_images(&test), &["[3, 2]", "[2, 3]"]);
+
+    let labels = read_labels(&folder.train_labels).unwrap();
+    assert_eq!(Target::task_of(&labels, &names(&["label"]), None), Ok(Task::Classify));
+    assert_eq!(read_labels(&folder.test_labels).unwrap().column("label").unwrap().cell(1), "2");
+    assert_fails(read_labels(&folder.train_images), &["holds images"]);
+}
+
+#[test]
+fn scrambled_text_gives_finite_numbers_or_an_error() {
+    let pieces =
+        [",", ",", "\n", "\n", ";", "\r", "\"", " ", "1", "2.5", "a", "é", "NA", "\u{feff}"];
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    for _ in 0..5000 {
+        let length = rng.random_range(0..20);
+        let text: String = (0..length).map(|_| pieces[rng.random_range(0..pieces.len())]).collect();
+        match encoded(&text) {
+            Ok(values) => assert!(values.iter().all(|x| x.is_finite()), "{text:?}"),
+            Err(error) => assert!(error.place().starts_with("f.csv"), "{text:?}"),
+        }
+    }
+}

@@ -5,6 +5,8 @@ use csv::StringRecord;
 use super::ReadOptions;
 use super::layout::Layout;
 use crate::column::Strings;
+use crate::names::loose;
+use crate::typing::numbers_in;
 use crate::{Column, Error, Result, Table};
 
 const MAX_COLUMNS: usize = 100_000;
@@ -41,6 +43,10 @@ pub(super) fn parse(name: &str, text: &str, options: &ReadOptions) -> Result<Tab
     });
     let mut table = Table::new(name, columns.collect())?;
     table.lines = lines;
+    if ends_in_totals(&table) {
+        let cause = "this row holds totals, which are not data; remove it";
+        return Err(Error::new(table.place(table.rows() - 1), cause));
+    }
     Ok(if layout.header.is_some() { table } else { table.without_header() })
 }
 
@@ -61,7 +67,7 @@ fn read_rows(
         let cause = if records.has_open_quote {
             "a quote is opened here and never closed".into()
         } else if record.len() != layout.width {
-            format!("this row has {} cells, but others have {}", record.len(), layout.width)
+            format!("other rows have {} cells, but this one has {}", layout.width, record.len())
         } else if layout.header.as_ref().is_some_and(repeats) {
             "this row repeats the header".into()
         } else {
@@ -75,6 +81,21 @@ fn read_rows(
         return Err(Error::new(name, "it has a header but no rows"));
     }
     Ok((cells, lines))
+}
+
+/// Whether the last row is a spreadsheet's totals: called so, and with the sum of some column.
+fn ends_in_totals(table: &Table) -> bool {
+    let last = table.rows() - 1;
+    let is_called_total = |column: &Column| {
+        let word: String = loose(column.cell(last).trim_end_matches(':')).collect();
+        ["total", "totals", "grandtotal", "sum"].contains(&word.as_str())
+    };
+    let ends_in_sum = |column: &Column| {
+        let sum: f64 = numbers_in(column, 0..last).sum();
+        numbers_in(column, last..last + 1).any(|total| (total - sum).abs() < 1e-3 * sum.abs())
+    };
+    let columns = table.columns();
+    last > 1 && columns.iter().any(is_called_total) && columns.iter().any(ends_in_sum)
 }
 
 /// The records of some text that are not blank, with their line numbers.

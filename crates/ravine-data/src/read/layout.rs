@@ -40,9 +40,7 @@ impl Layout {
         let titles = if titles == records.len() { 0 } else { titles };
         let is_header = || looks_like_header(&records[titles], &records[titles + 1..], options);
         let header = sample.find_names(options).or_else(|| is_header().then_some(titles));
-        // Without a header to mark the start, only a lone piece of text can safely be passed over.
-        let is_caption = |record: &&StringRecord| record.len() == 1 && !is_number(&record[0]);
-        let captions = records[..titles].iter().take_while(is_caption).count();
+        let captions = records[..titles].iter().take_while(|r| sample.is_caption(r)).count();
         // A header of the wrong width is left among the rows, which reports it as ragged.
         let (header, skip) = match header {
             Some(i) if sample.fits(&records[i]) => (Some(records[i].clone()), i + 1),
@@ -94,6 +92,13 @@ impl Sample {
         let padded = !record[0].is_empty() && filled <= 2 && 2 * filled <= self.width;
         let short = record.len() < self.width && filled <= 2;
         (padded && record.len() == self.width) || (short && !self.fits(record))
+    }
+
+    /// Whether a title is plainly no row, for when there is no header to mark where rows start.
+    fn is_caption(&self, title: &StringRecord) -> bool {
+        let alone = !is_number(&title[0]) && title.iter().skip(1).all(str::is_empty);
+        let is_unique = || self.records.iter().filter(|row| row[0] == title[0]).count() == 1;
+        alone && (title.len() < self.width || (title[0].contains(' ') && is_unique()))
     }
 
     /// The record that holds the names which the caller expects, with no data above it.

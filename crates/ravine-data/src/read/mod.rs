@@ -17,9 +17,9 @@ pub use mnist::MnistFolder;
 
 /// The size of the largest file, after decompression.
 const MAX_BYTES: u64 = 2 << 30;
-/// How many times over a gzip file may grow, once it is larger than [`ALWAYS_UNPACKED`].
-const MAX_EXPANSION: u64 = 500;
-const ALWAYS_UNPACKED: u64 = 64 << 20;
+/// How many times over gzip data may grow. It is checked after each step, so small files are free.
+const MAX_EXPANSION: usize = 500;
+const GZIP_STEP: u64 = 64 << 20;
 
 /// Hints for finding a table's header.
 #[derive(Clone, Debug, Default)]
@@ -86,18 +86,22 @@ fn parse(name: &str, mut bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Sour
 }
 
 fn gunzip(name: &str, packed: &[u8]) -> Result<Vec<u8>> {
-    let limit = (packed.len() as u64 * MAX_EXPANSION).clamp(ALWAYS_UNPACKED, MAX_BYTES);
+    let damaged =
+        |error| Error::new(name, format!("its gzip data is damaged or cut short ({error})"));
+    let mut decoder = MultiGzDecoder::new(packed);
     let mut bytes = Vec::new();
-    let unpacked = MultiGzDecoder::new(packed).take(limit + 1).read_to_end(&mut bytes);
-    let size = unpacked.map_err(|error| {
-        Error::new(name, format!("its gzip data is damaged or cut short ({error})"))
-    })? as u64;
-    check_size(name, size)?;
-    if size > limit {
-        let cause = format!("it unpacks to over the limit of {MAX_EXPANSION} times its size");
-        return Err(Error::new(name, cause));
+    loop {
+        let step = decoder.by_ref().take(GZIP_STEP).read_to_end(&mut bytes).map_err(damaged)?;
+        if (step as u64) < GZIP_STEP {
+            return Ok(bytes);
+        }
+        check_size(name, bytes.len() as u64)?;
+        let consumed = packed.len() - decoder.get_ref().len();
+        if bytes.len() / MAX_EXPANSION > consumed {
+            let cause = format!("it unpacks to over the limit of {MAX_EXPANSION} times its size");
+            return Err(Error::new(name, cause));
+        }
     }
-    Ok(bytes)
 }
 
 fn check_size(name: &str, size: u64) -> Result<()> {
