@@ -1,1 +1,30 @@
-//! Kernels.
+//! The loops that Ravine spends its time in, and the threads that run them.
+//!
+//! A kernel is plain data ([`Product`], [`Fused`], [`Sparse`]) that names its operands by
+//! [`Place`]. Its caller supplies the memory, the [`Scratch`] space, the instruction set and the
+//! share of the work, so one kernel serves any number of threads and never allocates.
+
+mod aligned;
+mod flush;
+mod fused;
+mod isa;
+mod kernel;
+mod math;
+mod memory;
+mod op;
+mod product;
+mod real;
+mod sparse;
+mod team;
+
+pub use aligned::Aligned;
+pub use flush::FlushSubnormals;
+pub use fused::{Fold, Fused, Instruction, Operand, Role};
+pub use isa::Isa;
+pub use kernel::{Kernel, Part, Scratch};
+pub use memory::{Place, Spaces};
+pub use op::Op;
+pub use product::{Factor, Product};
+pub use real::{Dtype, Real};
+pub use sparse::Sparse;
+pub use team::{Team, default_threads};

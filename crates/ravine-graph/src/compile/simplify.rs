@@ -1,0 +1,133 @@
+//! Rewrites that remove work: identities, chains of views, and arithmetic on repeated values.
+
+use crate::Shape;
+use crate::ir::{Graph, Id, Interner, Kind, Node, Op, Output, Primitive};
+
+pub(super) fn simplify(graph: &Graph) -> Graph {
+    let mut simplifier = Simplifier(Interner::default());
+    let mut ids: Vec<Id> = Vec::with_capacity(graph.nodes.len());
+    for node in &graph.nodes {
+        ids.push(simplifier.add(node.renumbered(|arg| ids[arg])));
+    }
+    let outputs = graph.outputs.iter().map(|&output| Output { node: ids[output.node], ..output });
+    Graph { nodes: simplifier.0.nodes, inputs: graph.inputs.clone(), outputs: outputs.collect() }
+        .pruned()
+}
+
+struct Simplifier(Interner);
+
+impl Simplifier {
+    fn add(&mut self, node: Node) -> Id {
+        self.rewrite(&node).unwrap_or_else(|| self.0.add(node))
+    }
+
+    fn make(&mut self, primitive: Primitive, args: &[Id], shape: Shape) -> Id {
+        let kind = if primitive.is_view() { self.0.nodes[args[0]].kind } else { Kind::Real };
+        self.add(Node { primitive, args: args.to_vec(), shape, kind })
+    }
+
+    fn rewrite(&mut self, node: &Node) -> Option<Id> {
+        use Primitive::*;
+        let &first = node.args.first()?;
+        let Node { primitive: inner, args: inner_args, shape: inner_shape, .. } =
+            self.0.nodes[first].clone();
+        match (&node.primitive, inner) {
+            (Watch(_) | StopGradient, _) => Some(first),
+            (Broadcast | Reshape | Slice { .. } | Concat(_) | Reduce(_), _)
+                if inner_shape == node.shape =>
+            {
+                Some(first)
+            }
+            (Permute(order), _) if order.is_sorted() => Some(first),
+            (Permute(order), Permute(before)) => {
+                let both = order.iter().map(|&axis| before[axis]).collect();
+                Some(self.make(Permute(both), &inner_args, node.shape))
+            }
+            (Broadcast, Broadcast) | (Reshape, Reshape) => {
+                Some(self.make(node.primitive.clone(), &inner_args, node.shape))
+            }
+            (Reshape | Permute(_) | Slice { .. }, Broadcast)
+                if self.0.nodes[inner_args[0]].shape.is_empty() =>
+            {
+                Some(self.make(Broadcast, &inner_args, node.shape))
+            }
+            (MatMul, _) => self.sparse_product(first, node.args[1], node.shape),
+            (&Map(op), _) => self
+                .identity(op, &node.args, node.shape)
+                .or_else(|| self.before_broadcast(op, node)),
+            _ => None,
+        }
+    }
+
+    /// What a node repeats, or else the node.
+    fn unbroadcast(&self, id: Id) -> Id {
+        self.argument_of(id, &Primitive::Broadcast).unwrap_or(id)
+    }
+
+    fn argument_of(&self, id: Id, primitive: &Primitive) -> Option<Id> {
+        let node = &self.0.nodes[id];
+        (node.primitive == *primitive).then(|| node.args[0])
+    }
+
+    fn constant(&self, id: Id) -> Option<f64> {
+        match self.0.nodes[self.unbroadcast(id)].primitive {
+            Primitive::Constant(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    fn identity(&mut self, op: Op, args: &[Id], shape: Shape) -> Option<Id> {
+        let (a, b) = (args[0], args[args.len() - 1]);
+        let folded = match (op, self.constant(a), self.constant(b)) {
+            (Op::Neg, Some(a), _) => -a,
+            (Op::Add, Some(a), Some(b)) => a + b,
+            (Op::Sub, Some(a), Some(b)) => a - b,
+            (Op::Mul, Some(a), Some(b)) => a * b,
+            (Op::Div, Some(a), Some(b)) => a / b,
+            (Op::Add | Op::Sub, _, Some(0.0)) | (Op::Mul | Op::Div | Op::Pow, _, Some(1.0)) => {
+                return Some(a);
+            }
+            (Op::Add, Some(0.0), _) | (Op::Mul, Some(1.0), _) => return Some(b),
+            _ => {
+                let negated = self.argument_of(b, &Primitive::Map(Op::Neg))?;
+                return match op {
+                    Op::Neg => Some(negated),
+                    Op::Add => Some(self.make(Primitive::Map(Op::Sub), &[a, negated], shape)),
+                    Op::Sub => Some(self.make(Primitive::Map(Op::Add), &[a, negated], shape)),
+                    _ => None,
+                };
+            }
+        };
+        let constant = self.make(Primitive::Constant(folded.to_bits()), &[], Shape::SCALAR);
+        Some(self.make(Primitive::Broadcast, &[constant], shape))
+    }
+
+    /// Does an operation on repeated values once, and repeats the result.
+    fn before_broadcast(&mut self, op: Op, node: &Node) -> Option<Id> {
+        let sources: Vec<Id> = node.args.iter().map(|&arg| self.unbroadcast(arg)).collect();
+        let joint = sources
+            .iter()
+            .try_fold(Shape::SCALAR, |joint, &id| joint.broadcast(self.0.nodes[id].shape))?;
+        if joint.size() == node.shape.size() {
+            return None;
+        }
+        let args: Vec<Id> =
+            sources.iter().map(|&id| self.make(Primitive::Broadcast, &[id], joint)).collect();
+        let once = self.make(Primitive::Map(op), &args, joint);
+        Some(self.make(Primitive::Broadcast, &[once], node.shape))
+    }
+
+    /// `(S I) W` is `S W`, and `(S I)ᵀ W` is `Sᵀ W`, so a sparse matrix need never be made dense.
+    fn sparse_product(&mut self, left: Id, right: Id, shape: Shape) -> Option<Id> {
+        let transposed = self.argument_of(left, &Primitive::Permute([1, 0].into()));
+        let matrix = &self.0.nodes[transposed.unwrap_or(left)];
+        let (Primitive::Sparse, &[rows, columns, values, dense]) =
+            (&matrix.primitive, &matrix.args[..])
+        else {
+            return None;
+        };
+        let [rows, columns] = if transposed.is_some() { [columns, rows] } else { [rows, columns] };
+        let is_identity = self.0.nodes[dense].primitive == Primitive::Eye;
+        is_identity.then(|| self.make(Primitive::Sparse, &[rows, columns, values, right], shape))
+    }
+}

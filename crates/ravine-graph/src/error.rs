@@ -1,0 +1,23 @@
+//! What can go wrong in tracing and running.
+
+use std::panic::Location;
+
+/// The result of tracing or running.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A mistake in a traced function, or in what a plan was given.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The first mistake that was made while tracing.
+    #[error("{message} (at {at})")]
+    Trace {
+        /// The operation, and what was wrong with its arguments.
+        message: String,
+        /// The line that called it.
+        at: &'static Location<'static>,
+    },
+    /// Data or parameters that do not fit the plan.
+    #[error("{0}")]
+    Input(String),
+}

@@ -1,0 +1,275 @@
+//! Running plans.
+
+use std::sync::Arc;
+use std::{ptr, slice};
+
+use ravine_kernels::{FlushSubnormals, Isa, Real, Scratch, Spaces, Team};
+
+use crate::ir::Source;
+use crate::plan::{ARENA, CONSTANTS, FIRST_INPUT, LoopPlan, Stage};
+use crate::{Dtype, Error, Param, Params, Plan, Result, Values, with_values};
+
+/// The memory in which one thread runs a [`Plan`]. Running allocates nothing.
+pub struct Runner {
+    plan: Arc<Plan>,
+    isa: Isa,
+    arena: Values,
+    /// One buffer for each input, which is empty for a parameter.
+    inputs: Vec<Values>,
+    /// Which of those the caller fills.
+    fed: Vec<usize>,
+    outputs: Vec<Values>,
+    machine: AnyMachine,
+}
+
+enum AnyMachine {
+    F32(Machine<f32>),
+    F64(Machine<f64>),
+}
+
+struct Machine<T> {
+    /// The plan's spaces, then those of the loop that it is in, and so on.
+    spaces: Vec<*mut T>,
+    /// One for each seat of the team.
+    scratch: Vec<Scratch<T>>,
+}
+
+// SAFETY: the addresses are set afresh by every run and mean nothing between runs.
+unsafe impl<T: Send> Send for Machine<T> {}
+
+impl Runner {
+    /// Allocates what the plan needs.
+    pub fn new(plan: impl Into<Arc<Plan>>) -> Self {
+        let plan: Arc<Plan> = plan.into();
+        let zeros = |len| Values::zeros(plan.dtype, len);
+        let source = |input: usize| plan.inputs[input].source;
+        let buffer = |input: usize| match source(input) {
+            Source::Param(_) => zeros(0),
+            Source::Fed(_) | Source::Key => zeros(plan.inputs[input].shape.size()),
+        };
+        Self {
+            isa: Isa::best(),
+            arena: zeros(plan.arena),
+            inputs: (0..plan.inputs.len()).map(buffer).collect(),
+            fed: (0..plan.inputs.len())
+                .filter(|&input| matches!(source(input), Source::Fed(_)))
+                .collect(),
+            outputs: plan.outputs.iter().map(|&len| zeros(len)).collect(),
+            machine: match plan.dtype {
+                Dtype::F32 => AnyMachine::F32(Machine::new(&plan)),
+                Dtype::F64 => AnyMachine::F64(Machine::new(&plan)),
+            },
+            plan,
+        }
+    }
+
+    /// Runs with this instruction set rather than the fastest.
+    pub fn with_isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+
+    /// The plan that it runs.
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.plan
+    }
+
+    /// The buffer of an input, by the order in which inputs were traced. Runs leave it as it is.
+    pub fn input(&mut self, index: usize) -> &mut Values {
+        &mut self.inputs[self.fed[index]]
+    }
+
+    /// An output of the last run.
+    pub fn output(&self, index: usize) -> &Values {
+        &self.outputs[index]
+    }
+
+    /// Chooses the random numbers of later runs, by a seed and a step.
+    pub fn set_key(&mut self, seed: u64, step: u64) {
+        // For one seed, every step below 2³² has its own key.
+        let key = ((seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) + step) as u32;
+        if let Some(input) = self.plan.inputs.iter().position(|input| input.source == Source::Key) {
+            self.inputs[input].assign_indices([key]);
+        }
+    }
+
+    /// Runs the plan. Each parameter that it assigns must be in `written`, and each other one that
+    /// it reads in either list. If there is an error, nothing has changed.
+    pub fn run(&mut self, read: &[&Params], written: &mut [&mut Params]) -> Result<()> {
+        let Self { plan, isa, arena, inputs, outputs, machine, .. } = self;
+        let mut set = |space: usize, address: *mut ()| match machine {
+            AnyMachine::F32(machine) => machine.spaces[space] = address.cast(),
+            AnyMachine::F64(machine) => machine.spaces[space] = address.cast(),
+        };
+        set(ARENA, writable(arena));
+        for (index, (input, buffer)) in plan.inputs.iter().zip(inputs).enumerate() {
+            if let Some(limit) = input.limit {
+                check_indices(buffer, limit)?;
+            }
+            let address = match input.source {
+                Source::Param(param) => {
+                    locate(param, plan.replaced[index], plan.dtype, read, written)?
+                }
+                Source::Fed(_) | Source::Key => {
+                    let fits = buffer.dtype() == plan.dtype && buffer.len() == input.shape.size();
+                    assert!(fits, "an input's buffer was swapped for one of another size or type");
+                    readable(buffer)
+                }
+            };
+            set(FIRST_INPUT + index, address);
+        }
+        for (index, output) in outputs.iter_mut().enumerate() {
+            set(FIRST_INPUT + plan.inputs.len() + index, writable(output));
+        }
+        // SAFETY: every space now has the plan's type and size, and stays borrowed for the run.
+        unsafe {
+            match machine {
+                AnyMachine::F32(machine) => machine.run(plan, *isa),
+                AnyMachine::F64(machine) => machine.run(plan, *isa),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn readable(values: &Values) -> *mut () {
+    with_values!(values, |values| values.as_ptr().cast_mut().cast())
+}
+
+fn writable(values: &mut Values) -> *mut () {
+    with_values!(values, |values| values.as_mut_ptr().cast())
+}
+
+fn check_indices(indices: &Values, limit: usize) -> Result<()> {
+    let largest = with_values!(indices, |indices| indices
+        .iter()
+        .fold(0, |largest, index| index.to_index().max(largest)));
+    if (largest as usize) < limit {
+        return Ok(());
+    }
+    Err(Error::Input(format!("a label or index is {largest}, but only 0 to {} exist", limit - 1)))
+}
+
+fn locate(
+    param: Param,
+    assigned: bool,
+    dtype: Dtype,
+    read: &[&Params],
+    written: &mut [&mut Params],
+) -> Result<*mut ()> {
+    let fits = |params: &Params| {
+        params.contains(param)
+            && params[param].dtype() == dtype
+            && params[param].len() == param.shape().size()
+    };
+    if let Some(params) = written.iter_mut().find(|params| fits(params)) {
+        Ok(writable(&mut params[param]))
+    } else if let Some(params) = read.iter().find(|params| !assigned && fits(params)) {
+        Ok(readable(&params[param]))
+    } else {
+        let access = if assigned { "assigns" } else { "reads" };
+        let shape = param.shape();
+        Err(Error::Input(format!(
+            "the plan {access} an {dtype} parameter of shape {shape:?} from a `Params` that it was not given"
+        )))
+    }
+}
+
+impl<T: Real> Machine<T> {
+    fn new(plan: &Plan) -> Self {
+        fn depth(plan: &Plan) -> usize {
+            plan.spaces() + plan.bodies().map(depth).max().unwrap_or(0)
+        }
+        let kernels = plan.kernels();
+        let scratch = (0..Team::seats(plan.threads)).map(|_| Scratch::new(kernels.iter().copied()));
+        Self { spaces: vec![ptr::null_mut(); depth(plan)], scratch: scratch.collect() }
+    }
+
+    /// # Safety
+    /// The arena, inputs and outputs are set to separate memory of the sizes that the plan states.
+    unsafe fn run(&mut self, plan: &Plan, isa: Isa) {
+        let _flush = FlushSubnormals::begin();
+        let (spaces, scratch) = (&mut self.spaces, &mut self.scratch[..]);
+        // SAFETY: the caller's promise.
+        unsafe {
+            if scratch.len() == 1 {
+                Crew { team: None, scratch, isa }.run(plan, spaces);
+            } else {
+                Team::with(plan.threads, |team| {
+                    Crew { team: Some(team), scratch, isa }.run(plan, spaces)
+                });
+            }
+        }
+    }
+}
+
+/// The threads of one run.
+struct Crew<'a, T> {
+    team: Option<&'a mut Team>,
+    scratch: &'a mut [Scratch<T>],
+    isa: Isa,
+}
+
+// The compiler keeps each operand inside its space, and each stage free of conflicting accesses.
+// With the promise made to `Machine::run`, that is all that these functions need.
+impl<T: Real> Crew<'_, T> {
+    unsafe fn run(&mut self, plan: &Plan, spaces: &mut [*mut T]) {
+        let (own, inner) = spaces.split_at_mut(plan.spaces());
+        own[CONSTANTS] = readable(&plan.constants).cast();
+        for stage in &plan.stages {
+            // SAFETY: see above.
+            unsafe {
+                self.run_kernels(stage, Spaces(own));
+                stage.loops.iter().for_each(|repeated| self.run_loop(repeated, Spaces(own), inner));
+            }
+        }
+    }
+
+    unsafe fn run_kernels(&mut self, stage: &Stage, spaces: Spaces<'_, T>) {
+        let (seats, isa) = ([self.scratch.as_mut_ptr()], self.isa);
+        let seats = Spaces(&seats);
+        let job = |share: usize, seat: usize| {
+            for (kernel, part) in &stage.shares[share] {
+                let place = ravine_kernels::Place { space: 0, offset: seat };
+                // SAFETY: see above; and the team runs one task at a time in each seat.
+                unsafe { stage.kernels[*kernel].run(part, spaces, &mut *seats.at(place), isa) };
+            }
+        };
+        match &mut self.team {
+            Some(team) if stage.shares.len() > 1 => team.run(stage.shares.len(), &job),
+            _ => (0..stage.shares.len()).for_each(|share| job(share, 0)),
+        }
+    }
+
+    unsafe fn run_loop(
+        &mut self,
+        repeated: &LoopPlan,
+        outer: Spaces<'_, T>,
+        spaces: &mut [*mut T],
+    ) {
+        let body = &repeated.body;
+        // SAFETY: see above; no position reaches the length.
+        unsafe {
+            let trips = repeated.length.min(outer.at(repeated.trips).read().to_index() as usize);
+            for ((&initial, &(state, _)), input) in
+                repeated.initial.iter().zip(&repeated.spaces).zip(&body.inputs)
+            {
+                ptr::copy_nonoverlapping(outer.at(initial), outer.at(state), input.shape.size());
+            }
+            for &(output, step) in &repeated.spaces[body.inputs.len()..] {
+                let unvisited = (repeated.length - trips) * step;
+                slice::from_raw_parts_mut(outer.at(output).add(trips * step), unvisited)
+                    .fill(T::ZERO);
+            }
+            spaces[ARENA] = outer.at(repeated.arena);
+            for trip in 0..trips {
+                let position = if repeated.reverse { trips - 1 - trip } else { trip };
+                for (space, &(place, step)) in
+                    spaces[FIRST_INPUT..].iter_mut().zip(&repeated.spaces)
+                {
+                    *space = outer.at(place).add(position * step);
+                }
+                self.run(body, spaces);
+            }
+        }
+    }
+}

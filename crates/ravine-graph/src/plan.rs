@@ -1,0 +1,106 @@
+//! A compiled graph: kernels in stages, over numbered spaces of memory.
+
+use std::fmt;
+
+use ravine_kernels::{Dtype, Kernel, Part, Place};
+
+use crate::Values;
+use crate::ir::Input;
+
+/// The space of temporaries, which belongs to the runner.
+pub(crate) const ARENA: usize = 0;
+/// The space of the plan's own constants.
+pub(crate) const CONSTANTS: usize = 1;
+/// The space of the first input. The other inputs follow, and then the returned outputs.
+pub(crate) const FIRST_INPUT: usize = 2;
+
+/// A compiled [`Graph`](crate::Graph). It holds no state, so any number of runners may share it.
+/// It prints as one line for each kernel, with a number where a stage begins.
+#[derive(Debug)]
+pub struct Plan {
+    pub(crate) dtype: Dtype,
+    pub(crate) inputs: Vec<Input>,
+    /// Which inputs get new values.
+    pub(crate) replaced: Vec<bool>,
+    /// The size of each returned output.
+    pub(crate) outputs: Vec<usize>,
+    pub(crate) constants: Values,
+    pub(crate) arena: usize,
+    pub(crate) stages: Vec<Stage>,
+    /// How many threads the stages have work for.
+    pub(crate) threads: usize,
+}
+
+/// Work that needs only the results of earlier stages.
+#[derive(Debug, Default)]
+pub(crate) struct Stage {
+    pub kernels: Vec<Kernel>,
+    /// For each thread, the parts that it runs, by kernel.
+    pub shares: Vec<Vec<(usize, Part)>>,
+    pub loops: Vec<LoopPlan>,
+}
+
+/// A compiled scan.
+#[derive(Debug)]
+pub(crate) struct LoopPlan {
+    pub body: Plan,
+    pub trips: Place,
+    pub length: usize,
+    pub reverse: bool,
+    /// Where each part of the state starts from. The state itself is the body's first inputs.
+    pub initial: Vec<Place>,
+    /// The body's arena.
+    pub arena: Place,
+    /// The body's inputs and outputs, each with how far it moves from one position to the next.
+    pub spaces: Vec<(Place, usize)>,
+}
+
+impl Plan {
+    /// How many kernels it has, with those in loops.
+    pub fn kernel_count(&self) -> usize {
+        self.kernels().len()
+    }
+
+    /// The size of a runner's temporaries in bytes.
+    pub fn arena_bytes(&self) -> usize {
+        self.arena * self.dtype.bytes()
+    }
+
+    /// How many threads it has work for.
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    pub(crate) fn spaces(&self) -> usize {
+        FIRST_INPUT + self.inputs.len() + self.outputs.len()
+    }
+
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = &Plan> {
+        self.stages.iter().flat_map(|stage| &stage.loops).map(|repeated| &repeated.body)
+    }
+
+    pub(crate) fn kernels(&self) -> Vec<&Kernel> {
+        let own = self.stages.iter().flat_map(|stage| &stage.kernels);
+        own.chain(self.bodies().flat_map(Plan::kernels)).collect()
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (number, stage) in (1..).zip(&self.stages) {
+            let mut lines: Vec<String> = stage.kernels.iter().map(Kernel::to_string).collect();
+            for repeated in &stage.loops {
+                lines.push(format!("loop of up to {} trips:", repeated.length));
+                lines.extend(repeated.body.to_string().lines().map(str::to_owned));
+            }
+            for (index, line) in lines.iter().enumerate() {
+                writeln!(
+                    f,
+                    "{:>2} {line}",
+                    if index == 0 { format!("{number}") } else { String::new() }
+                )?;
+            }
+        }
+        Ok(())
+    }
+}

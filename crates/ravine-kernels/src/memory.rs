@@ -1,0 +1,106 @@
+//! How kernels name memory, and the small moves that they all make.
+
+use std::{fmt, ptr, slice};
+
+use fearless_simd::prelude::*;
+
+use crate::real::{Real, Vector};
+
+/// Where an operand starts: an offset, in numbers, into one of the caller's [`Spaces`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// Which space.
+    pub space: usize,
+    /// How far into it.
+    pub offset: usize,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "@{}+{}", self.space, self.offset)
+    }
+}
+
+/// The start of each stretch of memory that a kernel may name.
+#[derive(Clone, Copy)]
+pub struct Spaces<'a, T>(pub &'a [*mut T]);
+
+// SAFETY: these are only addresses; whoever reads or writes through them answers for it.
+unsafe impl<T> Sync for Spaces<'_, T> {}
+
+impl<T> Spaces<'_, T> {
+    /// The address of a place.
+    #[inline(always)]
+    pub fn at(&self, place: Place) -> *mut T {
+        self.0[place.space].wrapping_add(place.offset)
+    }
+}
+
+/// # Safety
+/// One vector's worth of numbers must be readable at `from`.
+#[inline(always)]
+pub(crate) unsafe fn load<S: Simd, V: SimdBase<S>>(simd: S, from: *const V::Element) -> V {
+    // SAFETY: the caller's promise.
+    V::from_slice(simd, unsafe { slice::from_raw_parts(from, V::LEN) })
+}
+
+/// # Safety
+/// One vector's worth of numbers must be writable at `to`.
+#[inline(always)]
+pub(crate) unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, to: *mut V::Element) {
+    // SAFETY: the caller's promise.
+    vector.store_slice(unsafe { slice::from_raw_parts_mut(to, V::LEN) });
+}
+
+/// Copies fewer than 16 numbers in a few fixed-size moves, where `memcpy` would cost a call.
+///
+/// # Safety
+/// As for [`ptr::copy_nonoverlapping`].
+#[inline(always)]
+pub(crate) unsafe fn copy_short<T>(from: *const T, to: *mut T, count: usize) {
+    // SAFETY: two moves of `size` cover `size..2 * size` numbers and stay inside them.
+    let both_ends = |size: usize| unsafe {
+        ptr::copy_nonoverlapping(from, to, size);
+        ptr::copy_nonoverlapping(from.add(count - size), to.add(count - size), size);
+    };
+    match count {
+        8.. => both_ends(8),
+        4.. => both_ends(4),
+        2.. => both_ends(2),
+        1 => both_ends(1),
+        0 => {}
+    }
+}
+
+/// Copies any count of numbers with inline vector moves.
+///
+/// # Safety
+/// As for [`ptr::copy_nonoverlapping`].
+#[inline(always)]
+pub(crate) unsafe fn copy<S: Simd, T: Real>(simd: S, from: *const T, to: *mut T, count: usize) {
+    let lanes = Vector::<S, T>::LEN;
+    // SAFETY: every vector starts at or before `count - lanes`.
+    unsafe {
+        let Some(last) = count.checked_sub(lanes) else { return copy_short(from, to, count) };
+        let mut at = 0;
+        while at < last {
+            // The `min` changes nothing, but stops the loop from being turned back into a call.
+            store(load::<S, Vector<S, T>>(simd, from.add(at.min(last))), to.add(at));
+            at += lanes;
+        }
+        store(load::<S, Vector<S, T>>(simd, from.add(last)), to.add(last));
+    }
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 processor has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
