@@ -1,0 +1,36 @@
+//! What layers have in common.
+
+use ravine_graph::Tensor;
+
+/// Whether a network is traced for training or for use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// With noise, such as dropout.
+    Train,
+    /// Without it.
+    Predict,
+}
+
+/// A function of a batch, whose first axis counts rows.
+pub trait Layer: Send + Sync {
+    /// Traces the layer on `x`.
+    fn forward(&self, x: Tensor, mode: Mode) -> Tensor;
+}
+
+/// Layers applied one after another.
+#[derive(Default)]
+pub struct Sequential(Vec<Box<dyn Layer>>);
+
+impl Sequential {
+    /// These layers and then one more.
+    pub fn then(mut self, layer: impl Layer + 'static) -> Self {
+        self.0.push(Box::new(layer));
+        self
+    }
+}
+
+impl Layer for Sequential {
+    fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
+        self.0.iter().fold(x, |x, layer| layer.forward(x, mode))
+    }
+}

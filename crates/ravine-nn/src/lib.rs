@@ -1,0 +1,20 @@
+//! Layers, losses and initialisers, all written on [`Tensor`](ravine_graph::Tensor)s.
+//!
+//! A layer keeps handles to its arrays in a [`Params`](ravine_graph::Params), and applying it
+//! traces a few operations. There is no backward code: a layer or loss of your own is a function.
+#![forbid(unsafe_code)]
+
+mod activation;
+mod dense;
+mod dropout;
+mod init;
+mod layer;
+pub mod loss;
+mod softmax;
+
+pub use activation::Activation;
+pub use dense::Dense;
+pub use dropout::Dropout;
+pub use init::{Distribution, Init};
+pub use layer::{Layer, Mode, Sequential};
+pub use softmax::{log_softmax, log_sum_exp, softmax};

@@ -1,0 +1,127 @@
+//! Running a traced function on batches of any size.
+
+use ravine_graph::{Data, Dtype, Runner, Shape, Tensor, fail, trace};
+
+use crate::{Batch, Field, Result, SparseRows};
+
+/// A function of a batch's arrays: a closure of up to three tensors, or of a slice of them.
+pub trait Batched<Args> {
+    /// Traces it.
+    fn call(&self, batch: &[Tensor]) -> Tensor;
+}
+
+impl<F: Fn(&[Tensor]) -> Tensor> Batched<Vec<Tensor>> for F {
+    fn call(&self, batch: &[Tensor]) -> Tensor {
+        self(batch)
+    }
+}
+
+macro_rules! closures {
+    ($($count:literal: ($($arg:ident: $type:ty),*);)*) => {$(
+        impl<F: Fn($($type),*) -> Tensor> Batched<[Tensor; $count]> for F {
+            fn call(&self, batch: &[Tensor]) -> Tensor {
+                let &[$($arg),*] = batch else {
+                    let given = batch.len();
+                    return fail(format!("the loss takes {} arrays, but a batch has {given}", $count));
+                };
+                self($($arg),*)
+            }
+        }
+    )*};
+}
+
+closures! {
+    0: ();
+    1: (x: Tensor);
+    2: (x: Tensor, y: Tensor);
+    3: (x: Tensor, y: Tensor, weights: Tensor);
+}
+
+/// The runners of one function, compiled as each new form of batch appears.
+pub struct Runners {
+    dtype: Dtype,
+    threads: usize,
+    /// The most recently compiled is last.
+    compiled: Vec<(Vec<Form>, Runner)>,
+    /// Working space for gathering sparse rows.
+    entries: Vec<u32>,
+}
+
+/// All that a plan assumes about one array of a batch.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Numbers(Shape),
+    Indices(Shape),
+    Sparse { rows: usize, width: usize, room: usize },
+}
+
+impl Runners {
+    /// More forms than this evict the oldest.
+    const KEPT: usize = 24;
+
+    /// No runners yet.
+    pub fn new(dtype: Dtype, threads: usize) -> Self {
+        Self { dtype, threads, compiled: Vec::new(), entries: Vec::new() }
+    }
+
+    /// A runner of `function`, with the batch copied into its inputs. Every call must pass the
+    /// same function, which is traced only if the batch has a new form.
+    pub fn load(
+        &mut self,
+        batch: Batch,
+        function: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
+    ) -> Result<&mut Runner> {
+        let forms = || batch.fields.iter().map(|field| Form::of(field, batch.rows));
+        let known = self.compiled.iter().position(|(known, _)| known.iter().copied().eq(forms()));
+        if known.is_none() {
+            let inputs = || batch.fields.iter().map(|field| input(field, batch.rows));
+            let graph = trace(|| function(&inputs().collect::<Vec<_>>()))?;
+            if self.compiled.len() == Self::KEPT {
+                self.compiled.remove(0);
+            }
+            let runner = Runner::new(graph.compile(self.dtype, self.threads));
+            self.compiled.push((forms().collect(), runner));
+        }
+        let index = known.unwrap_or(self.compiled.len() - 1);
+        let runner = &mut self.compiled[index].1;
+
+        let mut next = 0;
+        for field in batch.fields {
+            next += match field {
+                Field::Dense(array) => {
+                    array.gather(batch.rows, runner.input(next));
+                    1
+                }
+                Field::Sparse(matrix) => {
+                    matrix.feed(batch.rows, runner, next, &mut self.entries);
+                    SparseRows::INPUTS
+                }
+            };
+        }
+        Ok(runner)
+    }
+}
+
+impl Form {
+    fn of(field: &Field, rows: &[u32]) -> Self {
+        match field {
+            Field::Dense(array) => match (array.data(), array.shape().with(0, rows.len())) {
+                (Data::Indices(_), shape) => Self::Indices(shape),
+                (_, shape) => Self::Numbers(shape),
+            },
+            Field::Sparse(matrix) => Self::Sparse {
+                rows: rows.len(),
+                width: matrix.width(),
+                room: matrix.room_for(rows),
+            },
+        }
+    }
+}
+
+fn input(field: &Field, rows: &[u32]) -> Tensor {
+    match Form::of(field, rows) {
+        Form::Numbers(shape) => Tensor::input(shape),
+        Form::Indices(shape) => Tensor::index_input(shape),
+        Form::Sparse { rows, width, room } => SparseRows::input([rows, width], room),
+    }
+}

@@ -1,0 +1,28 @@
+//! What can go wrong in training.
+
+/// The result of training.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why training could not start or go on.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A mistake in the traced function, or data that does not fit it.
+    #[error(transparent)]
+    Graph(#[from] ravine_graph::Error),
+    /// The loss or its gradient stopped being finite, and did not recover.
+    #[error(
+        "training diverged at step {step}: the loss or its gradient is no longer finite; \
+         lower the learning rate, or clip the gradient"
+    )]
+    Diverged {
+        /// The first of the steps that failed, counted from 1.
+        step: u64,
+    },
+}
+
+impl Error {
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        ravine_graph::Error::Input(message.into()).into()
+    }
+}

@@ -1,0 +1,51 @@
+//! Update rules, schedules, and the loop that applies them to batches of data.
+//!
+//! ```
+//! use ravine_graph::{Array, Params, Role, Tensor};
+//! use ravine_optim::rules::{Adam, clip_norm};
+//! use ravine_optim::{Dataset, Rule, Trainer};
+//!
+//! let x = Array::new([4], vec![1.0, 2.0, 3.0, 4.0])?;
+//! let y = Array::new([4], vec![3.0, 6.0, 9.0, 12.0])?;
+//! let data = Dataset::new([x, y])?;
+//!
+//! let mut params = Params::seeded(0);
+//! let slope = params.add("slope", [], Role::Weight);
+//! let loss = |x: Tensor, y: Tensor| (x * slope - y).square().mean();
+//! let mut trainer = Trainer::new(loss, clip_norm(10.0).then(Adam::new(0.1)));
+//! for epoch in 0..200 {
+//!     for batch in data.shuffled(epoch).batches(2) {
+//!         trainer.step(&mut params, batch)?;
+//!     }
+//! }
+//! assert!((params[slope].get(0) - 3.0).abs() < 1e-3);
+//! # Ok::<(), ravine_optim::Error>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod batched;
+mod dataset;
+mod epoch;
+mod error;
+mod flow;
+mod minimize;
+mod objective;
+mod patience;
+mod rule;
+pub mod rules;
+pub mod schedule;
+mod sparse;
+mod trainer;
+
+pub use batched::{Batched, Runners};
+pub use dataset::{Batch, Dataset, Field, Rows};
+pub use epoch::{Epoch, Progress};
+pub use error::{Error, Result};
+pub use flow::{Flow, gradient_flow};
+pub use minimize::{Descent, Path, Stop, minimize};
+pub use objective::{Function, Objective};
+pub use patience::Patience;
+pub use rule::{Chain, Now, Rule, Update, Weight};
+pub use schedule::Schedule;
+pub use sparse::SparseRows;
+pub use trainer::{State, Step, Trainer};
