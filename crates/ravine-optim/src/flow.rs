@@ -72,7 +72,7 @@ impl Flow {
         path.stop = loop {
             if now >= self.time {
                 break Stop::Time;
-            } else if now + step == now {
+            } else if step < 16.0 * f64::EPSILON * now || step == 0.0 {
                 break Stop::Diverged;
             } else if tried == self.steps {
                 break Stop::Steps;
