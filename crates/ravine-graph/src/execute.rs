@@ -1,11 +1,12 @@
 //! Running plans.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::{ptr, slice};
 
 use ravine_kernels::{FlushSubnormals, Isa, Real, Scratch, Spaces, Team};
 
-use crate::ir::Source;
+use crate::ir::{Input, SliceLimit, Source};
 use crate::plan::{ARENA, CONSTANTS, FIRST_INPUT, LoopPlan, Stage};
 use crate::{Dtype, Error, Param, Params, Plan, Result, Values, with_values};
 
@@ -86,7 +87,8 @@ impl Runner {
     /// Chooses the random numbers of later runs, by a seed and a step.
     pub fn set_key(&mut self, seed: u64, step: u64) {
         // For one seed, every step below 2³² has its own key.
-        let key = ((seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) + step) as u32;
+        let first = seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        let key = first.wrapping_add(step) as u32;
         if let Some(input) = self.plan.inputs.iter().position(|input| input.source == Source::Key) {
             self.inputs[input].assign_indices([key]);
         }
@@ -102,9 +104,6 @@ impl Runner {
         };
         set(ARENA, writable(arena));
         for (index, (input, buffer)) in plan.inputs.iter().zip(inputs).enumerate() {
-            if let Some(limit) = input.limit {
-                check_indices(buffer, limit)?;
-            }
             let address = match input.source {
                 Source::Param(param) => {
                     locate(param, plan.replaced[index], plan.dtype, read, written)?
@@ -112,6 +111,7 @@ impl Runner {
                 Source::Fed(_) | Source::Key => {
                     let fits = buffer.dtype() == plan.dtype && buffer.len() == input.shape.size();
                     assert!(fits, "an input's buffer was swapped for one of another size or type");
+                    check_indices(buffer, input)?;
                     readable(buffer)
                 }
             };
@@ -139,14 +139,23 @@ fn writable(values: &mut Values) -> *mut () {
     with_values!(values, |values| values.as_mut_ptr().cast())
 }
 
-fn check_indices(indices: &Values, limit: usize) -> Result<()> {
-    let largest = with_values!(indices, |indices| indices
-        .iter()
-        .fold(0, |largest, index| index.to_index().max(largest)));
-    if (largest as usize) < limit {
-        return Ok(());
+fn check_indices(indices: &Values, input: &Input) -> Result<()> {
+    let check = |part: Range<usize>, limit: usize| {
+        let largest = with_values!(indices, |indices| indices[part]
+            .iter()
+            .fold(0, |largest, index| index.to_index().max(largest)));
+        let message =
+            || format!("a label or index is {largest}, but only 0 to {} exist", limit - 1);
+        if (largest as usize) < limit { Ok(()) } else { Err(Error::Input(message())) }
+    };
+    input.limit.map_or(Ok(()), |limit| check(0..indices.len(), limit))?;
+    for &SliceLimit { axis, ref range, limit } in &input.slice_limits {
+        let step = input.shape.strides()[axis];
+        for first in (0..indices.len()).step_by(step * input.shape[axis]) {
+            check(first + range.start * step..first + range.end * step, limit)?;
+        }
     }
-    Err(Error::Input(format!("a label or index is {largest}, but only 0 to {} exist", limit - 1)))
+    Ok(())
 }
 
 fn locate(
@@ -225,18 +234,16 @@ impl<T: Real> Crew<'_, T> {
     }
 
     unsafe fn run_kernels(&mut self, stage: &Stage, spaces: Spaces<'_, T>) {
-        let (seats, isa) = ([self.scratch.as_mut_ptr()], self.isa);
-        let seats = Spaces(&seats);
-        let job = |share: usize, seat: usize| {
+        let (shares, isa) = (stage.shares.len(), self.isa);
+        let job = |share: usize, scratch: &mut Scratch<T>| {
             for (kernel, part) in &stage.shares[share] {
-                let place = ravine_kernels::Place { space: 0, offset: seat };
-                // SAFETY: see above; and the team runs one task at a time in each seat.
-                unsafe { stage.kernels[*kernel].run(part, spaces, &mut *seats.at(place), isa) };
+                // SAFETY: see above.
+                unsafe { stage.kernels[*kernel].run(part, spaces, scratch, isa) };
             }
         };
         match &mut self.team {
-            Some(team) if stage.shares.len() > 1 => team.run(stage.shares.len(), &job),
-            _ => (0..stage.shares.len()).for_each(|share| job(share, 0)),
+            Some(team) if shares > 1 => team.run_with(shares, self.scratch, job),
+            _ => (0..shares).for_each(|share| job(share, &mut self.scratch[0])),
         }
     }
 

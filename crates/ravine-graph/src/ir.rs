@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 pub use ravine_kernels::{Fold, Op};
@@ -117,6 +117,19 @@ pub struct Input {
     pub shape: Shape,
     /// For indices, what they must stay below.
     pub limit: Option<usize>,
+    /// The same for slices of them, such as columns that index different tables.
+    pub slice_limits: Vec<SliceLimit>,
+}
+
+/// What the indices in a slice of an input must stay below.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SliceLimit {
+    /// The axis that is cut.
+    pub axis: usize,
+    /// The positions that are kept.
+    pub range: Range<usize>,
+    /// The limit.
+    pub limit: usize,
 }
 
 /// Where an input comes from.
@@ -176,6 +189,12 @@ impl Primitive {
     pub(crate) fn is_view(&self) -> bool {
         use Primitive::*;
         matches!(self, Watch(_) | StopGradient | Broadcast | Reshape | Permute(_) | Slice { .. })
+    }
+}
+
+impl Input {
+    pub(crate) fn new(source: Source, shape: Shape) -> Self {
+        Self { source, shape, limit: None, slice_limits: Vec::new() }
     }
 }
 

@@ -103,6 +103,11 @@ impl Scan {
         }
 
         let bound: Vec<Id> = bound.iter().map(|tensor| tensor.id()).collect();
+        for (id, limit) in trace::with(|trace| trace.bound_limits.clone()) {
+            if let Some(sequence) = bound[initial.len()..].iter().position(|&item| item == id) {
+                self.sequences[sequence].below("scan", limit);
+            }
+        }
         let (body, captured) =
             trace::with(|trace| extract(&trace.interner.nodes, &bound, &results, initial.len()));
         let mut args = [&[trips], initial, &self.sequences].concat();
@@ -131,8 +136,12 @@ fn extract(nodes: &[Node], bound: &[Id], results: &[Id], carried: usize) -> (Gra
         varies[id] = bound.contains(&id) || node.args.iter().any(|&arg| varies[arg]);
     }
     // Views and constants are free inside the body, and would have to be stored outside it.
-    let is_free =
-        |primitive: &Primitive| primitive.is_view() || matches!(primitive, Primitive::Constant(_));
+    // A watched tensor stays outside, or derivatives by it would miss its uses in here.
+    let is_free = |primitive: &Primitive| match primitive {
+        Primitive::Watch(_) => false,
+        Primitive::Constant(_) => true,
+        other => other.is_view(),
+    };
     let is_inside = |id: Id| varies[id] || is_free(&nodes[id].primitive);
     let needed = ancestors(nodes, results.iter().copied(), is_inside);
     let captured: Vec<Id> = (0..nodes.len()).filter(|&id| needed[id] && !is_inside(id)).collect();
@@ -142,7 +151,7 @@ fn extract(nodes: &[Node], bound: &[Id], results: &[Id], carried: usize) -> (Gra
     for (input, &id) in bound.iter().chain(&captured).enumerate() {
         let Node { shape, kind, .. } = nodes[id];
         ids[id] = input;
-        body.inputs.push(Input { source: Source::Fed(kind), shape, limit: None });
+        body.inputs.push(Input::new(Source::Fed(kind), shape));
         body.nodes.push(Node { primitive: Primitive::Input(input), args: Vec::new(), shape, kind });
     }
     for id in (0..nodes.len()).filter(|&id| needed[id] && is_inside(id) && !bound.contains(&id)) {

@@ -15,6 +15,7 @@ impl Shape {
     pub const MAX_RANK: usize = 8;
     /// The shape of a single number.
     pub const SCALAR: Self = Self { lengths: [0; Self::MAX_RANK], rank: 0 };
+    const TOO_DEEP: [usize; Self::MAX_RANK] = [usize::MAX; Self::MAX_RANK];
 
     /// The number of elements, or `usize::MAX` if that overflows.
     pub fn size(&self) -> usize {
@@ -45,6 +46,11 @@ impl Shape {
         a.iter().zip(b.iter()).map(join).collect()
     }
 
+    /// Whether it was made from too many lengths. No tensor has such a shape.
+    pub(crate) fn is_too_deep(&self) -> bool {
+        self.lengths == Self::TOO_DEEP
+    }
+
     /// This shape with leading axes of length one, up to `rank`.
     pub(crate) fn padded(self, rank: usize) -> Self {
         (self.rank..rank).map(|_| 1).chain(self.iter().copied()).collect()
@@ -69,8 +75,8 @@ impl FromIterator<usize> for Shape {
                 shape.rank += 1;
                 shape.lengths[shape.rank - 1] = length;
             } else {
-                // No tensor has this shape, so its first use is reported.
-                shape.lengths.fill(usize::MAX);
+                // Collecting cannot fail, so the first use of the shape reports it.
+                shape.lengths = Self::TOO_DEEP;
             }
         }
         shape

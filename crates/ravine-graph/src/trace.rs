@@ -22,6 +22,8 @@ pub(crate) struct Trace {
     pub assignments: Vec<Output>,
     /// How many random numbers have been drawn, so that each draw has counters of its own.
     pub draws: u32,
+    /// What the bodies of scans need their arguments' indices to stay below.
+    pub bound_limits: Vec<(Id, usize)>,
     pub error: Option<Error>,
 }
 
@@ -48,11 +50,23 @@ pub fn trace(function: impl FnOnce() -> Vec<Tensor>) -> Result<Graph> {
     trace.error.map_or(Ok(()), Err)?;
     outputs.extend(trace.assignments);
     let graph = Graph { nodes: trace.interner.nodes, inputs: trace.inputs, outputs }.pruned();
-    if graph.nodes.iter().any(|node| matches!(node.primitive, Primitive::Bound(_))) {
-        let message = "a tensor from the body of a scan is used outside it".into();
-        return Err(Error::Trace { message, at: Location::caller() });
+    match flaw(&graph) {
+        Some(message) => Err(Error::Trace { message, at: Location::caller() }),
+        None => Ok(graph),
     }
-    Ok(graph)
+}
+
+/// A mistake that shows only once it is known which nodes are needed.
+fn flaw(graph: &Graph) -> Option<String> {
+    graph.nodes.iter().find_map(|node| match &node.primitive {
+        Primitive::Bound(_) => Some("a tensor from the body of a scan is used outside it".into()),
+        Primitive::Scan(repeated) => flaw(&repeated.body),
+        _ => (node.shape.size() > MAX_SIZE).then(|| wrong_size(node.shape)),
+    })
+}
+
+fn wrong_size(shape: Shape) -> String {
+    format!("a tensor must have 1 to {MAX_SIZE} elements, so not shape {shape:?}")
 }
 
 /// Reports a mistake to the enclosing [`trace`], and returns a tensor to carry on with.
@@ -77,15 +91,15 @@ pub(crate) fn has_failed() -> bool {
 /// Adds a node whose arguments have been checked.
 #[track_caller]
 pub(crate) fn emit(primitive: Primitive, args: &[Tensor], shape: Shape, kind: Kind) -> Tensor {
-    // The identity under a sparse matrix is never stored, however wide that is.
-    let size = if primitive == Primitive::Eye { shape[0] } else { shape.size() };
-    if shape.contains(&usize::MAX) {
+    if shape.is_too_deep() {
         return fail(format!("a tensor cannot have more than {} axes", Shape::MAX_RANK));
     }
-    if !(1..=MAX_SIZE).contains(&size) {
-        return fail(format!(
-            "a tensor must have 1 to {MAX_SIZE} elements, so not shape {shape:?}"
-        ));
+    // A sparse matrix may be of any size as long as it is only multiplied, and so never stored.
+    let may_be_sparse =
+        matches!(primitive, Primitive::Eye | Primitive::Sparse | Primitive::Permute(_));
+    let fits = |length: &usize| (1..=MAX_SIZE).contains(length);
+    if !(shape.iter().all(fits) && (may_be_sparse || fits(&shape.size()))) {
+        return fail(wrong_size(shape));
     }
     let mut ids = Vec::with_capacity(args.len());
     for arg in args {
@@ -137,6 +151,7 @@ impl Trace {
             inputs: Vec::new(),
             assignments: Vec::new(),
             draws: 0,
+            bound_limits: Vec::new(),
             error: None,
         }
     }
@@ -152,7 +167,7 @@ impl Trace {
     fn input(&mut self, source: Source, shape: Shape) -> usize {
         let is_same = |input: &Input| input.source == source && !matches!(source, Source::Fed(_));
         self.inputs.iter().position(is_same).unwrap_or_else(|| {
-            self.inputs.push(Input { source, shape, limit: None });
+            self.inputs.push(Input::new(source, shape));
             self.inputs.len() - 1
         })
     }

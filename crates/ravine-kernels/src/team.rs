@@ -9,7 +9,7 @@ use std::cell::{RefCell, UnsafeCell};
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{hint, process, thread};
@@ -101,6 +101,21 @@ impl Team {
             Some(helper.ok()?.thread().clone())
         };
         Self { helpers: (1..seats).map_while(spawn).collect(), shared, process: process::id() }
+    }
+
+    /// As [`Team::run`], lending each call the state of its seat.
+    ///
+    /// # Panics
+    /// If there are fewer states than seats.
+    pub fn run_with<S: Send>(
+        &mut self,
+        tasks: usize,
+        states: &mut [S],
+        job: impl Fn(usize, &mut S) + Sync,
+    ) {
+        let first = AtomicPtr::new(states[..self.shared.seats.len()].as_mut_ptr());
+        // SAFETY: each seat has a state, and no two calls with the same seat overlap.
+        self.run(tasks, &|task, seat| job(task, unsafe { &mut *first.load(Relaxed).add(seat) }));
     }
 
     /// Calls `job(task, seat)` once for each task below `tasks`, and returns when all are done.

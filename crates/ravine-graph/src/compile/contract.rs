@@ -52,8 +52,12 @@ impl Chains<'_> {
     fn lerp(&self, start: Id, step: Id) -> Option<(Op, [Id; 3])> {
         let [gap, share] = self.inner(step, Op::Mul)?;
         let [target, _] = self.inner(gap, Op::Sub).filter(|&[_, from]| from == start)?;
-        Some(match self.inner(target, Op::Mul) {
-            Some([root, same]) if root == same => (Op::LerpSquare, [start, root, share]),
+        // The square is free here, so it is taken even if something else needs it too.
+        let node = &self.graph.nodes[target];
+        Some(match (&node.primitive, &node.args[..]) {
+            (Primitive::Map(Op::Mul), &[root, same]) if root == same => {
+                (Op::LerpSquare, [start, root, share])
+            }
             _ => (Op::Lerp, [start, target, share]),
         })
     }

@@ -51,7 +51,6 @@ impl Simplifier {
             {
                 Some(self.make(Broadcast, &inner_args, node.shape))
             }
-            (MatMul, _) => self.sparse_product(first, node.args[1], node.shape),
             (&Map(op), _) => self
                 .identity(op, &node.args, node.shape)
                 .or_else(|| self.before_broadcast(op, node)),
@@ -115,19 +114,5 @@ impl Simplifier {
             sources.iter().map(|&id| self.make(Primitive::Broadcast, &[id], joint)).collect();
         let once = self.make(Primitive::Map(op), &args, joint);
         Some(self.make(Primitive::Broadcast, &[once], node.shape))
-    }
-
-    /// `(S I) W` is `S W`, and `(S I)ᵀ W` is `Sᵀ W`, so a sparse matrix need never be made dense.
-    fn sparse_product(&mut self, left: Id, right: Id, shape: Shape) -> Option<Id> {
-        let transposed = self.argument_of(left, &Primitive::Permute([1, 0].into()));
-        let matrix = &self.0.nodes[transposed.unwrap_or(left)];
-        let (Primitive::Sparse, &[rows, columns, values, dense]) =
-            (&matrix.primitive, &matrix.args[..])
-        else {
-            return None;
-        };
-        let [rows, columns] = if transposed.is_some() { [columns, rows] } else { [rows, columns] };
-        let is_identity = self.0.nodes[dense].primitive == Primitive::Eye;
-        is_identity.then(|| self.make(Primitive::Sparse, &[rows, columns, values, right], shape))
     }
 }

@@ -1,6 +1,6 @@
 //! Reductions and products.
 
-use crate::ir::{Fold, Kind, Primitive, ancestors};
+use crate::ir::{Fold, Kind, Primitive};
 use crate::trace::{self, emit, fail};
 use crate::{Shape, Tensor};
 
@@ -76,7 +76,11 @@ impl Tensor {
                 let (height, width) = (rows.iter().product(), columns.iter().product());
                 let args = [left.reshape([height, depth]), right.reshape([depth, width])];
                 let shape: Shape = rows.iter().chain(columns).copied().collect();
-                product(args, [height, width].into()).reshape(shape)
+                match args[0].entries() {
+                    Some(entries) => Self::sparse_product(entries, height, args[1]),
+                    None => product(args, [height, width].into()),
+                }
+                .reshape(shape)
             }
             (&[_], &[_, _, ..]) => left.unsqueeze(0).matmul(right).at(-2, 0),
             (&[ref first @ .., height, depth], &[ref second @ .., _, width]) => {
@@ -121,6 +125,20 @@ impl Tensor {
         Self::sparse_product([rows, columns, values], shape[0], Self::eye(shape[1]))
     }
 
+    /// The rows, columns and values of a [sparse](Self::sparse) matrix or of its transpose.
+    fn entries(self) -> Option<[Tensor; 3]> {
+        let id = self.id();
+        trace::with(|trace| {
+            let nodes = &trace.interner.nodes;
+            let is_transposed = nodes[id].primitive == Primitive::Permute([1, 0].into());
+            let matrix = &nodes[if is_transposed { nodes[id].args[0] } else { id }];
+            let &[rows, columns, values, dense] = &matrix.args[..] else { return None };
+            let ids = if is_transposed { [columns, rows, values] } else { [rows, columns, values] };
+            (matrix.primitive == Primitive::Sparse && nodes[dense].primitive == Primitive::Eye)
+                .then(|| ids.map(|id| trace.handle(id)))
+        })
+    }
+
     #[track_caller]
     pub(crate) fn sparse_product(
         [rows, columns, values]: [Tensor; 3],
@@ -137,41 +155,5 @@ impl Tensor {
         let (rows, columns) = (rows.below(NAME, height), columns.below(NAME, dense.dim(0)));
         let args = [rows, columns, values.expect(NAME, Kind::Real), dense.expect(NAME, Kind::Real)];
         emit(Primitive::Sparse, &args, [height, dense.dim(1)].into(), Kind::Real)
-    }
-
-    /// Requires indices below `limit`: at once for fixed ones, and at every run for inputs.
-    #[track_caller]
-    pub(crate) fn below(self, operation: &str, limit: usize) -> Self {
-        let id = self.expect(operation, Kind::Index).id();
-        let largest = trace::with(|trace| {
-            let nodes = &trace.interner.nodes[..=id];
-            // A slice may leave out indices that are meant for something else.
-            let keeps_all = |id: usize| {
-                !matches!(nodes[id].primitive, Primitive::Slice { .. } | Primitive::Scan(_))
-            };
-            let sources = ancestors(nodes, [id], keeps_all);
-            let mut largest = 0;
-            for (node, _) in nodes.iter().zip(sources).filter(|&(_, is_source)| is_source) {
-                match &node.primitive {
-                    &Primitive::Input(input) => {
-                        let known = &mut trace.inputs[input].limit;
-                        *known = Some(known.map_or(limit, |known| known.min(limit)));
-                    }
-                    Primitive::Literal(values) => {
-                        largest = values.iter().fold(largest, |m, &v| m.max(v as usize))
-                    }
-                    &Primitive::Iota(first) => {
-                        largest = largest.max(first as usize + node.shape.size() - 1)
-                    }
-                    _ => {}
-                }
-            }
-            largest
-        });
-        if largest < limit {
-            self
-        } else {
-            fail(format!("{operation}: index {largest} is not below {limit}"))
-        }
     }
 }

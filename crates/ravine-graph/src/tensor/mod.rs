@@ -1,6 +1,7 @@
 //! The handle that traced code computes with.
 
 mod elementwise;
+mod limits;
 mod linear;
 mod shaping;
 

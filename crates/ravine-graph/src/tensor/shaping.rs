@@ -13,7 +13,7 @@ impl Tensor {
         let (from, to) = (self.shape(), shape.into());
         if from == to {
             self
-        } else if from.broadcast(to) == Some(to) || to.size() == 0 {
+        } else if from.broadcast(to) == Some(to) || to.size() == 0 || to.is_too_deep() {
             self.derived(Primitive::Broadcast, to)
         } else {
             fail(format!("broadcast: shape {from:?} does not broadcast to {to:?}"))
@@ -26,7 +26,7 @@ impl Tensor {
         let (from, to) = (self.shape(), shape.into());
         if from == to {
             self
-        } else if from.size() == to.size() || to.contains(&usize::MAX) {
+        } else if from.size() == to.size() || to.is_too_deep() {
             self.derived(Primitive::Reshape, to)
         } else {
             fail(format!("reshape: shapes {from:?} and {to:?} differ in size"))
@@ -114,7 +114,11 @@ impl Tensor {
     /// Joins tensors of one shape along a new axis.
     #[track_caller]
     pub fn stack(parts: &[Tensor], axis: isize) -> Self {
-        Self::concat(&parts.iter().map(|part| part.unsqueeze(axis)).collect::<Vec<_>>(), axis)
+        let mut parts = parts.to_vec();
+        for part in &mut parts {
+            *part = part.unsqueeze(axis);
+        }
+        Self::concat(&parts, axis)
     }
 
     /// Adds zeros at both ends of an axis.

@@ -169,7 +169,7 @@ unsafe fn run_block<S: Simd, T: Real>(
                     let value = Vector::<S, T>::splat(simd, corner.read());
                     (0..UNROLL).for_each(|k| store(value, register.add(k * Vector::<S, T>::LEN)));
                 }
-                Access::Gather if loaded && column == 0 => {}
+                Access::Gather if loaded && column == 0 && slot.strides[0] == 0 => {}
                 Access::Gather => copy_matrix(simd, corner, slot.strides, register, flat, size),
                 Access::Count => {
                     count(corner.addr() / size_of::<T>(), slot.strides, register, size)
