@@ -1,7 +1,11 @@
 //! How kernels name memory, and the small moves that they all make.
 
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
 use std::{fmt, ptr, slice};
 
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
 use crate::real::{Real, Vector};
@@ -52,6 +56,71 @@ pub(crate) unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, to: *mut V::Eleme
     vector.store_slice(unsafe { slice::from_raw_parts_mut(to, V::LEN) });
 }
 
+/// The first `count` lanes of a vector, at most all; the rest are zero.
+///
+/// # Safety
+/// That many numbers must be readable at `from`.
+#[inline(always)]
+pub(crate) unsafe fn load_first<S: Simd, T: Real>(
+    simd: S,
+    from: *const T,
+    count: usize,
+) -> Vector<S, T> {
+    let mut padded = [T::ZERO; 16];
+    let to = padded.as_mut_ptr();
+    // SAFETY: only `count` lanes are read, by instructions that the level has.
+    unsafe {
+        match simd.level() {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512(_) => {
+                let mask = first_bits(words::<T>(count));
+                _mm512_storeu_ps(to.cast(), _mm512_maskz_loadu_ps(mask, from.cast()));
+            }
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2(_) => {
+                let words = _mm256_set1_epi32(words::<T>(count) as i32);
+                let mask = _mm256_cmpgt_epi32(words, _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+                _mm256_storeu_ps(to.cast(), _mm256_maskload_ps(from.cast(), mask));
+            }
+            _ => copy_short(from, to, count),
+        }
+        load(simd, to)
+    }
+}
+
+/// Stores the first `count` lanes of a vector, at most all.
+///
+/// # Safety
+/// That many numbers must be writable at `to`.
+#[inline(always)]
+pub(crate) unsafe fn store_first<S: Simd, T: Real>(vector: Vector<S, T>, to: *mut T, count: usize) {
+    let from = vector.as_slice().as_ptr();
+    // SAFETY: only `count` lanes are written, by instructions that the level has.
+    unsafe {
+        match vector.token().level() {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512(_) => {
+                let mask = first_bits(words::<T>(count));
+                _mm512_mask_storeu_ps(to.cast(), mask, _mm512_loadu_ps(from.cast()));
+            }
+            // AVX2's masked store is slow on many processors.
+            _ if count == Vector::<S, T>::LEN => store(vector, to),
+            _ => copy_short(from, to, count),
+        }
+    }
+}
+
+/// The length of `count` numbers in 32-bit words.
+#[cfg(target_arch = "x86_64")]
+const fn words<T>(count: usize) -> usize {
+    count * (size_of::<T>() / 4)
+}
+
+#[cfg(target_arch = "x86_64")]
+const fn first_bits(count: usize) -> u16 {
+    ((1u32 << count) - 1) as u16
+}
+
 /// Copies fewer than 16 numbers in a few fixed-size moves, where `memcpy` would cost a call.
 ///
 /// # Safety
@@ -98,7 +167,6 @@ pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, and every x86-64 processor has it.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]

@@ -36,7 +36,30 @@ pub(super) fn fuse(layout: &Layout) -> Vec<Group> {
         groups[leader(&mut leaders, id)].push(id);
     }
     groups.retain(|group| !group.is_empty());
-    groups
+    let mut readers = vec![Vec::new(); layout.values.len()];
+    for (id, value) in layout.values.iter().enumerate() {
+        value.reads.iter().for_each(|read| readers[read.value].push(id));
+    }
+    groups.into_iter().flat_map(|group| free_epilogue(layout, &readers, group)).collect()
+}
+
+/// An epilogue has no totals. So if a group could otherwise be one, and stores what it folds
+/// anyway, its totals become a group of their own.
+fn free_epilogue(layout: &Layout, readers: &[Vec<usize>], group: Group) -> Vec<Group> {
+    let values = &layout.values;
+    let is_read_outside = |id: usize| readers[id].iter().any(|r| group.binary_search(r).is_err());
+    let (maps, totals): (Group, Group) =
+        group.iter().partition(|&&id| matches!(values[id].origin, Origin::Map(_)));
+    let is_own_product = |read: &View| {
+        matches!(values[read.value].origin, Origin::Product { .. })
+            && layout.is_direct(read)
+            && !is_read_outside(read.value)
+    };
+    let folds_stored = |&total: &usize| is_read_outside(values[total].reads[0].value);
+    let frees = !totals.is_empty()
+        && totals.iter().all(folds_stored)
+        && maps.iter().flat_map(|&id| &values[id].reads).any(is_own_product);
+    if frees { vec![maps, totals] } else { vec![group] }
 }
 
 fn levels(layout: &Layout) -> Vec<usize> {

@@ -2,6 +2,7 @@
 
 use ravine_kernels::{Dtype, Place, Real};
 
+use super::arrange;
 use crate::ir::{Fold, Graph, Kind, Loop, Node, Op, Primitive, Shared};
 use crate::{Shape, Values, with_values};
 
@@ -30,7 +31,10 @@ pub(super) enum Origin {
     Map(Op),
     Reduce(Fold),
     Concat(usize),
-    Product,
+    /// A product, whose last matrix may have less depth than its views say.
+    Product {
+        shortfall: usize,
+    },
     Sparse,
     /// A loop, whose results are the values that follow it.
     Scan(Shared<Loop>),
@@ -80,6 +84,14 @@ impl View {
 
     pub fn is_contiguous(&self) -> bool {
         self.squeezed_strides() == self.shape.squeezed().strides()
+    }
+
+    /// The same matrix, or batch of them, with rows and columns exchanged.
+    pub fn transposed(mut self) -> Self {
+        let last = self.shape.len() - 1;
+        self.shape.swap(last - 1, last);
+        self.strides.swap(last - 1, last);
+        self
     }
 
     /// The same elements in a shape that differs only by axes of length one, or by repeating them.
@@ -135,7 +147,7 @@ pub(super) fn lay_out(graph: &Graph, dtype: Dtype) -> Layout {
 }
 
 #[derive(Default)]
-struct Builder {
+pub(super) struct Builder {
     values: Vec<Value>,
     pool: Vec<(f64, Kind)>,
     constants: usize,
@@ -183,7 +195,7 @@ impl Builder {
             }
             &Primitive::Concat(axis) => self.push(Origin::Concat(axis), shape, args),
             &Primitive::Reduce(fold) => self.push(Origin::Reduce(fold), shape, args),
-            Primitive::MatMul => self.push(Origin::Product, shape, args),
+            Primitive::MatMul => arrange::product(self, args[0], args[1], shape),
             Primitive::Sparse => {
                 let args = self.stored(args);
                 self.push(Origin::Sparse, shape, args)
@@ -209,7 +221,7 @@ impl Builder {
         }
     }
 
-    fn push(&mut self, origin: Origin, shape: Shape, reads: Vec<View>) -> View {
+    pub fn push(&mut self, origin: Origin, shape: Shape, reads: Vec<View>) -> View {
         self.values.push(Value { origin, shape, reads });
         View::whole(self.values.len() - 1, shape)
     }
@@ -220,7 +232,7 @@ impl Builder {
         View { offset, ..View::whole(self.constants, node.shape) }
     }
 
-    fn copy(&mut self, view: View) -> View {
+    pub fn copy(&mut self, view: View) -> View {
         self.push(Origin::Map(Op::Copy), view.shape, vec![view])
     }
 

@@ -44,8 +44,8 @@ pub(super) fn lower(layout: &Layout, groups: &[Group], dtype: Dtype, threads: us
         groups.iter().map(|group| Some(program(layout, group, is_stored))).collect();
     for (id, value) in values.iter().enumerate() {
         match &value.origin {
-            Origin::Product => {
-                let mut product = product(id, value);
+            &Origin::Product { shortfall } => {
+                let mut product = product(id, value, shortfall);
                 if let Some(group) = only_reader(id)
                     && let Some(epilogue) =
                         programs[group].as_ref().and_then(|fused| as_epilogue(fused, &product))
@@ -163,7 +163,7 @@ pub(super) fn finished(mut fused: Fused) -> Fused {
     Fused { pieces: Fused::pieces_for(&fused.shape), ..fused }
 }
 
-fn product(id: usize, value: &Value) -> Product {
+fn product(id: usize, value: &Value, shortfall: usize) -> Product {
     let shape = value.shape.padded(3);
     let factor = |view: &View| {
         // An axis of length one has any stride, and kernels do best with one.
@@ -183,7 +183,17 @@ fn product(id: usize, value: &Value) -> Product {
         right.strides.swap(1, 2);
     }
     let depth = value.reads[0].shape.padded(3)[2];
-    Product { batch, rows, columns, depth, left, right, out: start_of(id), epilogue: None }
+    Product {
+        batch,
+        rows,
+        columns,
+        depth,
+        shortfall,
+        left,
+        right,
+        out: start_of(id),
+        epilogue: None,
+    }
 }
 
 /// The program as two loops over the product's rows and columns, if it can be written so.

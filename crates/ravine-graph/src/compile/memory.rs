@@ -1,6 +1,6 @@
 //! Placing temporaries in one arena, where buffers that are never live together share memory.
 
-use std::ops::Range;
+use std::collections::HashMap;
 
 use ravine_kernels::Place;
 
@@ -21,26 +21,25 @@ pub(super) fn allocate(schedule: &mut Schedule) -> usize {
             .for_each(|(place, _)| last_stage[place.space] = number);
     }
 
-    // The stretches in use, in order, each with its buffer.
-    let mut live: Vec<(Range<usize>, usize)> = Vec::new();
-    let mut arena = 0;
+    // Memory is reused only by a buffer of the same size, which threads cut at the same points:
+    // each then finds its stretch in its own cache.
+    let mut free: HashMap<usize, Vec<usize>> = HashMap::new();
+    let (mut live, mut arena) = (Vec::new(), 0);
     for (number, stage) in stages.iter_mut().enumerate() {
         for (place, _) in stage.iter_mut().flat_map(|job| job.places()) {
             let buffer = place.space;
             let home = *homes[buffer].get_or_insert_with(|| {
                 let size = sizes[buffer].next_multiple_of(ALIGNMENT);
-                let end_before =
-                    |index: usize| index.checked_sub(1).map_or(0, |before| live[before].0.end);
-                let fits = |&index: &usize| live[index].0.start - end_before(index) >= size;
-                let index = (0..live.len()).find(fits).unwrap_or(live.len());
-                let offset = end_before(index);
-                live.insert(index, (offset..offset + size, buffer));
+                let offset = free.entry(size).or_default().pop().unwrap_or(arena);
                 arena = arena.max(offset + size);
+                live.push((buffer, size, offset));
                 Place { space: ARENA, offset }
             });
             *place = Place { space: home.space, offset: home.offset + place.offset };
         }
-        live.retain(|&(_, buffer)| last_stage[buffer] > number);
+        for (_, size, offset) in live.extract_if(.., |live| last_stage[live.0] == number) {
+            free.entry(size).or_default().push(offset);
+        }
     }
     arena
 }

@@ -1,5 +1,6 @@
 //! From a graph to a plan, one pass to a file, in the order in which [`Graph::compile`] calls them.
 
+mod arrange;
 mod contract;
 mod fuse;
 mod job;

@@ -28,7 +28,7 @@ fn a_layer_is_one_product() {
 }
 
 #[test]
-fn a_backward_pass_masks_and_sums_in_one_pass() {
+fn a_backward_pass_masks_in_an_epilogue() {
     let slopes = || {
         let inputs = layer_inputs();
         gradients((two_layers(inputs) * Tensor::input([32, 48])).sum(), &inputs[1..])
@@ -37,10 +37,10 @@ fn a_backward_pass_masks_and_sums_in_one_pass() {
         slopes,
         "1 product 32x64x20, then fused [32, 64]: Add Relu
            fused [1536]: Mul
-         2 product 32x64x48
+         2 product 32x64x48, then fused [32, 64]: Select
            product 64x48x32
-         3 fused [32, 64]: Select Sum*
-         4 product 20x64x32",
+         3 product 20x64x32
+           fused [32, 64]: Sum*",
     );
 }
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::tile::{self, MAX_ROWS};
+use super::tile::{self, MAX_ROWS, Strips};
 use super::{Matrix, steps};
 use crate::memory::{copy, copy_short, load, prefetch, store};
 use crate::real::{Real, Vector};
@@ -10,44 +10,43 @@ use crate::real::{Real, Vector};
 /// How many rows ahead to prefetch, where rows lie too far apart for the processor to see them.
 const AHEAD: usize = 8;
 
-/// Packs a block of the right factor into strips of `strip` columns, each stored row by row.
-/// What pads the last strip is left as it was: it reaches only lanes that are not stored.
+/// Packs a block of the right factor into its strips, each stored row by row, `pitch` wide.
+/// What pads a strip is left as it was: it reaches only lanes that are not stored.
 ///
 /// # Safety
-/// The block is valid, and `to` has room for whole strips.
+/// The block is valid, and `to` has room for every strip.
 #[inline(always)]
 pub(super) unsafe fn right<S: Simd, T: Real>(
     simd: S,
     from: Matrix<T>,
-    [depth, columns]: [usize; 2],
-    strip: usize,
+    depth: usize,
+    strips: &[Strips; 3],
+    pitch: usize,
     to: *mut T,
 ) {
-    if columns == 0 {
-        return;
-    }
     let lanes = Vector::<S, T>::LEN;
-    // SAFETY: the loops stay inside the block and its strips.
-    unsafe {
-        if from.column != 1 {
-            for span in steps(columns, strip) {
-                let to = Matrix { first: to.add(span.start * depth), row: strip, column: 1 };
-                transposing::<S, T>(simd, from.from(0, span.start), to, [depth, span.len()]);
-            }
-            return;
-        }
-        // A few rows at a time, because one row's strips would all fall in one cache set.
-        for rows in steps(depth, AHEAD) {
-            for span in steps(columns, strip) {
-                for k in rows.clone() {
-                    let (row, to) =
-                        (from.from(k, span.start).first, to.add(span.start * depth + k * strip));
-                    prefetch(row.wrapping_add(AHEAD * from.row));
-                    if span.len() == 2 * lanes {
-                        store(load::<S, Vector<S, T>>(simd, row), to);
-                        store(load::<S, Vector<S, T>>(simd, row.add(lanes)), to.add(lanes));
-                    } else {
-                        copy(simd, row, to, span.len());
+    // A few rows at a time, because one row's strips would all fall in one cache set.
+    for rows in steps(depth, if from.column == 1 { AHEAD } else { depth }) {
+        for &Strips { index, column, width, count } in strips {
+            for strip in 0..count {
+                let from = from.from(0, column + strip * width);
+                let first = to.wrapping_add((index + strip) * pitch * depth);
+                let to = Matrix { first, row: pitch, column: 1 };
+                // SAFETY: the loops stay inside the block and its strips.
+                unsafe {
+                    if from.column != 1 {
+                        transposing::<S, T>(simd, from, to, [depth, width]);
+                        continue;
+                    }
+                    for k in rows.clone() {
+                        let (row, to) = (from.from(k, 0).first, to.from(k, 0).first);
+                        prefetch(row.wrapping_add(AHEAD * from.row));
+                        if width == 2 * lanes {
+                            store(load::<S, Vector<S, T>>(simd, row), to);
+                            store(load::<S, Vector<S, T>>(simd, row.add(lanes)), to.add(lanes));
+                        } else {
+                            copy(simd, row, to, width);
+                        }
                     }
                 }
             }
@@ -56,8 +55,11 @@ pub(super) unsafe fn right<S: Simd, T: Real>(
 }
 
 /// Copies to a matrix with contiguous rows; by 128-bit squares if `from` has contiguous columns.
+///
+/// # Safety
+/// Both are valid at this size, and apart.
 #[inline(always)]
-unsafe fn transposing<S: Simd, T: Real>(
+pub(super) unsafe fn transposing<S: Simd, T: Real>(
     simd: S,
     from: Matrix<T>,
     to: Matrix<T>,

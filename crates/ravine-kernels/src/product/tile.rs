@@ -5,8 +5,10 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::Matrix;
-use crate::isa::has_32_registers;
-use crate::memory::{copy_short, load, store};
+use super::finish::Finish;
+use crate::isa::{has_32_registers, has_masked_loads};
+use crate::math::Math;
+use crate::memory::{load, load_first, store, store_first};
 use crate::real::{Real, Vector};
 
 pub(super) const MAX_ROWS: usize = 6;
@@ -29,16 +31,41 @@ pub(super) fn heights(rows: usize) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// Some neighbouring strips of columns, all of one width.
+#[derive(Clone, Copy)]
+pub(super) struct Strips {
+    /// How many strips, and how many columns, lie before the first.
+    pub index: usize,
+    pub column: usize,
+    pub width: usize,
+    pub count: usize,
+}
+
+/// Cuts columns into strips of at most `strip`. A tile's last vector steps back to end with its
+/// strip, so a last strip of less than a vector borrows one from its neighbour.
+#[inline(always)]
+pub(super) fn widths(columns: usize, strip: usize, lanes: usize) -> [Strips; 3] {
+    let (whole, ragged) = (columns >> strip.ilog2(), columns & (strip - 1));
+    let lends = usize::from(whole > 0 && (1..lanes).contains(&ragged));
+    let (kept, last) = (whole - lends, ragged + lends * lanes);
+    [
+        Strips { index: 0, column: 0, width: strip, count: kept },
+        Strips { index: kept, column: kept * strip, width: strip - lanes, count: lends },
+        Strips { index: whole, column: columns - last, width: last, count: last.min(1) },
+    ]
+}
+
 /// A row of `count` tiles, each of `size` rows, columns and depth.
 pub(super) struct Tiles<T> {
     pub left: Matrix<T>,
-    /// The first tile's strip, padded to whole vectors.
+    /// The first tile's strip. Without masked loads, it is at least one vector wide.
     pub right: Matrix<T>,
     pub next_strip: usize,
     pub out: Matrix<T>,
     pub size: [usize; 3],
     pub count: usize,
     pub accumulate: bool,
+    pub finish: Finish<T>,
 }
 
 impl<T: Real> Tiles<T> {
@@ -49,9 +76,8 @@ impl<T: Real> Tiles<T> {
         let lanes = Vector::<S, T>::LEN;
         macro_rules! shapes {
             ($($rows:literal: [$($vectors:literal)*])*) => {
-                match (self.size[0], self.size[1].div_ceil(lanes) * self.count.min(1)) {
-                    (_, 0) => {}
-                    $($(($rows, $vectors) if const { fits::<S, T>($rows, $vectors) } => {
+                match (self.size[0], self.size[1].div_ceil(lanes)) {
+                    $($(($rows, $vectors) if const { fits::<S>($rows, $vectors) } => {
                         // SAFETY: the caller's promise.
                         unsafe { self.run_shape::<S, $rows, $vectors>(simd) }
                     })*)*
@@ -68,12 +94,9 @@ impl<T: Real> Tiles<T> {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (mut right, mut out) = (self.right.first, self.out.first);
-                for _ in 0..self.count {
+                for index in 0..self.count {
                     // SAFETY: the promise made to `run`.
-                    unsafe { self.tile::<S, ROWS, VECTORS>(simd, right, out) };
-                    right = right.wrapping_add(self.next_strip);
-                    out = out.wrapping_add(self.size[1]);
+                    unsafe { self.tile::<S, ROWS, VECTORS>(simd, index) };
                 }
             },
         )
@@ -81,39 +104,47 @@ impl<T: Real> Tiles<T> {
 
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "indices show the tile's shape best")]
-    unsafe fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
-        &self,
-        simd: S,
-        mut right: *mut T,
-        out: *mut T,
-    ) {
-        let lanes = Vector::<S, T>::LEN;
+    unsafe fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&self, simd: S, index: usize) {
+        let (lanes, width) = (Vector::<S, T>::LEN, self.size[1]);
         let zero = Vector::<S, T>::splat(simd, T::ZERO);
-        let ragged = self.size[1] % lanes;
-        let is_whole = |v: usize| v + 1 < VECTORS || ragged == 0;
-        let (left_row, left_column, right_row) = (self.left.row, self.left.column, self.right.row);
-        let out_row = self.out.row;
-        // SAFETY: only whole vectors, or the `ragged` lanes of the last, touch `out`.
-        unsafe {
-            let cell = |r: usize, v: usize| out.add(r * out_row + v * lanes);
-            let mut sums = [[zero; VECTORS]; ROWS];
-            if self.accumulate {
-                for r in 0..ROWS {
-                    for v in 0..VECTORS {
-                        sums[r][v] = if is_whole(v) {
-                            load(simd, cell(r, v))
-                        } else {
-                            load_short(simd, cell(r, v), ragged)
-                        };
+        let offset = |v: usize| if v > 0 && v + 1 == VECTORS { width - lanes } else { v * lanes };
+        let cell = |matrix: Matrix<T>, r: usize, v: usize| {
+            matrix.first.wrapping_add(index * width + r * matrix.row + offset(v))
+        };
+        let mut sums = [[zero; VECTORS]; ROWS];
+        macro_rules! each_sum {
+            (|$sum:ident, $r:ident, $v:ident| $body:expr) => {
+                for $r in 0..ROWS {
+                    for $v in 0..VECTORS {
+                        let $sum = &mut sums[$r][$v];
+                        $body;
                     }
                 }
+            };
+        }
+        // SAFETY: every vector ends inside the strip, or is cut to its width.
+        unsafe {
+            macro_rules! read {
+                ($from:expr) => {
+                    match VECTORS {
+                        1 => load_first::<S, T>(simd, $from, width),
+                        _ => load(simd, $from),
+                    }
+                };
+            }
+            let out = self.out;
+            if self.accumulate {
+                each_sum!(|sum, r, v| *sum = read!(cell(out, r, v)));
             }
 
-            let mut left = self.left.first;
+            let Matrix { first: mut left, row: left_row, column: left_column } = self.left;
+            let (mut right, right_row) =
+                (self.right.first.add(index * self.next_strip), self.right.row);
             for _ in 0..self.size[2] {
                 let mut strip = [zero; VECTORS];
                 for v in 0..VECTORS {
-                    strip[v] = load(simd, right.add(v * lanes));
+                    let from = right.add(offset(v));
+                    strip[v] = if has_masked_loads::<S>() { read!(from) } else { load(simd, from) };
                 }
                 for r in 0..ROWS {
                     let factor = Vector::<S, T>::splat(simd, left.add(r * left_row).read());
@@ -125,31 +156,29 @@ impl<T: Real> Tiles<T> {
                 right = right.wrapping_add(right_row);
             }
 
-            let mut ends = [zero; ROWS];
-            for r in 0..ROWS {
-                for v in 0..VECTORS {
-                    if is_whole(v) { store(sums[r][v], cell(r, v)) } else { ends[r] = sums[r][v] }
+            match self.finish {
+                Finish::Nothing => {}
+                Finish::Add { term, relu } => {
+                    each_sum!(|sum, r, v| *sum += read!(cell(term, r, v)));
+                    if relu {
+                        each_sum!(|sum, r, v| *sum = Math::<S, T>::new(simd).relu(*sum));
+                    }
+                }
+                Finish::Mask { gate, otherwise } => {
+                    let otherwise = Vector::<S, T>::splat(simd, otherwise);
+                    each_sum!(|sum, r, v| {
+                        *sum = read!(cell(gate, r, v)).simd_gt(zero).select(*sum, otherwise)
+                    });
                 }
             }
-            if ragged > 0 {
-                for r in 0..ROWS {
-                    copy_short(ends[r].as_slice().as_ptr(), cell(r, VECTORS - 1), ragged);
-                }
-            }
+            each_sum!(|sum, r, v| match VECTORS {
+                1 => store_first::<S, T>(*sum, cell(out, r, v), width),
+                _ => store(*sum, cell(out, r, v)),
+            });
         }
     }
 }
 
-#[inline(always)]
-unsafe fn load_short<S: Simd, T: Real>(simd: S, from: *const T, count: usize) -> Vector<S, T> {
-    let mut padded = [T::ZERO; 16];
-    // SAFETY: the caller vouches for `count` numbers, which are fewer than the widest vector's 16.
-    unsafe {
-        copy_short(from, padded.as_mut_ptr(), count);
-        load(simd, padded.as_ptr())
-    }
-}
-
-const fn fits<S: Simd, T: Real>(rows: usize, vectors: usize) -> bool {
-    has_32_registers(Vector::<S, T>::LEN * size_of::<T>()) || rows * vectors <= 12
+const fn fits<S: Simd>(rows: usize, vectors: usize) -> bool {
+    has_32_registers::<S>() || rows * vectors <= 12
 }

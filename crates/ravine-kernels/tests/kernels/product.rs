@@ -70,7 +70,17 @@ fn check(random: &mut Xoshiro256PlusPlus, [batch, rows, columns, depth]: [usize;
     let expected: Vec<f64> = positions([batch, rows, columns]).map(element).chain(GUARD).collect();
 
     let out = [&vec![GAP; batch * rows * columns][..], &GUARD].concat();
-    let product = Product { batch, rows, columns, depth, left, right, out: start_of(2), epilogue };
+    let product = Product {
+        batch,
+        rows,
+        columns,
+        depth,
+        shortfall: 0,
+        left,
+        right,
+        out: start_of(2),
+        epilogue,
+    };
     let (kernel, memory) = (Kernel::Product(product), [a, b, out, bias]);
     let ways = random.random_range(2..9);
     compare::<f32>(&kernel, ways, &memory, &expected, 2e-7 * (depth + 1) as f64);

@@ -1,0 +1,74 @@
+//! Choosing the form in which a product is computed. Only shapes and strides decide, so the
+//! number of threads changes no bit.
+
+use super::layout::{Builder, Origin, View};
+use crate::Shape;
+use crate::ir::{Fold, Op};
+
+/// Fewer columns than this leave much of a vector empty.
+const NARROW: usize = 13;
+/// The least depth of a chunk, and the fewest numbers that it reads.
+const CHUNK_DEPTH: usize = 64;
+const CHUNK_SIZE: usize = 12_000;
+const MAX_CHUNKS: usize = 64;
+
+pub(super) fn product(builder: &mut Builder, left: View, right: View, shape: Shape) -> View {
+    let (&[rows, depth], &[_, columns]) = (&*left.shape, &*right.shape) else {
+        return builder.push(Origin::Product { shortfall: 0 }, shape, vec![left, right]);
+    };
+    // A narrow layer's weight gradient has full vectors as its transpose.
+    let flips = left.strides[0] == 1 && (2..NARROW).contains(&columns) && rows.min(2 * depth) >= 32;
+    let [left, right] = if flips { [right.transposed(), left.transposed()] } else { [left, right] };
+    let unflipped = |view: View| if flips { view.transposed() } else { view };
+    let matrix = Shape::from([left.shape[0], right.shape[1]]);
+
+    let chunks = chunks(&left, &right);
+    if chunks == 1 {
+        let whole = builder.push(Origin::Product { shortfall: 0 }, matrix, vec![left, right]);
+        return if flips { builder.copy(whole.transposed()) } else { whole };
+    }
+    let each = depth.div_ceil(chunks);
+    let cut = |view: View, axis: usize| View {
+        shape: view.shape.with(axis, each).inserting(0, chunks),
+        strides: view.strides.inserting(0, each * view.strides[axis]),
+        ..view
+    };
+    let origin = Origin::Product { shortfall: chunks * each - depth };
+    let parts =
+        builder.push(origin, matrix.inserting(0, chunks), vec![cut(left, 1), cut(right, 0)]);
+    if chunks > 8 {
+        let total = builder.push(Origin::Reduce(Fold::Sum), matrix.inserting(0, 1), vec![parts]);
+        return unflipped(View::whole(total.value, matrix));
+    }
+    // A few additions join the program that reads their sum.
+    let part = |chunk: usize| {
+        unflipped(View { offset: chunk * matrix.size(), ..View::whole(parts.value, matrix) })
+    };
+    let add = |sum, chunk| builder.push(Origin::Map(Op::Add), shape, vec![sum, part(chunk)]);
+    (1..chunks).fold(part(0), add)
+}
+
+/// How many chunks to cut the depth into, each with a result of its own.
+///
+/// Threads own stretches of an array, and taking back a line that another has read is slow. Cut by
+/// rows, a product has every thread read all of its right factor; cut by depth, the threads share
+/// the partial results instead. A factor that is cut across its storage is shared too.
+fn chunks(left: &View, right: &View) -> usize {
+    let (depth, result) = (left.shape[1], left.shape[0] * right.shape[1]);
+    let sizes = [left.shape.size(), right.shape.size()];
+    let left_is_by_depth = left.strides[1] > left.strides[0] || left.shape[0] == 1;
+    let right_is_by_depth = right.strides[0] > right.strides[1] || right.shape[1] == 1;
+    let shared_by_rows = sizes[1] + if left_is_by_depth { sizes[0] } else { 0 };
+    let shared_by_depth = |chunks: usize| {
+        let across = [(sizes[0], left_is_by_depth), (sizes[1], right_is_by_depth)];
+        (chunks - 1) * result + across.iter().filter(|f| !f.1).map(|f| f.0).sum::<usize>()
+    };
+    // More chunks serve more threads, but cost every machine time, so they must be nearly free.
+    let pays = |&chunks: &usize| {
+        2 * shared_by_depth(chunks) <= shared_by_rows
+            && (chunks == 2 || 16 * chunks * result <= shared_by_rows)
+    };
+    let most = (depth / CHUNK_DEPTH).min(shared_by_rows / CHUNK_SIZE).min(MAX_CHUNKS);
+    let doubling = std::iter::successors(Some(2), |chunks| Some(2 * chunks));
+    doubling.take_while(|&chunks| chunks <= most).take_while(pays).last().unwrap_or(1)
+}

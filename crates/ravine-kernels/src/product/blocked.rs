@@ -1,0 +1,137 @@
+//! The loops around the register tile.
+//!
+//! A block of the right factor is packed to stay in L2 while bands of the left pass over it.
+//! Factors that are small, or used only a few times, are read where they lie.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::finish::Finish;
+use super::tile::{self, MAX_ROWS, MAX_VECTORS, Strips, Tiles};
+use super::{Matrix, pack, steps};
+use crate::isa::{has_32_registers, has_masked_loads};
+use crate::real::{Real, Vector};
+
+/// How far along the inner dimension one pass goes: a tile's rows of the left factor stay in L1.
+const DEPTH: usize = 256;
+/// The same for a large right factor that is read in place: as many rows as can be prefetched.
+const STREAMED_DEPTH: usize = 16;
+/// The size of a packed block of the right factor, well inside the smallest L2 in use.
+const BLOCK_BYTES: usize = 192 << 10;
+/// A factor of this size stays in L1 without packing.
+const SMALL_BYTES: usize = 20 << 10;
+/// The rows in a band, and the most that the last band may stretch to.
+const BAND: usize = 4 * MAX_ROWS;
+const LAST_BAND: usize = 6 * MAX_ROWS;
+/// The widest strip in any instruction set.
+const MAX_STRIP: usize = 16 * MAX_VECTORS;
+
+/// The room that [`multiply`] needs for packing.
+pub(super) fn panel_space<T>(columns: usize, depth: usize) -> usize {
+    let depth = depth.min(DEPTH);
+    let right = (depth * columns).min(BLOCK_BYTES / size_of::<T>());
+    right + depth * (LAST_BAND + 3 * MAX_STRIP) + MAX_STRIP
+}
+
+/// Multiplies, and hands each finished band to `epilogue` before it leaves the cache.
+/// Each result is summed in order of depth whatever the blocks, so blocking changes no bit.
+///
+/// # Safety
+/// The matrices are valid at this size, and `panels` has [`panel_space`].
+#[inline(always)]
+pub(super) unsafe fn multiply<S: Simd, T: Real>(
+    simd: S,
+    [left, right, out]: [Matrix<T>; 3],
+    [rows, columns, depth]: [usize; 3],
+    panels: *mut T,
+    finish: Finish<T>,
+    mut epilogue: impl FnMut(Range<usize>, Range<usize>),
+) {
+    let lanes = Vector::<S, T>::LEN;
+    let roomy = has_32_registers::<S>() || rows <= MAX_ROWS / 2;
+    let strip = lanes * if roomy { MAX_VECTORS } else { MAX_VECTORS / 2 };
+    let is_small = |stride: usize| depth * stride * size_of::<T>() <= SMALL_BYTES;
+
+    let streamed = rows <= 2 * MAX_ROWS && columns >= 4 * strip;
+    let needs_padding = columns < lanes && !has_masked_loads::<S>();
+    let in_place = right.column == 1 && !needs_padding && (is_small(right.row) || streamed);
+    let pass = match in_place {
+        true if is_small(right.row) => depth,
+        true => STREAMED_DEPTH,
+        false => even(depth, DEPTH),
+    };
+    let block = match in_place || columns * pass * size_of::<T>() <= BLOCK_BYTES {
+        true => columns,
+        false => even(columns, BLOCK_BYTES / size_of::<T>() / pass).next_multiple_of(strip),
+    };
+    let pack_left = left.row == 1 && left.column > 1 && !is_small(left.column) && block > 2 * strip;
+    let left_panels = panels;
+    let right_panels =
+        panels.wrapping_add((depth.min(DEPTH) * LAST_BAND).next_multiple_of(MAX_STRIP));
+
+    for columns in steps(columns, block) {
+        let strips = tile::widths(columns.len(), strip, lanes);
+        for span in steps(depth, pass) {
+            let right = right.from(span.start, columns.start);
+            if !in_place {
+                // SAFETY: the block lies inside `right`, and `panel_space` allows for it.
+                unsafe { pack::right(simd, right, span.len(), &strips, strip, right_panels) };
+            }
+            let finish = if span.end == depth { finish } else { Finish::Nothing };
+
+            let mut top = 0;
+            while top < rows {
+                let band = top..if rows - top <= LAST_BAND { rows } else { top + BAND };
+                let left = left.from(band.start, span.start);
+                if pack_left {
+                    // SAFETY: as above.
+                    unsafe { pack::left(left, [band.len(), span.len()], left_panels) };
+                }
+                for (index, tile) in tile::heights(band.len()).enumerate() {
+                    let panel = left_panels.wrapping_add(index * MAX_ROWS * span.len());
+                    let left = match pack_left {
+                        true => Matrix { first: panel, row: 1, column: MAX_ROWS },
+                        false => left.from(tile.start, 0),
+                    };
+                    for &Strips { index, column, width, count } in &strips {
+                        if count == 0 {
+                            continue;
+                        }
+                        let packed = right_panels.wrapping_add(index * strip * span.len());
+                        let (right, next_strip) = match in_place {
+                            true => (right.from(0, column), strip),
+                            false => (
+                                Matrix { first: packed, row: strip, column: 1 },
+                                strip * span.len(),
+                            ),
+                        };
+                        let (row, column) = (band.start + tile.start, columns.start + column);
+                        let tiles = Tiles {
+                            left,
+                            right,
+                            next_strip,
+                            out: out.from(row, column),
+                            size: [tile.len(), width, span.len()],
+                            count,
+                            accumulate: span.start > 0,
+                            finish: finish.from(row, column),
+                        };
+                        // SAFETY: the tiles lie inside the matrices or their packed copies.
+                        unsafe { tiles.run(simd) };
+                    }
+                }
+                top = band.end;
+                if span.end == depth {
+                    epilogue(band, columns.clone());
+                }
+            }
+        }
+    }
+}
+
+/// The length of each of the fewest equal steps, of at most `most`, that cover `len`.
+#[inline(always)]
+fn even(len: usize, most: usize) -> usize {
+    if len <= most { len } else { len.div_ceil(len.div_ceil(most)) }
+}
