@@ -1,0 +1,208 @@
+"""Time one training step (forward, backward, Adam) of dense networks in Ravine and its peers.
+
+    python bench/nets.py                      the named cases and eight awkward ones, as a table
+    python bench/nets.py mlp:32:16,64,3       one case; mlp64:... is in double precision
+
+Each peer runs in a process of its own, with its fast settings: fused Adam and flushed subnormals
+in PyTorch, donated buffers in JAX. `jax-scan` takes 16 steps in one compiled call. `sklearn` and
+`ravine` go through `MLPClassifier.fit`. Only `ravine-rust` and those two gather their batches.
+"""
+
+import argparse
+import json
+import subprocess
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from itertools import pairwise
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+NAMED = {
+    "mlp-tiny": "mlp:32:16,64,64,3",
+    "mlp-table": "mlp:256:54,256,256,7",
+    "mlp-image": "mlp:64:784,256,128,10",
+    "mlp-wide": "mlp:512:1024,1024,1024,10",
+    "mlp-double": "mlp64:200:64,100,10",
+}
+BATCHES = 16
+
+
+class Case:
+    """A network, and random batches for it."""
+
+    def __init__(self, name: str) -> None:
+        self.spelling = NAMED.get(name, name)
+        kind, batch, widths = self.spelling.split(":")
+        self.dtype = {"mlp": "float32", "mlp64": "float64"}[kind]
+        self.widths = [int(width) for width in widths.split(",")]
+        products = [a * b for a, b in pairwise(self.widths)]
+        self.flops = int(batch) * (6 * sum(products) - 2 * products[0])
+        random = np.random.default_rng(0)
+        self.x = random.standard_normal((BATCHES, int(batch), self.widths[0])).astype(self.dtype)
+        self.y = random.integers(0, self.widths[-1], self.x.shape[:2])
+
+
+def awkward_cases(count: int, seed: int) -> list[str]:
+    """Networks of odd widths, with batches spread from 1 to 500 on a logarithmic scale."""
+    random = np.random.default_rng(seed)
+
+    def odd(low: int, high: int) -> str:
+        return str(int(np.exp(random.uniform(np.log(low), np.log(high)))) | 1)
+
+    def widths() -> str:
+        hidden = [odd(20, 600) for _ in range(random.integers(1, 4))]
+        return ",".join([odd(5, 800), *hidden, odd(2, 30)])
+
+    return [f"mlp:{round(batch)}:{widths()}" for batch in np.geomspace(1, 500, count)]
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """The median of five timings, after a warm-up."""
+    work()
+    start = time.perf_counter()
+    work()
+    repeats = max(1, int(0.25 / (time.perf_counter() - start)))
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        for _ in range(repeats):
+            work()
+        times.append((time.perf_counter() - start) / repeats)
+    return float(np.median(times))
+
+
+def torch_step(case: Case, compiled: bool) -> float:
+    import torch
+    from torch import nn
+
+    torch.set_flush_denormal(True)
+    layers = [m for a, b in pairwise(case.widths) for m in (nn.Linear(a, b), nn.ReLU())]
+    model = nn.Sequential(*layers[:-1]).to(getattr(torch, case.dtype))
+    optimiser = torch.optim.Adam(model.parameters(), 1e-4, fused=True)
+    batches = list(zip(torch.from_numpy(case.x), torch.from_numpy(case.y), strict=True))
+
+    def eager(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        return nn.functional.cross_entropy(model(x), y)
+
+    loss = torch.compile(eager) if compiled else eager
+
+    def steps() -> None:
+        for batch in batches:
+            optimiser.zero_grad()
+            loss(*batch).backward()
+            optimiser.step()
+
+    return seconds(steps) / BATCHES
+
+
+def jax_step(case: Case, scanned: bool) -> float:
+    import jax
+    import jax.numpy as jnp
+    import optax
+
+    jax.config.update("jax_enable_x64", case.dtype == "float64")
+    random = np.random.default_rng(1)
+    parameters = [
+        (jnp.asarray(random.standard_normal((a, b)) / a**0.5, case.dtype), jnp.zeros(b, case.dtype))
+        for a, b in pairwise(case.widths)
+    ]
+    adam = optax.adam(1e-4)
+    state = parameters, adam.init(parameters)
+
+    def loss(layers: Any, x: jax.Array, y: jax.Array) -> jax.Array:
+        for w, b in layers[:-1]:
+            x = jax.nn.relu(x @ w + b)
+        logits = x @ layers[-1][0] + layers[-1][1]
+        return optax.softmax_cross_entropy_with_integer_labels(logits, y).mean()
+
+    def step(state: Any, batch: Any) -> Any:
+        updates, moments = adam.update(jax.grad(loss)(state[0], *batch), state[1])
+        return optax.apply_updates(state[0], updates), moments
+
+    def scan(state: Any, batches: Any) -> Any:
+        return jax.lax.scan(lambda *a: (step(*a), None), state, batches)[0]
+
+    run = jax.jit(scan if scanned else step, donate_argnums=0)
+    batches = [(case.x, case.y)] if scanned else list(zip(case.x, case.y, strict=True))
+    inputs = jax.device_put(batches)
+
+    def steps() -> None:
+        nonlocal state
+        for batch in inputs:
+            state = run(state, batch)
+        jax.block_until_ready(state)
+
+    return seconds(steps) / BATCHES
+
+
+def estimator_step(case: Case, module: str) -> float:
+    epochs = int(np.clip(4e9 / (case.flops * BATCHES), 1, 100))
+    model = import_module(module).MLPClassifier(
+        case.widths[1:-1], batch_size=case.x.shape[1], max_iter=epochs, n_iter_no_change=np.inf
+    )
+    x, y = case.x.reshape(-1, case.widths[0]), case.y.ravel()
+    return seconds(lambda: model.fit(x, y)) / (BATCHES * epochs)
+
+
+def rust_step(case: Case) -> float:
+    command = ["cargo", "run", "--quiet", "--release", "--", "steps", case.spelling]
+    line = subprocess.check_output(command, cwd=Path(__file__).parent)
+    return float(json.loads(line)["step_us"]) / 1e6
+
+
+PEERS: dict[str, Callable[[Case], float]] = {
+    "ravine-rust": rust_step,
+    "torch": lambda case: torch_step(case, compiled=False),
+    "torch-compile": lambda case: torch_step(case, compiled=True),
+    "jax": lambda case: jax_step(case, scanned=False),
+    "jax-scan": lambda case: jax_step(case, scanned=True),
+    "sklearn": lambda case: estimator_step(case, "sklearn.neural_network"),
+    "ravine": lambda case: estimator_step(case, "ravine.sklearn"),
+}
+
+
+def measure(peer: str, name: str) -> float:
+    warnings.filterwarnings("ignore")
+    return PEERS[peer](Case(name))
+
+
+def measure_apart(peer: str, name: str) -> float:
+    """In a new process, so that no other library's threads are left spinning."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(measure, peer, name).result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("cases", nargs="*", help="names, or mlp:BATCH:WIDTH,WIDTH,...")
+    parser.add_argument("--seed", type=int, default=0, help="draws the awkward cases")
+    parser.add_argument(
+        "--peers",
+        nargs="+",
+        choices=PEERS,
+        default=list(PEERS)[:5],
+        help="the first is compared with the fastest of the rest",
+    )
+    args = parser.parse_args()
+    if len(args.peers) < 2:
+        parser.error("--peers needs at least two")
+
+    print("| Microseconds a step |", " | ".join(args.peers), "| Ratio | GFLOP/s |")
+    print("|---|" + "--:|" * (len(args.peers) + 2))
+    for name in args.cases or [*NAMED, *awkward_cases(8, args.seed)]:
+        own, *others = (measure_apart(peer, name) for peer in args.peers)
+        times = " | ".join(f"{step * 1e6:,.1f}" for step in (own, *others))
+        rate = Case(name).flops / own / 1e9
+        print(f"| {name} | {times} | {min(others) / own:.2f}x | {rate:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+//! Timings of Ravine's training step. `nets.py` runs this beside the peers.
+
+mod case;
+mod limits;
+mod timing;
+
+use std::time::Instant;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use ravine_graph::default_threads;
+use ravine_optim::Result;
+use ravine_optim::rules::Adam;
+use serde_json::json;
+
+use crate::case::Case;
+use crate::limits::Limit;
+
+#[derive(Parser)]
+#[command(about)]
+struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Time a whole Adam step, with its batch gathered; one JSON line a case
+    Steps {
+        /// Each as mlp:BATCH:WIDTH,WIDTH,... or, in double precision, as mlp64:...
+        cases: Vec<Case>,
+    },
+    /// Check the targets that need no peer
+    Limits {
+        /// By default, all
+        groups: Vec<Limit>,
+    },
+    /// Measure the processor's peak rate of multiply-adds in f32, in GFLOP/s
+    Peak,
+    /// Keep a core busy for a minute
+    #[command(hide = true)]
+    Spin,
+}
+
+fn main() -> Result<()> {
+    match Args::parse().command {
+        Command::Steps { cases } => {
+            for case in cases {
+                let seconds = case.seconds_per_step(Adam::new(1e-4), default_threads())?;
+                println!("{}", json!({ "step_us": seconds * 1e6 }));
+            }
+        }
+        Command::Limits { groups } => {
+            let groups = if groups.is_empty() { Limit::value_variants() } else { &groups };
+            groups.iter().try_for_each(|group| group.report())?;
+        }
+        Command::Spin => {
+            let start = Instant::now();
+            while start.elapsed().as_secs() < 60 {}
+        }
+        Command::Peak => println!("{:.0}", timing::peak_flops(default_threads()) / 1e9),
+    }
+    Ok(())
+}
