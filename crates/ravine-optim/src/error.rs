@@ -1,5 +1,7 @@
 //! What can go wrong in training.
 
+use std::sync::Arc;
+
 /// The result of training.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -19,6 +21,12 @@ pub enum Error {
         /// The first of the steps that failed, counted from 1.
         step: u64,
     },
+    /// The caller's own objective or operator failed.
+    #[error(transparent)]
+    Callback(Arc<dyn std::error::Error + Send + Sync>),
+    /// The caller asked to stop. A solver reports this as its reason for stopping, not as an error.
+    #[error("interrupted")]
+    Interrupted,
 }
 
 impl Error {

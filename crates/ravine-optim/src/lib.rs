@@ -30,12 +30,18 @@ mod error;
 mod flow;
 mod minimize;
 mod objective;
+mod operator;
 mod patience;
 mod rule;
 pub mod rules;
 pub mod schedule;
+#[cfg(feature = "curvature")]
+pub mod solvers;
 mod sparse;
+mod traced;
 mod trainer;
+#[cfg(feature = "curvature")]
+mod vector;
 
 pub use batched::{Batched, Runners};
 pub use dataset::{Batch, Dataset, Field, Rows};
@@ -43,9 +49,11 @@ pub use epoch::{Epoch, Progress};
 pub use error::{Error, Result};
 pub use flow::{Flow, gradient_flow};
 pub use minimize::{Descent, Path, Stop, minimize};
-pub use objective::{Function, Objective};
+pub use objective::{Objective, Residuals};
+pub use operator::{Operator, Product, Term};
 pub use patience::Patience;
 pub use rule::{Chain, Now, Rule, Update, Weight};
 pub use schedule::Schedule;
 pub use sparse::SparseRows;
+pub use traced::{Function, NetworkLoss, Sample, VectorFunction, flatten, unflatten};
 pub use trainer::{State, Step, Trainer};

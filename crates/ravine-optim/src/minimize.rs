@@ -31,6 +31,12 @@ pub enum Stop {
     Time,
     /// The next point, or the function or its gradient there, was not finite.
     Diverged,
+    /// A solver met one of its tolerances.
+    Converged,
+    /// A solver met no tolerance, but could find no lower point.
+    Stalled,
+    /// A solver evaluated the function as often as it was allowed.
+    Evaluations,
     /// The caller told it to.
     Interrupted,
 }
@@ -41,6 +47,9 @@ impl fmt::Display for Stop {
             Self::Steps => "steps",
             Self::Time => "time",
             Self::Diverged => "diverged",
+            Self::Converged => "converged",
+            Self::Stalled => "stalled",
+            Self::Evaluations => "evaluations",
             Self::Interrupted => "interrupted",
         })
     }

@@ -1,37 +1,41 @@
 //! Functions of a flat vector, as solvers see them.
 
-use ravine_graph::{Dtype, Runner, Tensor, grad, trace};
+use crate::{Error, Operator, Result};
 
-use crate::Result;
-
-/// A function of a vector, with its gradient.
+/// A function of a vector, with its gradient and perhaps its curvature.
+///
+/// Code outside Ravine that fails reports it as [`Error::Callback`].
 pub trait Objective {
     /// Returns the value at `x`, and writes the gradient there. Either may be infinite or NaN.
     fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64>;
-}
 
-/// A traced function of a vector, in double precision.
-pub struct Function(Runner);
+    /// The Hessian at `x`. Whatever its products have in common is computed once.
+    fn hessian(&mut self, _x: &[f64]) -> Result<Box<dyn Operator + '_>> {
+        Err(Error::input("this objective has no second derivatives; lbfgs needs none"))
+    }
 
-impl Function {
-    /// Traces and compiles a function from a vector of `len` numbers to one number.
-    pub fn new(len: usize, f: impl FnOnce(Tensor) -> Tensor) -> Result<Self> {
-        let graph = trace(|| {
-            let x = Tensor::input([len]);
-            let value = f(x);
-            vec![value, grad(value, x)]
-        })?;
-        Ok(Self(Runner::new(graph.compile(Dtype::F64, ravine_graph::default_threads()))))
+    /// The Gauss-Newton matrix at `x`: the Hessian with the model taken as linear, which is never
+    /// negative for a convex loss. An objective that has no such parts gives its Hessian.
+    fn gauss_newton(&mut self, x: &[f64]) -> Result<Box<dyn Operator + '_>> {
+        self.hessian(x)
+    }
+
+    /// The residuals, if the value is the sum of their squares.
+    fn residuals(&mut self) -> Option<&mut dyn Residuals> {
+        None
     }
 }
 
-impl Objective for Function {
-    fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
-        let Self(runner) = self;
-        assert_eq!(runner.input(0).len(), x.len(), "the function was traced for another length");
-        runner.input(0).assign(x.iter().copied());
-        runner.run(&[], &mut [])?;
-        gradient.iter_mut().zip(runner.output(1).iter()).for_each(|(to, from)| *to = from);
-        Ok(runner.output(0).get(0))
-    }
+/// The derivatives of a vector `r(x)`, for an [`Objective`] whose value is `rᵀr`.
+pub trait Residuals {
+    /// Shows all rows of the Jacobian `J` at `x` to `visit`, a row-major block at a time.
+    fn jacobian_blocks(
+        &mut self,
+        x: &[f64],
+        visit: &mut dyn FnMut(&[f64]) -> Result<()>,
+    ) -> Result<()>;
+
+    /// Writes `Jᵀr″`, where `r″` is the second derivative of the residuals along `v`. Zeros are
+    /// allowed, and cost only speed.
+    fn bend(&mut self, x: &[f64], v: &[f64], bend: &mut [f64]) -> Result<()>;
 }

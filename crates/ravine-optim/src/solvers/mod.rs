@@ -1,0 +1,25 @@
+//! Minimisers that use curvature, all driven in one way.
+//!
+//! ```
+//! use ravine_optim::solvers::Solver;
+//! use ravine_optim::{Function, Stop};
+//!
+//! let mut rosenbrock = Function::new(2, |x| {
+//!     let (x, y) = (x.at(0, 0), x.at(0, 1));
+//!     100.0 * (y - x * x).square() + (1.0 - x).square()
+//! })?;
+//! let solution = Solver::lbfgs().minimize(&mut rosenbrock, &[-1.2, 1.0], |_| true)?;
+//! assert_eq!(solution.stop, Stop::Converged);
+//! assert!((solution.point.x[0] - 1.0).abs() < 1e-8);
+//! # Ok::<(), ravine_optim::Error>(())
+//! ```
+
+mod lbfgs;
+mod line_search;
+mod probe;
+mod search;
+mod solver;
+
+pub use probe::Point;
+pub use search::{Search, Solution};
+pub use solver::{Method, Solver};
