@@ -74,33 +74,33 @@ impl Split {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Depends {
+enum DependsOn {
     /// One number, perhaps repeated.
-    OnNothing,
-    OnPoint,
-    OnDirection,
+    Nothing,
+    Point,
+    Direction,
 }
 
 /// The nodes to store: the last on each path to an output that do not depend on the direction.
 fn boundary(graph: &Graph, direction: &Params) -> Vec<usize> {
-    let mut depends: Vec<Depends> = Vec::with_capacity(graph.nodes.len());
+    let mut depends: Vec<DependsOn> = Vec::with_capacity(graph.nodes.len());
     for node in &graph.nodes {
         let own = match node.primitive {
             Primitive::Input(input) => match graph.inputs[input].source {
-                Source::Param(param) if direction.contains(param) => Depends::OnDirection,
-                _ => Depends::OnPoint,
+                Source::Param(param) if direction.contains(param) => DependsOn::Direction,
+                _ => DependsOn::Point,
             },
-            Primitive::Constant(_) => Depends::OnNothing,
-            _ if node.args.is_empty() => Depends::OnPoint,
-            _ => Depends::OnNothing,
+            Primitive::Constant(_) => DependsOn::Nothing,
+            _ if node.args.is_empty() => DependsOn::Point,
+            _ => DependsOn::Nothing,
         };
-        depends.push(node.args.iter().map(|&arg| depends[arg]).fold(own, Depends::max));
+        depends.push(node.args.iter().map(|&arg| depends[arg]).fold(own, DependsOn::max));
     }
     let mut needed = vec![false; graph.nodes.len()];
     graph.outputs.iter().for_each(|output| needed[output.node] = true);
     let mut boundary = Vec::new();
     for (id, node) in graph.nodes.iter().enumerate().rev() {
-        if needed[id] && depends[id] == Depends::OnPoint && is_worth_storing(graph, node) {
+        if needed[id] && depends[id] == DependsOn::Point && is_worth_storing(graph, node) {
             boundary.push(id);
         } else if needed[id] {
             node.args.iter().for_each(|&arg| needed[arg] = true);

@@ -56,7 +56,8 @@ fn every_activation_has_a_hessian() {
 
 #[test]
 fn every_loss_has_a_hessian_and_a_gauss_newton_matrix() {
-    let losses: [(fn(Tensor, Tensor) -> Tensor, bool); 9] = [
+    type Loss = fn(Tensor, Tensor) -> Tensor;
+    let losses: [(Loss, bool); 9] = [
         (loss::cross_entropy, true),
         (loss::hinge, true),
         (loss::binary_cross_entropy, false),
