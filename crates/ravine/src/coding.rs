@@ -1,0 +1,210 @@
+//! Dividing the training data, and fitting how its columns turn into numbers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{self, Column, EncodeOptions, Encoder, Table, Target, Targets, Task};
+use crate::examples::{counted_rows, weigh};
+use crate::input::name_of;
+use crate::settings::{ClassWeight, Loss, Scale, Split, Valid, chosen};
+use crate::{Data, Error, Result, Settings};
+
+/// Below this many rows, a validation share is too small to steer by.
+const FEWEST_TO_SPLIT: usize = 100;
+
+/// How a model's inputs and targets turn into numbers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Coding {
+    pub encoder: Encoder,
+    pub target: Target,
+}
+
+/// The training data's rows by their use, and what was fitted on them.
+pub(crate) struct Division {
+    pub coding: Coding,
+    pub train: Vec<u32>,
+    pub valid: Vec<u32>,
+    pub unlabelled: Vec<u32>,
+    /// How much each class counts, if they differ.
+    pub class_weights: Option<Vec<f64>>,
+    pub notes: Vec<String>,
+}
+
+impl Division {
+    /// Divides `data`, and fills in the settings that decide how. Weights that are taken over from
+    /// another model make sense only with its coding, so that is kept as far as it fits.
+    pub fn new(data: &Data, settings: &mut Settings, inherited: Option<&Coding>) -> Result<Self> {
+        let labels = data.label_table()?;
+        settings.target = target_names(data, &settings.target, inherited)?;
+        let names = settings.target.clone();
+        let weights = data.row_weights(settings.weight.as_deref())?;
+        let (rows, unlabelled) = counted_rows(labels, &names, weights.as_deref())?;
+
+        let asked = settings.task.as_deref().copied();
+        let asked = asked.or(settings.loss.as_ref().map(|loss| loss.task()));
+        let kept = inherited.map(|coding| &coding.target).filter(|target| {
+            target.names() == names
+                && asked.is_none_or(|task| task == target.task())
+                && target.encode(labels).is_ok()
+        });
+        let task = Target::task_of(labels, &names, asked.or(kept.map(Target::task)))?;
+        settings.set("task", if task == Task::Classify { "classify" } else { "regress" })?;
+        settings.default_to("scale", "auto")?;
+        settings.default_to("seed", 0)?;
+        let scale = **chosen(&settings.scale) == Scale::Auto;
+        let standardise = scale && settings.loss.as_deref() != Some(&Loss::Poisson);
+        let fit_target = |rows: &[u32]| match kept {
+            Some(target) => Ok(target.clone()),
+            None => Target::fit(labels, &names, Some(task), rows, standardise, weights.as_deref()),
+        };
+
+        // Classes do not depend on the split, and the split needs them.
+        let classes = match (task, names.len()) {
+            (Task::Classify, 1) => match fit_target(&rows)?.encode(labels)? {
+                Targets::Classes(classes) => Some(classes),
+                Targets::Values(_) => None,
+            },
+            _ => None,
+        };
+        let (train, valid) = split(data, settings, &rows, classes.as_deref())?;
+        let target = fit_target(&train)?;
+        let class_weights =
+            class_weights(settings, &target, classes.as_deref(), &train, weights.as_deref())?;
+        let weights = weigh(weights, class_weights.as_deref().zip(classes.as_deref()));
+
+        let (encoder, mut notes) = match inherited {
+            Some(coding) => (inherit(&coding.encoder, data, settings)?, Vec::new()),
+            None => {
+                let kinds = settings.kind.iter().map(|kind| (kind.0.clone(), kind.1)).collect();
+                let (exclude, weights) = (not_inputs(data, settings), weights.as_deref());
+                Encoder::fit(&data.inputs, &train, &EncodeOptions { exclude, kinds, scale, weights })?
+            }
+        };
+        if !unlabelled.is_empty() {
+            let (count, first) = (unlabelled.len(), labels.place(unlabelled[0] as usize));
+            notes.push(format!("rows without a target: {count}, from {first}"));
+        }
+        let coding = Coding { encoder, target };
+        Ok(Self { coding, train, valid, unlabelled, class_weights, notes })
+    }
+}
+
+/// The target columns, as the data spells them.
+fn target_names(data: &Data, asked: &[String], inherited: Option<&Coding>) -> Result<Vec<String>> {
+    let table = data.label_table()?;
+    let name = |column: &Column| column.name().to_owned();
+    let mut all: Vec<String> = table.columns().iter().map(name).collect();
+    match inherited {
+        _ if !asked.is_empty() => asked.iter().map(|it| Ok(name(table.column(it)?))).collect(),
+        _ if data.labels.is_some() => Ok(all),
+        Some(coding) => target_names(data, coding.target.names(), None),
+        None if !table.has_header() => Ok(all.split_off(all.len() - 1)),
+        None => {
+            let more = if all.len() > 20 { ", ..." } else { "" };
+            all.truncate(20);
+            let cause = format!("name the column to predict, one of {}{more}", all.join(", "));
+            Err(Error::setting("target", cause))
+        }
+    }
+}
+
+/// The columns that are not inputs, the targets first.
+fn not_inputs(data: &Data, settings: &Settings) -> Vec<String> {
+    let targets = settings.target.iter().filter(|_| data.labels.is_none());
+    let group = match settings.split.as_deref() {
+        // Validation meets only new groups, so their names can teach it nothing.
+        Some(Split::Group(column)) if settings.kind.iter().all(|kind| kind.0 != *column) => {
+            Some(column)
+        }
+        _ => None,
+    };
+    targets.chain(&settings.weight).chain(&settings.drop).chain(group).cloned().collect()
+}
+
+/// Another model's encoder, unless it reads a column that this run must not.
+fn inherit(encoder: &Encoder, data: &Data, settings: &Settings) -> Result<Encoder> {
+    if let Some(table) = data.table() {
+        let found = |name: &str| table.column(name).map(Column::name);
+        let inputs: Vec<&str> = encoder.columns().into_iter().flat_map(found).collect();
+        let targets = settings.target.iter().filter(|_| data.labels.is_none());
+        for name in targets.chain(&settings.drop) {
+            if inputs.contains(&found(name)?) {
+                let cause = format!("{name:?} is an input of the model that this run starts from");
+                return Err(Error::input(table.source(), cause));
+            }
+        }
+    }
+    Ok(encoder.clone())
+}
+
+fn split(
+    data: &Data,
+    settings: &mut Settings,
+    rows: &[u32],
+    classes: Option<&[u32]>,
+) -> Result<(Vec<u32>, Vec<u32>)> {
+    let is_worth_it = rows.len() >= FEWEST_TO_SPLIT || settings.split.is_some();
+    // Beyond some thousands of rows, a score hardly gets more exact.
+    let share = (5000.0 / rows.len() as f64).clamp(0.01, 0.1);
+    settings.default_to("valid", if is_worth_it { (share * 100.0).round() / 100.0 } else { 0.0 })?;
+    let share = match **chosen(&settings.valid) {
+        Valid::Share(share) if share > 0.0 => share,
+        _ => return Ok((rows.to_vec(), Vec::new())),
+    };
+    settings.default_to("split", "random")?;
+    let how = match &**chosen(&settings.split) {
+        Split::Random => classes.map_or(data::Split::Random, data::Split::Stratified),
+        Split::Last => data::Split::Last,
+        Split::Group(name) => {
+            let table: &Table = data.table().map_or_else(|| data.label_table(), Ok)?;
+            data::Split::Group(table.column(name)?)
+        }
+    };
+    let (train, valid) = data::split(rows, share, how, *chosen(&settings.seed));
+    if train.is_empty() {
+        return Err(Error::input(name_of(&data.inputs), "the split leaves no row to train on"));
+    }
+    Ok((train, valid))
+}
+
+fn class_weights(
+    settings: &Settings,
+    target: &Target,
+    classes: Option<&[u32]>,
+    rows: &[u32],
+    row_weights: Option<&[f64]>,
+) -> Result<Option<Vec<f64>>> {
+    if settings.class_weight.iter().all(|weight| matches!(**weight, ClassWeight::None)) {
+        return Ok(None);
+    }
+    let (Target::Classes { name, classes: names }, Some(classes)) = (target, classes) else {
+        return Err(Error::setting("class_weight", "it needs one target column of classes"));
+    };
+    let mut totals = vec![0.0; names.len()];
+    for &row in rows {
+        totals[classes[row as usize] as usize] += row_weights.map_or(1.0, |w| w[row as usize]);
+    }
+    let even = totals.iter().sum::<f64>() / totals.iter().filter(|&&t| t > 0.0).count() as f64;
+    let mut weights = vec![1.0; names.len()];
+    for weight in &settings.class_weight {
+        match &**weight {
+            ClassWeight::None => {}
+            ClassWeight::Balanced => {
+                let present = weights.iter_mut().zip(&totals).filter(|(_, total)| **total > 0.0);
+                present.for_each(|(weight, total)| *weight *= even / total);
+            }
+            ClassWeight::Of(class, factor) => {
+                // Encoding the name matches it by the same rules as a cell of the data.
+                let cell = Table::new("class_weight", vec![Column::text(name, [Some(class)])])?;
+                let found = target.encode(&cell);
+                let found = found.map_err(|error| Error::setting("class_weight", error.cause()))?;
+                if let Targets::Classes(found) = found {
+                    weights[found[0] as usize] *= factor;
+                }
+            }
+        }
+    }
+    if weights.iter().zip(&totals).all(|(weight, total)| weight * total == 0.0) {
+        return Err(Error::setting("class_weight", "it gives every row a weight of 0"));
+    }
+    Ok(Some(weights))
+}

@@ -1,0 +1,134 @@
+//! Labelled data as numbers.
+
+use crate::coding::Coding;
+use crate::data::{Source, Table, Target, Targets, labelled_rows};
+use crate::graph::{Array, Dtype};
+use crate::optim::{Dataset, Field};
+use crate::{Data, Error, Result};
+
+/// Every row of some data, encoded.
+pub(crate) struct Examples<'a> {
+    /// What a loss gets: inputs, targets and, if rows count unequally, weights of mean 1.
+    pub dataset: Dataset<'a>,
+    pub targets: Targets,
+    /// The rows' own weights, by which scores are reported.
+    pub row_weights: Option<Vec<f64>>,
+    /// Those times the weights of their classes, by which training goes.
+    pub weights: Option<Vec<f64>>,
+    /// The rows that have a label and some weight.
+    pub rows: Vec<u32>,
+    pub source: &'a Source,
+}
+
+/// Some rows of [`Examples`].
+#[derive(Clone, Copy)]
+pub(crate) struct Sample<'a> {
+    pub examples: &'a Examples<'a>,
+    pub rows: &'a [u32],
+}
+
+/// How the rows of [`Examples`] count.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Weighting<'a> {
+    /// The column of weights. Data other than the training data may lack it.
+    pub column: Option<&'a str>,
+    pub classes: Option<&'a [f64]>,
+    /// The rows over which the weights that a loss gets have mean 1.
+    pub train: &'a [u32],
+}
+
+impl Coding {
+    /// Encodes inputs alone. Images stay bytes, and are not copied.
+    pub(crate) fn inputs<'a>(&self, source: &'a Source, dtype: Dtype) -> Result<Field<'a>> {
+        let shape = [vec![source.rows()], self.encoder.shape()].concat();
+        let array = match (source, dtype) {
+            (Source::Table(table), Dtype::F32) => {
+                Array::new(&shape[..], self.encoder.encode::<f32>(table)?)
+            }
+            (Source::Table(table), Dtype::F64) => {
+                Array::new(&shape[..], self.encoder.encode::<f64>(table)?)
+            }
+            (Source::Images(images), _) => {
+                self.encoder.check_images(images)?;
+                Array::bytes(&shape[..], &images.pixels, self.encoder.pixel_scale().unwrap_or(1.0))
+            }
+        };
+        Ok(array?.into())
+    }
+
+    pub(crate) fn examples<'a>(
+        &self,
+        data: &'a Data,
+        dtype: Dtype,
+        weighting: Weighting,
+    ) -> Result<Examples<'a>> {
+        let (inputs, count) = (self.inputs(&data.inputs, dtype)?, data.inputs.rows());
+        let labels = data.label_table()?;
+        let mut target = self.target.clone();
+        if let (Some([only]), [_]) = (data.labels.as_ref().map(Table::columns), target.names()) {
+            rename(&mut target, only.name());
+        }
+        let targets = target.encode(labels)?;
+        let has = |column: &&str| data.table().unwrap_or(labels).column(column).is_ok();
+        let row_weights = data.row_weights(weighting.column.filter(has))?;
+        let (rows, _) = counted_rows(labels, target.names(), row_weights.as_deref())?;
+
+        let (array, classes) = match &targets {
+            Targets::Classes(classes) => (Array::new([count], classes.clone()), Some(&classes[..])),
+            Targets::Values(all) => (Array::new([count, target.names().len()], all.clone()), None),
+        };
+        let mut fields = vec![inputs, array?.into()];
+        let weights = weigh(row_weights.clone(), weighting.classes.zip(classes));
+        if let Some(weights) = weights.as_ref().filter(|_| !weighting.train.is_empty()) {
+            let share = |&row: &u32| weights[row as usize] / weighting.train.len() as f64;
+            let mean: f64 = weighting.train.iter().map(share).sum();
+            let normalised: Vec<f64> = weights.iter().map(|weight| weight / mean).collect();
+            fields.push(Array::new([count], normalised)?.into());
+        }
+        let dataset = Dataset::new(fields)?;
+        Ok(Examples { dataset, targets, row_weights, weights, rows, source: &data.inputs })
+    }
+}
+
+impl Examples<'_> {
+    /// Every row that counts.
+    pub fn all(&self) -> Sample<'_> {
+        Sample { examples: self, rows: &self.rows }
+    }
+}
+
+/// A lone column of labels is the target, whatever it is called.
+fn rename(target: &mut Target, to: &str) {
+    match target {
+        Target::Classes { name, .. } => *name = to.into(),
+        Target::Labels { names, .. } | Target::Numbers { names, .. } => *names = vec![to.into()],
+    }
+}
+
+/// The rows with some weight: those that have a label, and those that have none.
+pub(crate) fn counted_rows(
+    labels: &Table,
+    names: &[String],
+    weights: Option<&[f64]>,
+) -> Result<(Vec<u32>, Vec<u32>)> {
+    let mut labelled = labelled_rows(labels, names)?.into_iter().peekable();
+    let (mut with, mut without) = (Vec::new(), Vec::new());
+    for row in 0..labels.rows() as u32 {
+        let list = if labelled.next_if_eq(&row).is_some() { &mut with } else { &mut without };
+        if weights.is_none_or(|weights| weights[row as usize] > 0.0) {
+            list.push(row);
+        }
+    }
+    if with.is_empty() {
+        return Err(Error::input(labels.source(), "every labelled row has a weight of zero"));
+    }
+    Ok((with, without))
+}
+
+/// Row weights, times the weight of each row's class.
+pub(crate) fn weigh(rows: Option<Vec<f64>>, by: Option<(&[f64], &[u32])>) -> Option<Vec<f64>> {
+    let Some((class_weights, classes)) = by else { return rows };
+    let mut weights = rows.unwrap_or_else(|| vec![1.0; classes.len()]);
+    weights.iter_mut().zip(classes).for_each(|(w, &class)| *w *= class_weights[class as usize]);
+    Some(weights)
+}

@@ -1,0 +1,180 @@
+//! The model file: safetensors, with one JSON record in its metadata. See `docs/model-file.md`.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use safetensors::SafeTensors;
+use safetensors::tensor::{Dtype as Stored, TensorView};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::coding::Coding;
+use crate::graph::{Dtype, Params, Role, Values, with_values};
+use crate::network::{Network, Position};
+use crate::{Error, History, Model, Result, Settings};
+
+/// Every release opens the files of every earlier one.
+const FORMAT: u64 = 1;
+const KEY: &str = "ravine";
+const MAX_ARRAYS: usize = 20_000;
+
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    format: u64,
+    /// Of the record and the arrays.
+    checksum: String,
+    model: Value,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    settings: Settings,
+    #[serde(flatten)]
+    coding: Coding,
+    history: History,
+    training: Option<Position>,
+}
+
+impl Model {
+    /// The contents of its file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let record = Record {
+            settings: self.settings.clone(),
+            coding: self.coding.clone(),
+            history: self.history.clone(),
+            training: self.network.checkpoint.as_ref().map(|saved| saved.position.clone()),
+        };
+        let model = serde_json::to_value(record).expect("its keys are all text");
+        let groups = self.network.arrays();
+        let arrays: Vec<_> = groups.iter().flat_map(|(prefix, all)| views(prefix, all)).collect();
+        let envelope = Envelope { format: FORMAT, checksum: checksum(&model, &arrays), model };
+        let text = serde_json::to_string(&envelope).expect("its keys are all text");
+        safetensors::serialize(arrays, Some(HashMap::from([(KEY.into(), text)])))
+            .expect("each array fits its shape")
+    }
+
+    /// Loads a model from the contents of its file, and checks it.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        parse(bytes).map_err(|cause| Error::input("the model", cause))
+    }
+
+    /// Writes its file. If that fails or is cut off, whatever was at `path` stays whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_atomically(path.as_ref(), |file| file.write_all(&self.to_bytes()))
+    }
+
+    /// Reads a model's file, and checks it.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let bytes = std::fs::read(&path).map_err(|error| error.to_string());
+        let model = bytes.and_then(|bytes| parse(&bytes));
+        model.map_err(|cause| Error::input(path.as_ref().display(), cause))
+    }
+}
+
+/// Replaces a file with what `write` writes, once all of that is safely on the disk.
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let replace = || {
+        let mut file = AtomicWriteFile::open(path)?;
+        write(&mut file)?;
+        file.commit()
+    };
+    replace().map_err(|error| Error::input(path.display(), format!("cannot write it: {error}")))
+}
+
+fn views<'a>(prefix: &str, params: &'a Params) -> impl Iterator<Item = (String, TensorView<'a>)> {
+    params.iter().map(move |param| {
+        let bytes: &[u8] = with_values!(&params[param], |values| bytemuck::cast_slice(values));
+        let dtype = if params.dtype() == Dtype::F32 { Stored::F32 } else { Stored::F64 };
+        let view = TensorView::new(dtype, param.shape().to_vec(), bytes);
+        (format!("{prefix}{}", params.name(param)), view.expect("an array fits its shape"))
+    })
+}
+
+fn checksum(record: &Value, arrays: &[(String, TensorView)]) -> String {
+    let mut arrays: Vec<_> = arrays.iter().collect();
+    arrays.sort_by_key(|(name, _)| name);
+    let mut hash = Xxh3::new();
+    hash.update(record.to_string().as_bytes());
+    for (name, array) in arrays {
+        hash.update(name.as_bytes());
+        hash.update(array.data());
+    }
+    format!("{:016x}", hash.digest())
+}
+
+fn parse(bytes: &[u8]) -> Result<Model, String> {
+    let foreign = |error| format!("this is not a model file, or it is cut short ({error})");
+    let (_, header) = SafeTensors::read_metadata(bytes).map_err(foreign)?;
+    let text = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
+    let text = text.ok_or("this is a safetensors file, but not a Ravine model")?;
+    let envelope: Value = serde_json::from_str(text).map_err(damaged)?;
+    if let Some(format) = envelope["format"].as_u64().filter(|&format| format > FORMAT) {
+        return Err(format!("its format, {format}, is of a later Ravine; this one reads {FORMAT}"));
+    }
+    let envelope: Envelope = serde_json::from_value(envelope).map_err(damaged)?;
+    let arrays = SafeTensors::deserialize(bytes).map_err(foreign)?.tensors();
+    if arrays.len() > MAX_ARRAYS {
+        return Err(format!("its {} arrays are over the limit of {MAX_ARRAYS}", arrays.len()));
+    }
+    if envelope.format == 0 || envelope.checksum != checksum(&envelope.model, &arrays) {
+        return Err(damaged("its contents do not match their checksum"));
+    }
+
+    let Record { settings, coding, history, training } =
+        serde_json::from_value(envelope.model).map_err(damaged)?;
+    coding.encoder.validate().and_then(|()| coding.target.validate()).map_err(damaged)?;
+    let network = Network::load(&settings, &coding, &Arrays(arrays), training).map_err(damaged)?;
+    Ok(Model::new(&settings, coding, network, history))
+}
+
+fn damaged(cause: impl std::fmt::Display) -> String {
+    format!("the file is damaged: {cause}")
+}
+
+/// The arrays of a file that is being loaded.
+pub(crate) struct Arrays<'a>(Vec<(String, TensorView<'a>)>);
+
+impl Arrays<'_> {
+    /// How many numbers they hold.
+    pub fn size(&self) -> usize {
+        self.0.iter().map(|(_, array)| array.shape().iter().product::<usize>()).sum()
+    }
+
+    /// Gives each of `params` the values of the array that has its name after `prefix`.
+    pub fn fill(&self, prefix: &str, params: &mut Params) -> Result<(), String> {
+        for param in params.iter().collect::<Vec<_>>() {
+            let name = format!("{prefix}{}", params.name(param));
+            let found = self.0.iter().find(|(stored, _)| *stored == name);
+            let (_, array) = found.ok_or_else(|| format!("the array {name} is missing"))?;
+            let to: &mut [u8] = match (&mut params[param], array.dtype()) {
+                _ if array.shape() != &param.shape()[..] => {
+                    return Err(format!("the array {name} has the wrong shape"));
+                }
+                (Values::F32(values), Stored::F32) => bytemuck::cast_slice_mut(values),
+                (Values::F64(values), Stored::F64) => bytemuck::cast_slice_mut(values),
+                _ => return Err(format!("the array {name} has the wrong type")),
+            };
+            to.copy_from_slice(array.data());
+        }
+        Ok(())
+    }
+
+    /// Every array whose name starts with `prefix`, under the rest of its name.
+    pub fn collect(&self, prefix: &str, dtype: Dtype) -> Result<Params, String> {
+        let mut params = Params::new(dtype, 0);
+        let mut arrays: Vec<_> = self.0.iter().collect();
+        arrays.sort_by_key(|(name, _)| name);
+        for (name, array) in arrays {
+            if let Some(name) = name.strip_prefix(prefix) {
+                params.add(name, array.shape(), Role::State);
+            }
+        }
+        self.fill(prefix, &mut params).map(|()| params)
+    }
+}

@@ -1,0 +1,204 @@
+//! Scores of predictions.
+
+use serde::{Serialize, Serializer};
+
+use crate::Predictions;
+use crate::data::{Target, Targets, Task};
+use crate::examples::Sample;
+
+/// A score of predictions. With several target columns it is the mean over them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Metric {
+    /// The mean of what training lowers, without weight decay. Numeric targets are standardised.
+    Loss,
+    /// The share of rows that get the right class.
+    Accuracy,
+    /// The share that do not.
+    Error,
+    /// The mean negative logarithm of the right class's probability.
+    LogLoss,
+    /// The area under the ROC curve; with more than two classes, the mean of each against the rest.
+    Auc,
+    /// The root of the mean squared error.
+    Rmse,
+    /// The mean absolute error.
+    Mae,
+    /// The share of the target's variance that is explained.
+    R2,
+}
+
+impl Metric {
+    /// Its key in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Loss => "loss",
+            Self::Accuracy => "accuracy",
+            Self::Error => "error",
+            Self::LogLoss => "log_loss",
+            Self::Auc => "auc",
+            Self::Rmse => "rmse",
+            Self::Mae => "mae",
+            Self::R2 => "r2",
+        }
+    }
+
+    /// A value of this metric, turned so that lower is better.
+    pub(crate) fn cost(self, value: f64) -> f64 {
+        if matches!(self, Self::Accuracy | Self::Auc | Self::R2) { -value } else { value }
+    }
+
+    pub(crate) fn applies(self, task: Task, has_probabilities: bool) -> bool {
+        match self {
+            Self::Loss => true,
+            Self::Accuracy | Self::Error | Self::Auc => task == Task::Classify,
+            Self::LogLoss => task == Task::Classify && has_probabilities,
+            Self::Rmse | Self::Mae | Self::R2 => task == Task::Regress,
+        }
+    }
+}
+
+/// The scores of a model on some rows. One that those rows leave undefined is absent.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Metrics(Vec<(Metric, f64)>);
+
+impl Metrics {
+    /// One score.
+    pub fn get(&self, metric: Metric) -> Option<f64> {
+        self.iter().find(|&(known, _)| known == metric).map(|(_, value)| value)
+    }
+
+    /// Every score.
+    pub fn iter(&self) -> impl Iterator<Item = (Metric, f64)> {
+        self.0.iter().copied()
+    }
+}
+
+impl Serialize for Metrics {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter().map(|(metric, value)| (metric.name(), value)))
+    }
+}
+
+/// Predictions for a sample's rows, beside the truth.
+pub(crate) struct Scored<'a> {
+    pub sample: Sample<'a>,
+    pub predictions: Predictions<'a>,
+    /// Each row's loss, if the model has one.
+    pub losses: Vec<f64>,
+    /// A weight for every row of the sample's data.
+    pub weights: Option<&'a [f64]>,
+}
+
+impl Scored<'_> {
+    /// The scores that are worth reporting.
+    pub fn metrics(&self) -> Metrics {
+        use Metric::*;
+        let is_binary = match self.predictions.target {
+            Target::Classes { classes, .. } => classes.len() == 2,
+            _ => true,
+        };
+        let shown = [Loss, Accuracy, LogLoss, Auc, Rmse, Mae, R2].into_iter();
+        let shown = shown.filter(|&metric| metric != Auc || is_binary);
+        Metrics(shown.filter_map(|metric| Some((metric, self.score(metric)?))).collect())
+    }
+
+    pub fn score(&self, metric: Metric) -> Option<f64> {
+        let Predictions { target, are_probabilities, .. } = self.predictions;
+        if !metric.applies(target.task(), are_probabilities) {
+            return None;
+        }
+        let columns = 0..target.names().len();
+        let error = |at, column| self.predictions.scores(at)[column] - self.truth(at, column);
+        let squared_error = |column| self.mean(|at| error(at, column).powi(2));
+        let is_right = |at, column| self.predictions.class(at, column) as f64 == self.truth(at, column);
+        let value = match metric {
+            Metric::Loss if self.losses.is_empty() => return None,
+            Metric::Loss => self.mean(|at| self.losses[at]),
+            Metric::Error => 1.0 - self.score(Metric::Accuracy)?,
+            Metric::Accuracy => mean(columns.map(|c| self.mean(|at| is_right(at, c).into()))),
+            Metric::LogLoss => mean(columns.map(|c| self.mean(|at| self.surprise(at, c)))),
+            Metric::Auc => self.auc(),
+            Metric::Rmse => mean(columns.map(|c| squared_error(c).sqrt())),
+            Metric::Mae => mean(columns.map(|c| self.mean(|at| error(at, c).abs()))),
+            Metric::R2 => mean(columns.map(|c| {
+                let (first, centre) = (self.truth(0, c), self.mean(|at| self.truth(at, c)));
+                let varies = self.positions().any(|at| self.truth(at, c) != first);
+                let variance = self.mean(|at| (self.truth(at, c) - centre).powi(2));
+                if varies { 1.0 - squared_error(c) / variance } else { f64::NAN }
+            })),
+        };
+        value.is_finite().then_some(value)
+    }
+
+    fn positions(&self) -> std::ops::Range<usize> {
+        0..self.sample.rows.len()
+    }
+
+    fn weight(&self, at: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[self.sample.rows[at] as usize])
+    }
+
+    fn mean(&self, value: impl Fn(usize) -> f64) -> f64 {
+        let total: f64 = self.positions().map(|at| self.weight(at)).sum();
+        self.positions().map(|at| self.weight(at) * value(at)).sum::<f64>() / total
+    }
+
+    /// The position of the right class, or the right number in its own units.
+    fn truth(&self, at: usize, column: usize) -> f64 {
+        let (row, target) = (self.sample.rows[at] as usize, self.predictions.target);
+        let encoded = match &self.sample.examples.targets {
+            Targets::Classes(classes) => classes[row].into(),
+            Targets::Values(values) => values[row * target.names().len() + column],
+        };
+        match target {
+            Target::Numbers { centre, scale, .. } => centre[column] + scale[column] * encoded,
+            _ => encoded,
+        }
+    }
+
+    /// The negative log-probability of the truth, with probabilities floored as scikit-learn does.
+    fn surprise(&self, at: usize, column: usize) -> f64 {
+        let (scores, truth) = (self.predictions.scores(at), self.truth(at, column));
+        let probability = match self.predictions.target {
+            Target::Classes { .. } => scores[truth as usize],
+            _ if truth == 1.0 => scores[column],
+            _ => 1.0 - scores[column],
+        };
+        -probability.max(f64::EPSILON).ln()
+    }
+
+    /// The mean over the classes or labels that have both positive and negative rows.
+    fn auc(&self) -> f64 {
+        let (outputs, is_one_column) = match self.predictions.target {
+            Target::Classes { classes, .. } => (usize::from(classes.len() == 2)..classes.len(), true),
+            target => (0..target.names().len(), false),
+        };
+        let areas = outputs.map(|output| {
+            let (column, positive) = if is_one_column { (0, output as f64) } else { (output, 1.0) };
+            let row = |at| {
+                (self.predictions.scores(at)[output], self.truth(at, column) == positive, self.weight(at))
+            };
+            area_under_roc(self.positions().map(row).collect())
+        });
+        mean(areas.filter(|area| area.is_finite()))
+    }
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}
+
+/// The chance that a positive row outscores a negative one, with a tie counting as half. Each row
+/// is a score, whether it is positive, and a weight.
+fn area_under_roc(mut rows: Vec<(f64, bool, f64)>) -> f64 {
+    rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut area, mut positives, mut negatives) = (0.0, 0.0, 0.0);
+    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
+        let weight = |side| tied.iter().filter(|row| row.1 == side).map(|row| row.2).sum::<f64>();
+        area += weight(true) * (negatives + weight(false) / 2.0);
+        (positives, negatives) = (positives + weight(true), negatives + weight(false));
+    }
+    area / (positives * negatives)
+}

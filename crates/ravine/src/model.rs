@@ -1,0 +1,115 @@
+//! A fitted model.
+
+use std::fmt::{self, Debug};
+
+use crate::coding::Coding;
+use crate::data::{Encoder, Source, Target};
+use crate::examples::{Sample, Weighting};
+use crate::graph::{Params, default_threads};
+use crate::input::place_of;
+use crate::network::Network;
+use crate::optim::Dataset;
+use crate::{Data, Error, History, Metrics, Predictions, Result, Settings, Training};
+
+/// What training makes: everything that turns raw values into a prediction.
+///
+/// It is `Send + Sync`, and any number of threads may predict with it at once.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) settings: Settings,
+    pub(crate) coding: Coding,
+    pub(crate) network: Network,
+    pub(crate) history: History,
+    pub(crate) threads: usize,
+}
+
+impl Model {
+    /// Trains a model. [`Training`] offers more: progress, resuming and scores.
+    pub fn fit(data: &Data, settings: &Settings) -> Result<Self> {
+        Ok(Training::new(data, settings).run(&mut ())?.model)
+    }
+
+    /// `threads` and `max_time` belong to one process, so they are not part of the record.
+    pub(crate) fn new(settings: &Settings, coding: Coding, network: Network, history: History) -> Self {
+        let threads = settings.threads.unwrap_or_else(default_threads);
+        let settings = Settings { threads: None, max_time: None, ..settings.clone() };
+        Self { settings, coding, network, history, threads }
+    }
+
+    /// Predicts every row. A table's columns match by name, in any order.
+    pub fn predict(&self, inputs: &Source) -> Result<Predictions<'_>> {
+        let dataset = Dataset::new([self.coding.inputs(inputs, self.network.dtype())?])?;
+        let predictions = self.network.predict(&self.coding.target, &dataset.all(), self.threads)?;
+        match predictions.first_overflow() {
+            Some(row) => Err(overflow(place_of(inputs, row))),
+            None => Ok(predictions),
+        }
+    }
+
+    /// Scores the predictions for the rows that have a target, by their weights if they have any.
+    pub fn evaluate(&self, data: &Data) -> Result<Metrics> {
+        let weighting = Weighting { column: self.settings.weight.as_deref(), ..Default::default() };
+        let examples = self.coding.examples(data, self.network.dtype(), weighting)?;
+        self.network.head.check_targets(examples.all())?;
+        self.score(examples.all())
+    }
+
+    pub(crate) fn score(&self, sample: Sample) -> Result<Metrics> {
+        let mut scorer = self.network.scorer(&self.coding.target, self.threads);
+        let scored = scorer.score(&self.network.params, sample, &sample.examples.row_weights)?;
+        Ok(scored.metrics())
+    }
+
+    /// Predicts on at most this many threads, which changes no result.
+    pub fn set_threads(&mut self, threads: usize) {
+        self.threads = threads.max(1);
+    }
+
+    /// The settings of the run that made it, with those that were chosen for it.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// How it turns columns into numbers.
+    pub fn encoder(&self) -> &Encoder {
+        &self.coding.encoder
+    }
+
+    /// What it predicts.
+    pub fn target(&self) -> &Target {
+        &self.coding.target
+    }
+
+    /// Whether its predictions of classes come with probabilities.
+    pub fn has_probabilities(&self) -> bool {
+        self.network.head.has_probabilities()
+    }
+
+    /// Its weights, by name.
+    pub fn weights(&self) -> &Params {
+        &self.network.params
+    }
+
+    /// How its training went.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// The model without what only resuming needs, which is most of its file.
+    pub fn without_training_state(mut self) -> Self {
+        self.network.checkpoint = None;
+        self
+    }
+}
+
+pub(crate) fn overflow(place: String) -> Error {
+    Error::input(place, "its values are so large that the prediction overflows")
+}
+
+impl Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut model = f.debug_struct("Model");
+        model.field("model", &self.settings.model).field("target", &self.coding.target.names());
+        model.finish_non_exhaustive()
+    }
+}

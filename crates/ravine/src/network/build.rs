@@ -1,0 +1,73 @@
+//! Giving layers their weights, from the shape of the inputs on.
+
+use std::collections::HashMap;
+
+use crate::graph::{Params, Tensor, trace};
+use crate::nn::{Dense, Init, Layer, Mode, Sequential};
+use crate::settings::Layers;
+
+/// The most weights that a network may have.
+pub(crate) const MAX_WEIGHTS: usize = 1 << 28;
+
+/// A network under construction.
+pub(crate) struct Builder {
+    pub params: Params,
+    /// The shape of one row after the layers so far.
+    pub shape: Vec<usize>,
+    pub init: Init,
+    /// How many more weights are allowed.
+    room: usize,
+    /// How many layers of each kind have been named.
+    counts: HashMap<&'static str, usize>,
+}
+
+impl Builder {
+    pub fn new(params: Params, shape: Vec<usize>, init: Init, room: usize) -> Self {
+        Self { params, shape, init, room, counts: HashMap::new() }
+    }
+
+    /// Makes each layer in turn, tracing it once to learn the shape that it gives the next.
+    pub fn stack(&mut self, layers: &Layers) -> Result<Sequential, String> {
+        let mut stack = Sequential::default();
+        for (number, (text, spec)) in (1..).zip(&layers.layers) {
+            let input = [&[1], &self.shape[..]].concat();
+            let failed = |cause: String| {
+                format!("layer {number}, `{text}`, on rows of shape {:?}: {cause}", &input[1..])
+            };
+            let layer = (spec.make)(self).map_err(failed)?;
+            let mut output = input.clone();
+            let traced = trace(|| {
+                output = layer.forward(Tensor::input(&input[..]), Mode::Predict).shape().to_vec();
+                Vec::new()
+            });
+            traced.map_err(|error| failed(error.to_string()))?;
+            self.shape = output.split_off(1);
+            stack = stack.then(layer);
+        }
+        Ok(stack)
+    }
+
+    /// The name of the next layer of this kind: `dense1`, `dense2` and so on.
+    pub fn name(&mut self, kind: &'static str) -> String {
+        format!("{kind}{}", self.counts.entry(kind).and_modify(|count| *count += 1).or_insert(1))
+    }
+
+    /// Makes sure that an array of this shape is within the limit, before it is allocated.
+    pub fn reserve(&mut self, shape: &[usize]) -> Result<(), String> {
+        let size = shape.iter().fold(1, |size: usize, &length| size.saturating_mul(length));
+        let over = || format!("the network would be over the limit of {MAX_WEIGHTS} weights");
+        self.room = self.room.checked_sub(size).ok_or_else(over)?;
+        Ok(())
+    }
+
+    pub fn dense(&mut self, units: usize) -> Result<Dense, String> {
+        let name = self.name("dense");
+        self.named_dense(&name, units)
+    }
+
+    pub fn named_dense(&mut self, name: &str, units: usize) -> Result<Dense, String> {
+        let inputs: usize = self.shape.iter().product();
+        self.reserve(&[inputs + 1, units])?;
+        Ok(Dense::with_init(&mut self.params, name, [inputs, units], self.init))
+    }
+}

@@ -1,0 +1,74 @@
+//! What a network keeps in its file: its weights, and all that resuming needs.
+
+use serde::{Deserialize, Serialize};
+
+use super::Network;
+use crate::coding::Coding;
+use crate::file::Arrays;
+use crate::graph::Params;
+use crate::nn::Init;
+use crate::optim::{Patience, Progress};
+use crate::resume::Fingerprint;
+use crate::settings::ModelSpec;
+use crate::Settings;
+
+const WEIGHTS: &str = "training/weights/";
+const OPTIMIZER: &str = "training/optimizer/";
+
+/// A run, between two of its steps.
+#[derive(Clone)]
+pub(crate) struct Checkpoint {
+    pub position: Position,
+    /// The weights that the next step changes. The model's may be an average, or an earlier best.
+    pub weights: Params,
+    pub optimizer: Params,
+}
+
+/// The part of a [`Checkpoint`] that is not arrays.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Position {
+    pub progress: Progress,
+    pub early_stopping: Patience,
+    pub plateau: Patience,
+    pub train: Fingerprint,
+    pub valid: Option<Fingerprint>,
+}
+
+impl Network {
+    /// Its arrays in groups, each with what a file puts before their names.
+    pub fn arrays(&self) -> Vec<(&'static str, &Params)> {
+        let mut groups = vec![("", &self.params)];
+        if let Some(checkpoint) = &self.checkpoint {
+            groups.extend([(WEIGHTS, &checkpoint.weights), (OPTIMIZER, &checkpoint.optimizer)]);
+        }
+        groups
+    }
+
+    pub fn load(
+        settings: &Settings,
+        coding: &Coding,
+        arrays: &Arrays,
+        position: Option<Position>,
+    ) -> Result<Self, String> {
+        let is_complete = matches!(settings.model.as_deref(), Some(ModelSpec::Layers(_)))
+            && settings.loss.as_ref().is_some_and(|loss| loss.task() == coding.target.task())
+            && settings.dtype.is_some()
+            && settings.seed.is_some();
+        if !is_complete {
+            return Err("its settings do not describe a network".into());
+        }
+        let network = Self::new(settings, coding, Init::Zeros, arrays.size());
+        let mut network = network.map_err(|_| "its arrays do not fit its layers")?;
+        arrays.fill("", &mut network.params)?;
+        if !network.params.is_finite() {
+            return Err("some of its weights are not finite".into());
+        }
+        if let Some(position) = position {
+            let mut weights = network.params.clone();
+            arrays.fill(WEIGHTS, &mut weights)?;
+            let optimizer = arrays.collect(OPTIMIZER, network.dtype())?;
+            network.checkpoint = Some(Box::new(Checkpoint { position, weights, optimizer }));
+        }
+        Ok(network)
+    }
+}

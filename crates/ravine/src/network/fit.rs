@@ -1,0 +1,210 @@
+//! The loop over epochs: validation, early stopping and checkpoints.
+
+use super::checkpoint::{Checkpoint, Position};
+use super::divergence::{diverged, has_blown_up};
+use super::{Network, Scorer};
+use crate::graph::{Params, Tensor, default_threads};
+use crate::nn::Mode;
+use crate::optim::{self, Patience, State, Trainer};
+use crate::resume::Fingerprint;
+use crate::settings::{Start, chosen};
+use crate::training::Job;
+use crate::watch::{Pause, Watch};
+use crate::{Epoch, Error, History, Metric, Model, Result, Settings, Status, Stop};
+
+/// Trains a network.
+pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
+    let threads = job.settings.threads.unwrap_or_else(default_threads);
+    let resumed = job.resumed.map(|model| checkpoint_of(model, job)).transpose()?;
+    // Pre-training keeps no checkpoints, so a run that stopped in it starts again.
+    let pretrains = matches!(**chosen(&job.settings.init), Start::Pretrain { .. });
+    let resumed = resumed.filter(|(model, _)| model.history.steps > 0 || !pretrains);
+    let (network, cut_short) = match resumed {
+        Some((model, _)) => {
+            watch.observer.started(job.settings);
+            (model.network.clone(), None)
+        }
+        None => Network::start(job, threads, watch)?,
+    };
+    for sample in [Some(job.train), job.valid].into_iter().flatten() {
+        network.head.check_targets(sample)?;
+    }
+
+    let mut fitting = Fitting::new(job, &network, threads);
+    if let Some((model, checkpoint)) = resumed {
+        fitting.restore(model, checkpoint)?;
+    }
+    let stop = cut_short.map_or_else(|| fitting.run(watch), Ok)?;
+    Ok((fitting.model()?, stop))
+}
+
+/// A model's checkpoint, if it has one and the job has the same data.
+fn checkpoint_of<'a>(model: &'a Model, job: Job) -> Result<(&'a Model, &'a Checkpoint)> {
+    let refuse = |cause| Err(Error::input("cannot resume", cause));
+    let Some(checkpoint) = model.network.checkpoint.as_deref() else {
+        return refuse("the model was saved without its training state; use --init instead");
+    };
+    if model.coding != *job.coding {
+        return refuse("the target has other classes than in the run to resume");
+    }
+    checkpoint.position.train.check(job.train, "training")?;
+    match (&checkpoint.position.valid, job.valid) {
+        (Some(saved), Some(valid)) => saved.check(valid, "validation")?,
+        (None, None) => {}
+        _ => return refuse("only one of the two runs has validation rows"),
+    }
+    Ok((model, checkpoint))
+}
+
+/// A seed for each epoch's order, such that runs of different seeds share none.
+pub(super) fn shuffle_seed(settings: &Settings, epoch: u64) -> u64 {
+    chosen(&settings.seed).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(epoch)
+}
+
+/// A run in progress.
+struct Fitting<'a> {
+    job: Job<'a>,
+    network: &'a Network,
+    trainer: Trainer<'a>,
+    scorer: Scorer<'a>,
+    total_steps: u64,
+    params: Params,
+    /// The weights of the history's best epoch.
+    best: Option<Params>,
+    history: History,
+    early_stopping: Patience,
+    plateau: Patience,
+    fingerprints: (Fingerprint, Option<Fingerprint>),
+}
+
+impl<'a> Fitting<'a> {
+    fn new(job: Job<'a>, network: &'a Network, threads: usize) -> Self {
+        let settings = job.settings;
+        let steps_in_epoch = job.train.rows.len().div_ceil(chosen(&settings.batch_size).0);
+        let total_steps = chosen(&settings.epochs).saturating_mul(steps_in_epoch as u64);
+        let loss = |batch: &[Tensor]| network.loss(batch, Mode::Train);
+        let trainer = Trainer::new(loss, settings.rule())
+            .with_schedule(chosen(&settings.schedule).over(total_steps))
+            .with_threads(threads);
+        Self {
+            job,
+            network,
+            trainer,
+            scorer: network.scorer(&job.coding.target, threads),
+            total_steps,
+            params: network.params.clone(),
+            best: None,
+            history: History::default(),
+            early_stopping: Patience::default(),
+            plateau: Patience::default(),
+            fingerprints: (Fingerprint::of(job.train), job.valid.map(Fingerprint::of)),
+        }
+    }
+
+    fn restore(&mut self, model: &Model, checkpoint: &Checkpoint) -> Result<()> {
+        let Position { progress, early_stopping, plateau, .. } = checkpoint.position.clone();
+        self.params.copy_from(&checkpoint.weights);
+        let state = State { arrays: checkpoint.optimizer.clone(), progress };
+        self.trainer.restore(&self.params, &state)?;
+        self.best = model.history.best_epoch.map(|_| model.network.params.clone());
+        (self.history, self.early_stopping, self.plateau) =
+            (model.history.clone(), early_stopping, plateau);
+        Ok(())
+    }
+
+    fn run(&mut self, watch: &mut Watch) -> Result<Stop> {
+        let settings = self.job.settings;
+        let patience = chosen(&settings.patience).0;
+        loop {
+            if self.trainer.progress().epochs >= *chosen(&settings.epochs) {
+                return Ok(Stop::Epochs);
+            } else if patience.is_some_and(|patience| self.early_stopping.waited >= patience) {
+                return Ok(Stop::EarlyStopping);
+            }
+            match self.epoch(watch)? {
+                Ok(epoch) => {
+                    let epoch = self.judge(epoch)?;
+                    watch.observer.epoch_ended(self.trainer.progress().epochs, &epoch);
+                    self.history.epochs.push(epoch);
+                }
+                Err(stop) => return Ok(stop),
+            }
+        }
+    }
+
+    /// Finishes the current epoch, with any checkpoints that fall due, or says why it did not.
+    fn epoch(&mut self, watch: &mut Watch) -> Result<Result<optim::Epoch, Stop>> {
+        let Job { settings, train, .. } = self.job;
+        let seed = shuffle_seed(settings, self.trainer.progress().epochs);
+        let rows = train.examples.dataset.select(train.rows)?.shuffled(seed);
+        let (total, batch_size) = (self.total_steps, chosen(&settings.batch_size).0);
+        let mut saved_at = None;
+        loop {
+            let mut pause = None;
+            let ended = self.trainer.epoch(&mut self.params, &rows, batch_size, |progress| {
+                let status = Status { stage: "training", done: progress.steps, total };
+                let is_saved = saved_at == Some(progress.steps);
+                pause = watch.pause(status).filter(|why| !is_saved || *why != Pause::Checkpoint);
+                pause.is_none()
+            });
+            match (ended, pause) {
+                (Err(optim::Error::Diverged { step }), _) => return Err(diverged(settings, step)),
+                (Err(error), _) => return Err(error.into()),
+                (Ok(Some(epoch)), _) => return Ok(Ok(epoch)),
+                (Ok(None), Some(Pause::Stop(stop))) => return Ok(Err(stop)),
+                (Ok(None), _) => watch.checkpoint(&self.model()?),
+            }
+            saved_at = Some(self.trainer.progress().steps);
+        }
+    }
+
+    /// Validates after an epoch, keeps its weights if they are the best, and cuts a stalled rate.
+    fn judge(&mut self, epoch: optim::Epoch) -> Result<Epoch> {
+        let (settings, progress) = (self.job.settings, self.trainer.progress());
+        if has_blown_up(epoch.loss, progress.first_loss) || !epoch.gradient_norm.is_finite() {
+            return Err(diverged(settings, progress.steps));
+        }
+        let (metric, is_patient) = (**chosen(&settings.metric), chosen(&settings.patience).0.is_some());
+        let (mut valid_loss, mut valid_metric) = (None, None);
+        let (mut loss, mut cost) = (epoch.loss, epoch.loss);
+        if self.job.valid.is_some() || is_patient {
+            let weights = self.trainer.result(&self.params);
+            if let Some(valid) = self.job.valid {
+                let scored = self.scorer.score(&weights, valid, &valid.examples.weights)?;
+                (valid_loss, valid_metric) = (scored.score(Metric::Loss), scored.score(metric));
+                loss = valid_loss.unwrap_or(f64::INFINITY);
+                // The validation rows may leave a metric undefined, as one class does the AUC.
+                cost = valid_metric.map_or(loss, |value| metric.cost(value));
+            }
+            if is_patient && self.early_stopping.improves(cost, loss) {
+                (self.best, self.history.best_epoch) = (Some(weights), Some(progress.epochs));
+            }
+        }
+        if let Some((factor, patience)) = chosen(&settings.schedule).plateau()
+            && !self.plateau.improves(loss, 0.0)
+            && self.plateau.waited > patience
+        {
+            self.trainer.scale_rate(factor);
+            self.plateau.waited = 0;
+        }
+        let optim::Epoch { loss, gradient_norm, rate: lr } = epoch;
+        Ok(Epoch { loss, valid_loss, valid_metric, lr, gradient_norm })
+    }
+
+    /// The model so far. Weights that are not finite never get this far.
+    fn model(&mut self) -> Result<Model> {
+        let State { arrays: optimizer, progress } = self.trainer.state(&self.params)?;
+        let params = self.best.clone().unwrap_or_else(|| self.trainer.result(&self.params));
+        if !(params.is_finite() && self.params.is_finite()) {
+            return Err(diverged(self.job.settings, progress.steps));
+        }
+        let (steps, skipped_steps) = (progress.steps, progress.skipped);
+        let history = History { steps, skipped_steps, ..self.history.clone() };
+        let (train, valid) = self.fingerprints.clone();
+        let (early_stopping, plateau) = (self.early_stopping.clone(), self.plateau.clone());
+        let position = Position { progress, early_stopping, plateau, train, valid };
+        let checkpoint = Checkpoint { position, weights: self.params.clone(), optimizer };
+        let network = Network { params, checkpoint: Some(checkpoint.into()), ..self.network.clone() };
+        Ok(Model::new(self.job.settings, self.job.coding.clone(), network, history))
+    }
+}

@@ -1,0 +1,124 @@
+//! A network's first weights: drawn, taken from another model, or pre-trained.
+
+use super::build::MAX_WEIGHTS;
+use super::fit::shuffle_seed;
+use super::{Builder, Network};
+use crate::data::Targets;
+use crate::graph::Tensor;
+use crate::nn::{Distribution, Init, Layer, Mode, loss};
+use crate::optim::rules::{Adam, clip_norm};
+use crate::optim::{Dataset, Rule, Schedule, Trainer};
+use crate::settings::{Choice, Start, chosen};
+use crate::training::Job;
+use crate::watch::Watch;
+use crate::{Error, Model, Result, Status, Stop};
+
+const PRETRAINING_BATCH: usize = 128;
+
+impl Network {
+    /// The network that a job starts from, and why pre-training was cut short if it was.
+    pub(super) fn start(job: Job, threads: usize, watch: &mut Watch) -> Result<(Self, Option<Stop>)> {
+        let start = &**chosen(&job.settings.init);
+        let suited: Choice<Start> = job.settings.layers().suited_init().parse().expect("it is known");
+        let ((Start::Drawn(init), _) | (_, Start::Drawn(init))) = (start, &*suited) else {
+            unreachable!("what suits a layer is an initialiser")
+        };
+        let mut network = Self::new(job.settings, job.coding, *init, MAX_WEIGHTS)?;
+        network.centre_outputs(job);
+        watch.observer.started(job.settings);
+        let stop = match (start, job.base) {
+            (&Start::Pretrain { epochs, noise }, _) => {
+                network.pretrain(job, epochs, noise, threads, watch)?
+            }
+            (Start::File(path), Some(base)) => {
+                let failed = |cause| Error::input(path.display(), cause);
+                network.take_weights(base, job, watch).map(|()| None).map_err(failed)?
+            }
+            _ => None,
+        };
+        Ok((network, stop))
+    }
+
+    fn centre_outputs(&mut self, job: Job) {
+        let Targets::Values(values) = &job.train.examples.targets else { return };
+        let (width, weights) = (job.coding.target.names().len(), &job.train.examples.weights);
+        let centre = |column| {
+            let rows = job.train.rows.iter().map(|&row| row as usize);
+            let cell = |row| (values[row * width + column], weights.as_ref().map_or(1.0, |w| w[row]));
+            self.head.best_constant(rows.map(cell).collect())
+        };
+        let biases: Vec<f64> = (0..width).map(|column| centre(column).unwrap_or(0.0)).collect();
+        self.params[self.output.bias].assign(biases);
+    }
+
+    /// Copies arrays by name, up to the first that does not fit. Those above it learnt from other
+    /// inputs, and the output layer means nothing for another target.
+    fn take_weights(&mut self, base: &Model, job: Job, watch: &mut Watch) -> Result<(), String> {
+        let theirs = &base.network.params;
+        let is_same_output = base.coding.target == job.coding.target
+            && base.settings.model == job.settings.model;
+        for (index, param) in self.params.iter().collect::<Vec<_>>().into_iter().enumerate() {
+            let name = self.params.name(param);
+            let source = theirs.find(name).filter(|source| source.shape() == param.shape());
+            match source.filter(|_| is_same_output || param != self.output.weight) {
+                Some(source) => self.params[param].copy_from(&theirs[source]),
+                None if index == 0 => return Err(format!("it has no weights that fit {name}")),
+                None => {
+                    watch.observer.note(&format!("weights from {name} on start afresh"));
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Trains the hidden layers to restore inputs of which a share was blanked, through a linear
+    /// decoder that is then thrown away. Vincent et al., *Extracting and composing robust features
+    /// with denoising autoencoders*, 2008.
+    fn pretrain(
+        &mut self,
+        job: Job,
+        epochs: Option<usize>,
+        noise: f64,
+        threads: usize,
+        watch: &mut Watch,
+    ) -> Result<Option<Stop>> {
+        if self.params.iter().next() == Some(self.output.weight) {
+            return Err(Error::setting("init", "`pretrain` needs a model with hidden layers"));
+        }
+        let init = Init::Lecun(Distribution::Normal);
+        let mut builder = Builder::new(self.params.clone(), self.features.clone(), init, MAX_WEIGHTS);
+        let decoder = builder.named_dense("decoder", job.coding.encoder.width());
+        let decoder = decoder.map_err(|cause| Error::setting("init", cause))?;
+        let loss = |x: Tensor| {
+            let blanked = Tensor::uniform(x.shape()).less(noise).select(0.0, x / (1.0 - noise));
+            let restored = decoder.apply(self.hidden.forward(blanked, Mode::Train));
+            loss::squared(restored, x.flatten_rows()).mean()
+        };
+
+        let inputs = Dataset::new([job.train.examples.dataset.fields()[0].borrowed()])?;
+        let rows = inputs.select([job.train.rows, job.unlabelled].concat())?;
+        let steps_in_epoch = rows.batches(PRETRAINING_BATCH).len();
+        let epochs = epochs.unwrap_or((4000 / steps_in_epoch).clamp(2, 200)) as u64;
+        let total = epochs.saturating_mul(steps_in_epoch as u64);
+        let mut trainer = Trainer::new(loss, clip_norm(1.0).then(Adam::new(2e-3)))
+            .with_schedule(Schedule::linear(0.01, total))
+            .with_threads(threads);
+        let mut stop = None;
+        for epoch in 0..epochs {
+            let rows = rows.clone().shuffled(!shuffle_seed(job.settings, epoch));
+            trainer.epoch(&mut builder.params, &rows, PRETRAINING_BATCH, |progress| {
+                stop = watch.stop(Status { stage: "pre-training", done: progress.steps, total });
+                stop.is_none()
+            })?;
+            if stop.is_some() {
+                break;
+            }
+        }
+        drop(trainer);
+        for param in self.params.iter().collect::<Vec<_>>() {
+            self.params[param].copy_from(&builder.params[param]);
+        }
+        Ok(stop)
+    }
+}

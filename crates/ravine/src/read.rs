@@ -1,0 +1,56 @@
+//! [`Data`] from files.
+
+use std::path::Path;
+
+use crate::coding::Coding;
+use crate::data::{self, MnistFolder, ReadOptions, Source};
+use crate::{Data, Model, Result, Settings};
+
+impl Data {
+    /// Reads training data, and the `labels` file if the settings name one.
+    ///
+    /// A folder with MNIST's four files also fills in `test` and `test_labels`, if no test data is
+    /// named.
+    pub fn read(path: impl AsRef<Path>, settings: &mut Settings) -> Result<Self> {
+        let mut path = path.as_ref().to_owned();
+        if path.is_dir() {
+            let folder = MnistFolder::find(&path)?;
+            path = folder.train_images;
+            settings.labels.get_or_insert(folder.train_labels);
+            if settings.test.is_none() {
+                settings.test = Some(folder.test_images);
+                settings.test_labels.get_or_insert(folder.test_labels);
+            }
+        }
+        let expected = if settings.labels.is_none() { settings.target.clone() } else { Vec::new() };
+        with_labels(data::read(path, &ReadOptions { expected, header: None })?, settings.labels.as_deref())
+    }
+}
+
+impl Model {
+    /// Reads data to predict or evaluate, in the light of the columns seen in training. A folder
+    /// with MNIST's four files stands for its test images and labels.
+    pub fn read(&self, path: impl AsRef<Path>, labels: Option<&Path>) -> Result<Data> {
+        self.coding.read(path.as_ref(), labels)
+    }
+}
+
+impl Coding {
+    pub(crate) fn read(&self, path: &Path, labels: Option<&Path>) -> Result<Data> {
+        if path.is_dir() {
+            let folder = MnistFolder::find(path)?;
+            return self.read(&folder.test_images, labels.or(Some(&folder.test_labels)));
+        }
+        let expected = self.encoder.columns().into_iter().map(String::from).collect();
+        let options = ReadOptions { expected, header: self.encoder.has_header() };
+        let mut inputs = data::read(path, &options)?;
+        if let Source::Table(table) = &mut inputs {
+            self.encoder.align(table)?;
+        }
+        with_labels(inputs, labels)
+    }
+}
+
+fn with_labels(inputs: Source, labels: Option<&Path>) -> Result<Data> {
+    Ok(Data { labels: labels.map(data::read_labels).transpose()?, ..inputs.into() })
+}

@@ -1,0 +1,102 @@
+//! Choosing whatever the user left open.
+
+use serde_json::Value;
+
+use super::{Loss, ModelSpec, Settings};
+use crate::data::{Target, Task};
+use crate::{Error, Result};
+
+/// What defaults depend on.
+pub(crate) struct Problem<'a> {
+    /// The number of training rows.
+    pub rows: usize,
+    /// The shape of one encoded row.
+    pub shape: &'a [usize],
+    pub target: &'a Target,
+    pub has_validation: bool,
+}
+
+/// A setting that [`Settings::complete`] has given a value.
+pub(crate) fn chosen<T>(setting: &Option<T>) -> &T {
+    setting.as_ref().expect("the settings were completed")
+}
+
+impl Settings {
+    /// Gives a value to each setting that a network's training reads.
+    pub(crate) fn complete(&mut self, problem: &Problem) -> Result<()> {
+        self.default_to("model", "mlp")?;
+        if let ModelSpec::Preset(preset) = **chosen(&self.model) {
+            self.set("model", preset.0(problem))?;
+        }
+        self.default_to("init", self.layers().suited_init())?;
+        self.default_to("dtype", "f32")?;
+        self.complete_loss(problem.target)?;
+        self.complete_optimizer(problem)?;
+        self.complete_length(problem)
+    }
+
+    pub(crate) fn default_to(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
+        if self.get(name)?.is_null() { self.set(name, value) } else { Ok(()) }
+    }
+
+    /// The hidden layers, once any preset is spelt out.
+    pub(crate) fn layers(&self) -> super::Layers {
+        match self.model.as_deref() {
+            Some(ModelSpec::Layers(layers)) => layers.clone(),
+            _ => super::Layers::default(),
+        }
+    }
+
+    fn complete_loss(&mut self, target: &Target) -> Result<()> {
+        let task = target.task();
+        self.default_to("loss", if task == Task::Classify { "cross-entropy" } else { "squared" })?;
+        let loss = chosen(&self.loss);
+        if loss.task() != task {
+            let kind = if task == Task::Classify { "classes" } else { "numbers" };
+            return Err(Error::setting("loss", format!("`{loss}` cannot predict {kind}")));
+        }
+        let metric = match (**loss, target.names().len()) {
+            _ if task == Task::Classify => "error",
+            (Loss::Squared, 1) => "rmse",
+            _ => "loss",
+        };
+        self.default_to("metric", metric)?;
+        let metric = chosen(&self.metric);
+        if !metric.applies(task, **chosen(&self.loss) != Loss::Hinge) {
+            let loss = chosen(&self.loss);
+            return Err(Error::setting("metric", format!("`{metric}` cannot score `{loss}` loss")));
+        }
+        Ok(())
+    }
+
+    fn complete_optimizer(&mut self, problem: &Problem) -> Result<()> {
+        if self.optimizer.is_none() {
+            self.set("optimizer", "adamw")?;
+            // With no hidden layer the problem is convex, and its few weights have far to go.
+            self.default_to("lr", if self.layers().layers.is_empty() { 0.03 } else { 3e-3 })?;
+            self.default_to("weight_decay", 0.01)?;
+        }
+        let optimizer = chosen(&self.optimizer).clone();
+        self.default_to("lr", optimizer.lr)?;
+        self.default_to("schedule", optimizer.schedule)?;
+        self.default_to("weight_decay", 0)?;
+        self.default_to("clip", "none")?;
+        self.default_to("average", "none")?;
+        if optimizer.is_full_batch {
+            self.default_to("batch_size", "full")?;
+        }
+        self.default_to("batch_size", (problem.rows / 64).next_power_of_two().clamp(32, 128))
+    }
+
+    fn complete_length(&mut self, problem: &Problem) -> Result<()> {
+        // A few thousand steps suit most data; tiny data needs many epochs to get even hundreds.
+        let steps_in_epoch = problem.rows.div_ceil(chosen(&self.batch_size).0);
+        let epochs = (4000 / steps_in_epoch).clamp(8, 100).max(500 / steps_in_epoch);
+        self.default_to("epochs", epochs)?;
+        match problem.has_validation {
+            // The rate falls late in a run, and the gain from that is worth waiting for.
+            true => self.default_to("patience", (chosen(&self.epochs) / 3).clamp(5, 1000)),
+            false => self.default_to("patience", "none"),
+        }
+    }
+}

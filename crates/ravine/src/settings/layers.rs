@@ -1,0 +1,91 @@
+//! The layers by name.
+
+use std::fmt::{self, Debug};
+use std::sync::Arc;
+
+use super::choice::{Entry, Named, choose};
+use super::grammar;
+use super::readers::{below_one, count, finite};
+use crate::network::Builder;
+use crate::nn::{Activation, Dropout, Layer};
+
+type Make = dyn Fn(&mut Builder) -> Result<Box<dyn Layer>, String> + Send + Sync;
+
+/// One layer, before it has weights.
+#[derive(Clone)]
+pub struct LayerSpec {
+    pub(crate) make: Arc<Make>,
+    /// The initialiser that suits the weights that feed this layer, if it has a preference.
+    pub(crate) suits: Option<&'static str>,
+}
+
+impl Named for LayerSpec {
+    const WHAT: &str = "layer";
+    const NAMES: &[Entry<Self>] = &[
+        ("dense", |args| {
+            let units = args.required("units", count)?;
+            Ok(Self::new(move |builder| builder.dense(units)))
+        }),
+        ("relu", |_| Ok(Self::activation(Activation::Relu, "he"))),
+        ("tanh", |_| Ok(Self::activation(Activation::Tanh, "glorot"))),
+        ("sigmoid", |_| Ok(Self::activation(Activation::Sigmoid, "glorot"))),
+        ("gelu", |_| Ok(Self::activation(Activation::Gelu, "he"))),
+        ("silu", |_| Ok(Self::activation(Activation::Silu, "he"))),
+        ("selu", |_| Ok(Self::activation(Activation::Selu, "lecun"))),
+        ("leaky-relu", |args| {
+            Ok(Self::activation(Activation::LeakyRelu(args.get("slope", 0.01, finite)?), "he"))
+        }),
+        ("dropout", |args| {
+            let share = args.get("p", 0.5, below_one)?;
+            Ok(Self::new(move |_| Ok(Dropout(share))))
+        }),
+    ];
+}
+
+impl LayerSpec {
+    fn new<L: Layer + 'static>(
+        make: impl Fn(&mut Builder) -> Result<L, String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { make: Arc::new(move |builder| Ok(Box::new(make(builder)?))), suits: None }
+    }
+
+    fn activation(activation: Activation, suits: &'static str) -> Self {
+        Self { suits: Some(suits), ..Self::new(move |_| Ok(activation)) }
+    }
+}
+
+/// Layers that are applied in order.
+#[derive(Clone, Default)]
+pub struct Layers {
+    /// Each with its text.
+    pub(crate) layers: Vec<(String, LayerSpec)>,
+    meaning: Vec<String>,
+}
+
+impl Layers {
+    const MOST: usize = 1000;
+
+    pub(super) fn read(text: &str) -> Result<Self, String> {
+        let (terms, mut all) = (grammar::parse(text)?, Self::default());
+        if terms.len() > Self::MOST {
+            return Err(format!("{} layers are over the limit of {}", terms.len(), Self::MOST));
+        }
+        for term in terms {
+            let (layer, meaning) = choose(&term)?;
+            all.layers.push((term.to_string(), layer));
+            all.meaning.push(meaning);
+        }
+        Ok(all)
+    }
+
+    /// The initialiser that suits the first activation.
+    pub(crate) fn suited_init(&self) -> &'static str {
+        self.layers.iter().find_map(|(_, layer)| layer.suits).unwrap_or("glorot")
+    }
+}
+
+impl Debug for Layers {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.meaning.fmt(f)
+    }
+}

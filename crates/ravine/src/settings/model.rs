@@ -1,0 +1,48 @@
+//! The models by name.
+
+use super::choice::{Entry, Named, choose, names, unknown};
+use super::grammar::{self, is_same_name};
+use super::{LayerSpec, Layers, Problem};
+
+/// What kind of model to train.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ModelSpec {
+    /// A network of these layers, and an output layer.
+    Layers(Layers),
+    /// A network whose layers are chosen for the data.
+    Preset(Preset),
+}
+
+/// Spells out the layers for some data. A model records those, so a preset is free to improve.
+#[derive(Clone, Copy, Debug)]
+pub struct Preset(pub(crate) fn(&Problem) -> String);
+
+impl Named for ModelSpec {
+    const WHAT: &str = "model";
+    const NAMES: &[Entry<Self>] = &[
+        ("mlp", |_| Ok(Self::Preset(Preset(mlp)))),
+        ("linear", |_| Ok(Self::Layers(Layers::default()))),
+    ];
+
+    fn read(text: &str) -> Result<(Self, String), String> {
+        let (models, layers) = (names::<Self>(), names::<LayerSpec>());
+        let is_among = |names: &[&str], word| names.iter().any(|name| is_same_name(name, word));
+        match &grammar::parse(text)?[..] {
+            [only] if !is_among(&layers, &only.word) && is_among(&models, &only.word) => {
+                choose(only)
+            }
+            [only] if !is_among(&layers, &only.word) => {
+                Err(unknown("model or layer", &only.word, &[models, layers].concat()))
+            }
+            // A word that is both, such as `lstm`, is the preset unless it has arguments.
+            [only] if only.arguments.is_empty() && is_among(&models, &only.word) => choose(only),
+            _ => Layers::read(text).map(|all| (Self::Layers(all.clone()), format!("{all:?}"))),
+        }
+    }
+}
+
+fn mlp(problem: &Problem) -> String {
+    let first = if problem.shape.iter().product::<usize>() > 256 { 256 } else { 128 };
+    format!("dense({first}) relu dense(128) relu")
+}

@@ -1,0 +1,191 @@
+//! From data and settings to a fitted model.
+
+use std::path::Path;
+use std::time::Instant;
+
+use serde::Serialize;
+
+use crate::coding::{Coding, Division};
+use crate::examples::{Examples, Sample, Weighting};
+use crate::settings::{Problem, Start, Valid, chosen};
+use crate::watch::Watch;
+use crate::{Data, Metrics, Model, Observer, Result, Settings, network, resume};
+
+/// A run, before it starts. [`Model::fit`] is the short way to one with no extras.
+#[derive(Clone, Copy)]
+pub struct Training<'a> {
+    data: &'a Data,
+    settings: &'a Settings,
+    valid: Option<&'a Data>,
+    test: Option<&'a Data>,
+    resumed: Option<&'a Model>,
+}
+
+/// A finished run.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// What it learnt.
+    pub model: Model,
+    /// Why it ended.
+    pub stop: Stop,
+    /// The scores on the training rows. An interrupted run has no scores.
+    pub train: Metrics,
+    /// The scores on the validation rows, if there were any.
+    pub valid: Metrics,
+    /// The scores on the test data, if there was any.
+    pub test: Metrics,
+    /// The time spent learning, without reading and final scoring.
+    pub seconds: f64,
+}
+
+/// Why a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Stop {
+    /// It ran every epoch.
+    Epochs,
+    /// The metric stopped improving.
+    EarlyStopping,
+    /// Its time was up.
+    MaxTime,
+    /// Its [`Observer`] stopped it.
+    Interrupted,
+}
+
+/// All that a learner needs, with every setting chosen.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub settings: &'a Settings,
+    pub coding: &'a Coding,
+    pub train: Sample<'a>,
+    pub valid: Option<Sample<'a>>,
+    /// The rows of the training data that have no target.
+    pub unlabelled: &'a [u32],
+    /// The model whose run this continues.
+    pub resumed: Option<&'a Model>,
+    /// The model whose weights this starts from.
+    pub base: Option<&'a Model>,
+}
+
+impl<'a> Training<'a> {
+    /// A run on `data`.
+    pub fn new(data: &'a Data, settings: &'a Settings) -> Self {
+        Self { data, settings, valid: None, test: None, resumed: None }
+    }
+
+    /// Validates on this data, instead of what the `valid` setting says.
+    pub fn valid(self, data: &'a Data) -> Self {
+        Self { valid: Some(data), ..self }
+    }
+
+    /// Scores this data at the end, instead of the `test` file.
+    pub fn test(self, data: &'a Data) -> Self {
+        Self { test: Some(data), ..self }
+    }
+
+    /// Goes on with the run that made `model`, exactly as if it had never stopped. Settings are
+    /// inherited; other data, or a setting that conflicts, is an error.
+    pub fn resume(self, model: &'a Model) -> Self {
+        Self { resumed: Some(model), ..self }
+    }
+
+    /// Trains. Pass `&mut ()` to do so unobserved.
+    pub fn run(self, observer: &mut dyn Observer) -> Result<Run> {
+        let mut watch = Watch::new(observer, self.settings.max_time);
+        let (mut settings, base) = self.starting_point()?;
+        let inherited = self.resumed.or(base.as_ref()).map(|model| &model.coding);
+        let division = Division::new(self.data, &mut settings, inherited);
+        // A conflict is the likelier cause of an error here, and the more useful message.
+        let Division { coding, train, valid, unlabelled, class_weights, notes } =
+            division.or_else(|error| self.check_resumed(&settings).and(Err(error)))?;
+        notes.iter().for_each(|note| watch.observer.note(note));
+
+        let valid_file = match settings.valid.as_deref() {
+            Some(Valid::File(path)) => Some(path.as_path()),
+            _ => None,
+        };
+        let valid_read = read(&coding, valid_file, settings.valid_labels.as_deref())?;
+        let test_file = settings.test.as_deref().filter(|_| self.test.is_none());
+        let test_read = read(&coding, test_file, settings.test_labels.as_deref())?;
+        let (valid_data, test_data) = (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
+
+        let has_validation = valid_data.is_some() || !valid.is_empty();
+        let (rows, shape) = (train.len(), &coding.encoder.shape());
+        settings.complete(&Problem { rows, shape, target: &coding.target, has_validation })?;
+        self.check_resumed(&settings)?;
+
+        let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());
+        let encode = |data, train| {
+            coding.examples(data, **chosen(&settings.dtype), Weighting { column, classes, train })
+        };
+        let examples = encode(self.data, &train)?;
+        let valid_examples = valid_data.map(|data| encode(data, &[])).transpose()?;
+        let test_examples = test_data.map(|data| encode(data, &[])).transpose()?;
+        let held_out = (!valid.is_empty()).then_some(Sample { examples: &examples, rows: &valid });
+        let job = Job {
+            settings: &settings,
+            coding: &coding,
+            train: Sample { examples: &examples, rows: &train },
+            valid: valid_examples.as_ref().map(Examples::all).or(held_out),
+            unlabelled: &unlabelled,
+            resumed: self.resumed,
+            base: base.as_ref(),
+        };
+        job.run(test_examples.as_ref().map(Examples::all), &mut watch)
+    }
+
+    /// The settings with all that they inherit, and the model to fine-tune if there is one.
+    fn starting_point(&self) -> Result<(Settings, Option<Model>)> {
+        // Going through text also checks the fields that were set directly.
+        let inherited = self.resumed.map(|model| model.settings.clone()).unwrap_or_default();
+        let mut settings = inherited.overridden_by(self.settings)?;
+        if self.valid.is_some() {
+            settings.set("valid", 0)?;
+        }
+        let base = match settings.init.as_deref() {
+            Some(Start::File(path)) if self.resumed.is_none() => Some(Model::load(path)?),
+            _ => None,
+        };
+        if let Some(base) = &base {
+            for name in ["model", "dtype", "scale"] {
+                settings.default_to(name, base.settings.get(name)?)?;
+            }
+        }
+        Ok((settings, base))
+    }
+
+    fn check_resumed(&self, settings: &Settings) -> Result<()> {
+        self.resumed.map_or(Ok(()), |model| resume::check_settings(&model.settings, settings))
+    }
+}
+
+impl Job<'_> {
+    fn run(self, test: Option<Sample>, watch: &mut Watch) -> Result<Run> {
+        let start = Instant::now();
+        let (model, stop) = network::fit(self, watch)?;
+        let seconds = start.elapsed().as_secs_f64();
+        let score = |sample: Option<Sample>| match sample.filter(|_| stop != Stop::Interrupted) {
+            Some(sample) => model.score(sample),
+            None => Ok(Metrics::default()),
+        };
+        let train = score(Some(self.train))?;
+        if stop != Stop::Interrupted {
+            network::check_final_loss(&model, &train)?;
+        }
+        let (valid, test) = (score(self.valid)?, score(test)?);
+        Ok(Run { model, stop, train, valid, test, seconds })
+    }
+}
+
+fn read(coding: &Coding, path: Option<&Path>, labels: Option<&Path>) -> Result<Option<Data>> {
+    path.map(|path| coding.read(path, labels)).transpose()
+}
+
+#[cfg(not(feature = "read"))]
+impl Coding {
+    fn read(&self, path: &Path, _: Option<&Path>) -> Result<Data> {
+        Err(crate::Error::input(path.display(), "reading files needs the crate's `read` feature"))
+    }
+}
