@@ -78,6 +78,17 @@ impl<'a> Array<'a> {
         Ok(array)
     }
 
+    /// The same array, without a copy.
+    pub fn borrowed(&self) -> Array<'_> {
+        let data = match &self.data {
+            Data::F32(elements) => Data::F32(elements[..].into()),
+            Data::F64(elements) => Data::F64(elements[..].into()),
+            Data::Indices(elements) => Data::Indices(elements[..].into()),
+            Data::Bytes(elements, scale) => Data::Bytes(elements[..].into(), *scale),
+        };
+        Array { shape: self.shape, data }
+    }
+
     /// Its shape, rows first.
     pub fn shape(&self) -> Shape {
         self.shape

@@ -17,6 +17,12 @@ pub trait Layer: Send + Sync {
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor;
 }
 
+impl Layer for Box<dyn Layer> {
+    fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
+        (**self).forward(x, mode)
+    }
+}
+
 /// Layers applied one after another.
 #[derive(Default)]
 pub struct Sequential(Vec<Box<dyn Layer>>);

@@ -48,6 +48,14 @@ impl<'a> From<SparseRows<'a>> for Field<'a> {
 }
 
 impl Field<'_> {
+    /// The same rows, without a copy.
+    pub fn borrowed(&self) -> Field<'_> {
+        match self {
+            Self::Dense(array) => Field::Dense(array.borrowed()),
+            Self::Sparse(matrix) => Field::Sparse(matrix.borrowed()),
+        }
+    }
+
     /// How many rows it has.
     pub fn rows(&self) -> usize {
         match self {

@@ -51,6 +51,18 @@ impl<'a> SparseRows<'a> {
         self.width
     }
 
+    /// Where each row starts, each entry's column, and each entry's value.
+    pub fn parts(&self) -> (&[usize], &[u32], &Array<'a>) {
+        (&self.starts, &self.columns, &self.values)
+    }
+
+    /// The same matrix, without a copy.
+    pub(crate) fn borrowed(&self) -> SparseRows<'_> {
+        let (starts, columns, values) = self.parts();
+        let (starts, columns, values) = (starts.into(), columns.into(), values.borrowed());
+        SparseRows { width: self.width, starts, columns, values }
+    }
+
     /// The entries of these rows, rounded up to one of four sizes in each octave to share plans.
     pub(crate) fn room_for(&self, rows: &[u32]) -> usize {
         let entries = rows.iter().map(|&row| self.entries(row).len()).sum::<usize>().max(32);

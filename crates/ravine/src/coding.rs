@@ -76,7 +76,11 @@ impl Division {
             None => {
                 let kinds = settings.kind.iter().map(|kind| (kind.0.clone(), kind.1)).collect();
                 let (exclude, weights) = (not_inputs(data, settings), weights.as_deref());
-                Encoder::fit(&data.inputs, &train, &EncodeOptions { exclude, kinds, scale, weights })?
+                Encoder::fit(
+                    &data.inputs,
+                    &train,
+                    &EncodeOptions { exclude, kinds, scale, weights },
+                )?
             }
         };
         if !unlabelled.is_empty() {
@@ -145,7 +149,8 @@ fn split(
     let is_worth_it = rows.len() >= FEWEST_TO_SPLIT || settings.split.is_some();
     // Beyond some thousands of rows, a score hardly gets more exact.
     let share = (5000.0 / rows.len() as f64).clamp(0.01, 0.1);
-    settings.default_to("valid", if is_worth_it { (share * 100.0).round() / 100.0 } else { 0.0 })?;
+    settings
+        .default_to("valid", if is_worth_it { (share * 100.0).round() / 100.0 } else { 0.0 })?;
     let share = match **chosen(&settings.valid) {
         Valid::Share(share) if share > 0.0 => share,
         _ => return Ok((rows.to_vec(), Vec::new())),

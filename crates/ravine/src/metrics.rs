@@ -111,7 +111,8 @@ impl Scored<'_> {
         let columns = 0..target.names().len();
         let error = |at, column| self.predictions.scores(at)[column] - self.truth(at, column);
         let squared_error = |column| self.mean(|at| error(at, column).powi(2));
-        let is_right = |at, column| self.predictions.class(at, column) as f64 == self.truth(at, column);
+        let is_right =
+            |at, column| self.predictions.class(at, column) as f64 == self.truth(at, column);
         let value = match metric {
             Metric::Loss if self.losses.is_empty() => return None,
             Metric::Loss => self.mean(|at| self.losses[at]),
@@ -171,13 +172,19 @@ impl Scored<'_> {
     /// The mean over the classes or labels that have both positive and negative rows.
     fn auc(&self) -> f64 {
         let (outputs, is_one_column) = match self.predictions.target {
-            Target::Classes { classes, .. } => (usize::from(classes.len() == 2)..classes.len(), true),
+            Target::Classes { classes, .. } => {
+                (usize::from(classes.len() == 2)..classes.len(), true)
+            }
             target => (0..target.names().len(), false),
         };
         let areas = outputs.map(|output| {
             let (column, positive) = if is_one_column { (0, output as f64) } else { (output, 1.0) };
             let row = |at| {
-                (self.predictions.scores(at)[output], self.truth(at, column) == positive, self.weight(at))
+                (
+                    self.predictions.scores(at)[output],
+                    self.truth(at, column) == positive,
+                    self.weight(at),
+                )
             };
             area_under_roc(self.positions().map(row).collect())
         });

@@ -30,7 +30,12 @@ impl Model {
     }
 
     /// `threads` and `max_time` belong to one process, so they are not part of the record.
-    pub(crate) fn new(settings: &Settings, coding: Coding, network: Network, history: History) -> Self {
+    pub(crate) fn new(
+        settings: &Settings,
+        coding: Coding,
+        network: Network,
+        history: History,
+    ) -> Self {
         let threads = settings.threads.unwrap_or_else(default_threads);
         let settings = Settings { threads: None, max_time: None, ..settings.clone() };
         Self { settings, coding, network, history, threads }
@@ -39,7 +44,8 @@ impl Model {
     /// Predicts every row. A table's columns match by name, in any order.
     pub fn predict(&self, inputs: &Source) -> Result<Predictions<'_>> {
         let dataset = Dataset::new([self.coding.inputs(inputs, self.network.dtype())?])?;
-        let predictions = self.network.predict(&self.coding.target, &dataset.all(), self.threads)?;
+        let predictions =
+            self.network.predict(&self.coding.target, &dataset.all(), self.threads)?;
         match predictions.first_overflow() {
             Some(row) => Err(overflow(place_of(inputs, row))),
             None => Ok(predictions),

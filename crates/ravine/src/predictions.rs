@@ -30,7 +30,9 @@ impl<'a> Predictions<'a> {
     pub fn answer(&self, row: usize, column: usize) -> Value<'a> {
         match self.target {
             Target::Classes { classes, .. } => classes[self.class(row, column)].as_str().into(),
-            Target::Labels { classes, .. } => classes[column][self.class(row, column)].as_str().into(),
+            Target::Labels { classes, .. } => {
+                classes[column][self.class(row, column)].as_str().into()
+            }
             Target::Numbers { .. } => self.scores(row)[column].into(),
         }
     }
@@ -39,9 +41,8 @@ impl<'a> Predictions<'a> {
     pub fn class(&self, row: usize, column: usize) -> usize {
         let scores = self.scores(row);
         match self.target {
-            Target::Classes { .. } => {
-                (0..scores.len()).fold(0, |best, at| if scores[at] > scores[best] { at } else { best })
-            }
+            Target::Classes { .. } => (0..scores.len())
+                .fold(0, |best, at| if scores[at] > scores[best] { at } else { best }),
             _ => usize::from(scores[column] > if self.are_probabilities { 0.5 } else { 0.0 }),
         }
     }
@@ -66,7 +67,9 @@ impl<'a> Predictions<'a> {
     /// Turns a model's standardised numbers into the targets' own units.
     pub(crate) fn unscale(&mut self) {
         if let Target::Numbers { centre, scale, .. } = self.target {
-            for (value, (centre, scale)) in self.values.iter_mut().zip(centre.iter().zip(scale).cycle()) {
+            for (value, (centre, scale)) in
+                self.values.iter_mut().zip(centre.iter().zip(scale).cycle())
+            {
                 *value = centre + scale * *value;
             }
         }

@@ -23,7 +23,10 @@ impl Data {
             }
         }
         let expected = if settings.labels.is_none() { settings.target.clone() } else { Vec::new() };
-        with_labels(data::read(path, &ReadOptions { expected, header: None })?, settings.labels.as_deref())
+        with_labels(
+            data::read(path, &ReadOptions { expected, header: None })?,
+            settings.labels.as_deref(),
+        )
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn check_settings(saved: &Settings, now: &Settings) -> Result<()> {
         name => !FREE.contains(&name),
     };
     let Some(name) = saved.differences(now).find(conflicts) else { return Ok(()) };
-    let show = |value| if value == Value::Null { "none".into() } else { value.to_string() };
+    let show = |value: Value| if value.is_null() { "none".into() } else { value.to_string() };
     let (was, is) = (show(saved.get(name)?), show(now.get(name)?));
     let cause = format!(
         "{name} was {was} in the run to resume, but is now {is}; leave it out, or start a new run \
@@ -66,7 +66,10 @@ impl Fingerprint {
         let now = Self::of(sample);
         let cause = match (0..3).find(|&part| now.hashes[part] != self.hashes[part]) {
             _ if now.rows != self.rows => {
-                format!("it gives {} {role} rows, but the run to resume had {}", now.rows, self.rows)
+                format!(
+                    "it gives {} {role} rows, but the run to resume had {}",
+                    now.rows, self.rows
+                )
             }
             Some(part) => {
                 let part = ["inputs", "targets", "weights"][part];

@@ -109,7 +109,8 @@ impl<'a> Training<'a> {
         let valid_read = read(&coding, valid_file, settings.valid_labels.as_deref())?;
         let test_file = settings.test.as_deref().filter(|_| self.test.is_none());
         let test_read = read(&coding, test_file, settings.test_labels.as_deref())?;
-        let (valid_data, test_data) = (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
+        let (valid_data, test_data) =
+            (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
 
         let has_validation = valid_data.is_some() || !valid.is_empty();
         let (rows, shape) = (train.len(), &coding.encoder.shape());

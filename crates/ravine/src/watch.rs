@@ -59,7 +59,11 @@ pub(crate) struct Watch<'a> {
 impl<'a> Watch<'a> {
     pub fn new(observer: &'a mut dyn Observer, max_time: Option<f64>) -> Self {
         let limit = max_time.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        Self { deadline: after(limit), next_checkpoint: after(observer.checkpoint_interval()), observer }
+        Self {
+            deadline: after(limit),
+            next_checkpoint: after(observer.checkpoint_interval()),
+            observer,
+        }
     }
 
     /// Why the run must end now, if it must.

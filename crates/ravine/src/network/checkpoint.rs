@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Network;
+use crate::Settings;
 use crate::coding::Coding;
 use crate::file::Arrays;
 use crate::graph::Params;
@@ -10,7 +11,6 @@ use crate::nn::Init;
 use crate::optim::{Patience, Progress};
 use crate::resume::Fingerprint;
 use crate::settings::ModelSpec;
-use crate::Settings;
 
 const WEIGHTS: &str = "training/weights/";
 const OPTIMIZER: &str = "training/optimizer/";

@@ -164,7 +164,8 @@ impl<'a> Fitting<'a> {
         if has_blown_up(epoch.loss, progress.first_loss) || !epoch.gradient_norm.is_finite() {
             return Err(diverged(settings, progress.steps));
         }
-        let (metric, is_patient) = (**chosen(&settings.metric), chosen(&settings.patience).0.is_some());
+        let (metric, is_patient) =
+            (**chosen(&settings.metric), chosen(&settings.patience).0.is_some());
         let (mut valid_loss, mut valid_metric) = (None, None);
         let (mut loss, mut cost) = (epoch.loss, epoch.loss);
         if self.job.valid.is_some() || is_patient {
@@ -195,7 +196,7 @@ impl<'a> Fitting<'a> {
     fn model(&mut self) -> Result<Model> {
         let State { arrays: optimizer, progress } = self.trainer.state(&self.params)?;
         let params = self.best.clone().unwrap_or_else(|| self.trainer.result(&self.params));
-        if !(params.is_finite() && self.params.is_finite()) {
+        if !(params.is_finite() && self.params.is_finite() && optimizer.is_finite()) {
             return Err(diverged(self.job.settings, progress.steps));
         }
         let (steps, skipped_steps) = (progress.steps, progress.skipped);
@@ -204,7 +205,8 @@ impl<'a> Fitting<'a> {
         let (early_stopping, plateau) = (self.early_stopping.clone(), self.plateau.clone());
         let position = Position { progress, early_stopping, plateau, train, valid };
         let checkpoint = Checkpoint { position, weights: self.params.clone(), optimizer };
-        let network = Network { params, checkpoint: Some(checkpoint.into()), ..self.network.clone() };
+        let network =
+            Network { params, checkpoint: Some(checkpoint.into()), ..self.network.clone() };
         Ok(Model::new(self.job.settings, self.job.coding.clone(), network, history))
     }
 }

@@ -89,7 +89,12 @@ impl Network {
         Ok(Runner::new(graph.compile(self.dtype(), 1)))
     }
 
-    pub fn predict<'a>(&self, target: &'a Target, rows: &Rows, threads: usize) -> Result<Predictions<'a>> {
+    pub fn predict<'a>(
+        &self,
+        target: &'a Target,
+        rows: &Rows,
+        threads: usize,
+    ) -> Result<Predictions<'a>> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop().filter(|(compiled_for, _)| *compiled_for == threads);
         let (_, mut runners) = reused.unwrap_or((threads, Runners::new(self.dtype(), threads)));

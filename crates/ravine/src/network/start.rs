@@ -17,9 +17,14 @@ const PRETRAINING_BATCH: usize = 128;
 
 impl Network {
     /// The network that a job starts from, and why pre-training was cut short if it was.
-    pub(super) fn start(job: Job, threads: usize, watch: &mut Watch) -> Result<(Self, Option<Stop>)> {
+    pub(super) fn start(
+        job: Job,
+        threads: usize,
+        watch: &mut Watch,
+    ) -> Result<(Self, Option<Stop>)> {
         let start = &**chosen(&job.settings.init);
-        let suited: Choice<Start> = job.settings.layers().suited_init().parse().expect("it is known");
+        let suited: Choice<Start> =
+            job.settings.layers().suited_init().parse().expect("it is known");
         let ((Start::Drawn(init), _) | (_, Start::Drawn(init))) = (start, &*suited) else {
             unreachable!("what suits a layer is an initialiser")
         };
@@ -44,7 +49,8 @@ impl Network {
         let (width, weights) = (job.coding.target.names().len(), &job.train.examples.weights);
         let centre = |column| {
             let rows = job.train.rows.iter().map(|&row| row as usize);
-            let cell = |row| (values[row * width + column], weights.as_ref().map_or(1.0, |w| w[row]));
+            let cell =
+                |row| (values[row * width + column], weights.as_ref().map_or(1.0, |w| w[row]));
             self.head.best_constant(rows.map(cell).collect())
         };
         let biases: Vec<f64> = (0..width).map(|column| centre(column).unwrap_or(0.0)).collect();
@@ -55,8 +61,8 @@ impl Network {
     /// inputs, and the output layer means nothing for another target.
     fn take_weights(&mut self, base: &Model, job: Job, watch: &mut Watch) -> Result<(), String> {
         let theirs = &base.network.params;
-        let is_same_output = base.coding.target == job.coding.target
-            && base.settings.model == job.settings.model;
+        let is_same_output =
+            base.coding.target == job.coding.target && base.settings.model == job.settings.model;
         for (index, param) in self.params.iter().collect::<Vec<_>>().into_iter().enumerate() {
             let name = self.params.name(param);
             let source = theirs.find(name).filter(|source| source.shape() == param.shape());
@@ -87,7 +93,8 @@ impl Network {
             return Err(Error::setting("init", "`pretrain` needs a model with hidden layers"));
         }
         let init = Init::Lecun(Distribution::Normal);
-        let mut builder = Builder::new(self.params.clone(), self.features.clone(), init, MAX_WEIGHTS);
+        let mut builder =
+            Builder::new(self.params.clone(), self.features.clone(), init, MAX_WEIGHTS);
         let decoder = builder.named_dense("decoder", job.coding.encoder.width());
         let decoder = decoder.map_err(|cause| Error::setting("init", cause))?;
         let loss = |x: Tensor| {

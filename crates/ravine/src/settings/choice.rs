@@ -78,14 +78,16 @@ impl Args<'_> {
         read: impl Fn(&str) -> Result<T, String>,
     ) -> Result<T, String> {
         self.known.push(key);
-        let is_keyed = |given: &Option<String>| given.as_ref().is_some_and(|k| is_same_name(k, key));
+        let is_keyed =
+            |given: &Option<String>| given.as_ref().is_some_and(|k| is_same_name(k, key));
         let arguments = &self.term.arguments;
         let free = || (0..arguments.len()).filter(|&at| !self.taken[at]);
         let by_position = free().find(|&at| arguments[at].key.is_none());
         let value = match by_position.or_else(|| free().find(|&at| is_keyed(&arguments[at].key))) {
             Some(at) => {
                 self.taken[at] = true;
-                read(&grammar::spell(&arguments[at].value)).map_err(|why| format!("{key}: {why}"))?
+                read(&grammar::spell(&arguments[at].value))
+                    .map_err(|why| format!("{key}: {why}"))?
             }
             None => default,
         };

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::Choice;
 use super::choice::{Args, Entry, Named};
 use super::readers::{below_one, count, parsed, positive};
-use super::Choice;
 use crate::nn::{Distribution, Init};
 
 /// Where a network's first weights come from.

@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 use std::sync::Arc;
 
-use super::choice::{Entry, Named, choose};
+use super::choice::{Entry, Named, choose, names};
 use super::grammar;
 use super::readers::{below_one, count, finite};
 use crate::network::Builder;
@@ -43,6 +43,11 @@ impl Named for LayerSpec {
 }
 
 impl LayerSpec {
+    /// The name of every kind of layer.
+    pub fn names() -> Vec<&'static str> {
+        names::<Self>()
+    }
+
     fn new<L: Layer + 'static>(
         make: impl Fn(&mut Builder) -> Result<L, String> + Send + Sync + 'static,
     ) -> Self {

@@ -78,7 +78,10 @@ impl<R: Rule + 'static, F: Fn(f64) -> R + Send + Sync + 'static> Template<F> {
 }
 
 impl Optimizer {
-    fn new<R: Rule + 'static>(lr: f64, make: impl Fn(f64, f64) -> R + Send + Sync + 'static) -> Self {
+    fn new<R: Rule + 'static>(
+        lr: f64,
+        make: impl Fn(f64, f64) -> R + Send + Sync + 'static,
+    ) -> Self {
         let make = Arc::new(move |lr, decay| Box::new(make(lr, decay)) as Box<dyn Rule>);
         Self { make, lr, schedule: "linear(final=0.01)", is_full_batch: false }
     }

@@ -1,0 +1,63 @@
+//! Where files are written, so that nothing of the user's is lost.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ravine::{Error, Result};
+
+use crate::failure::{Failure, Outcome};
+use crate::show;
+
+/// A data file's name without its endings, or a folder's name.
+pub fn stem_of(data: &Path) -> String {
+    let stem = |path: &Path| path.file_stem().map(PathBuf::from).unwrap_or_default();
+    let name = match data.extension() {
+        _ if data.is_dir() => {
+            data.canonicalize().ok().and_then(|it| it.file_name().map(PathBuf::from))
+        }
+        Some(ending) if ending.eq_ignore_ascii_case("gz") => Some(stem(&stem(data))),
+        _ => Some(stem(data)),
+    };
+    let name = name.filter(|name| name != Path::new("-") && name != Path::new(""));
+    name.map_or("model".into(), |name| name.to_string_lossy().into())
+}
+
+/// Refuses, before any work is done, an output that is an input or that cannot be written.
+pub fn check(output: &Path, inputs: &[&Path]) -> Outcome {
+    let name = output.display();
+    if output.exists() && !output.is_file() {
+        return Err(Failure::Usage(format!(
+            "{name} is not a plain file, so it cannot be replaced"
+        )));
+    }
+    let contents =
+        inputs.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+    let contents = contents.filter(|path| path.extension().is_none_or(|ending| ending != "ravine"));
+    let mut inputs = inputs.iter().map(|input| input.to_path_buf()).chain(contents);
+    // Opening a pipe to compare it would steal its contents.
+    if inputs
+        .any(|input| input.is_file() && same_file::is_same_file(input, output).unwrap_or(false))
+    {
+        return Err(Failure::Usage(format!("{name} is an input; choose another name with --out")));
+    }
+    let folder =
+        output.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let refused = |why| Failure::Run(format!("{name}: cannot write it: {why}"));
+    tempfile::tempfile_in(folder).map(drop).map_err(|error| refused(error.kind()))
+}
+
+/// Calls `write` on `path`, after giving any file that is there a number.
+pub fn write_keeping_older(path: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    if !path.exists() {
+        return write(path);
+    }
+    let ending = path.extension().unwrap_or_default().to_string_lossy();
+    let mut numbered = (1u64..).map(|number| path.with_extension(format!("{number}.{ending}")));
+    let older = numbered.find(|path| !path.exists()).expect("there is no last number");
+    fs::rename(path, &older).map_err(|why| Error::input(path.display(), why))?;
+    let written = write(path);
+    if written.is_ok() || fs::rename(&older, path).is_err() {
+        show::note(format!("note: the earlier {} is now {}", path.display(), older.display()));
+    }
+    written
+}

@@ -1,0 +1,148 @@
+//! `ravine predict`
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use ravine::data::{Column, Target, Value};
+use ravine::graph::Dtype;
+use ravine::{Data, Error, Model, Predictions};
+
+use crate::evaluate::ModelAndData;
+use crate::failure::{Failure, Outcome};
+use crate::outputs;
+
+/// Write a model's predictions as CSV, one row for each row of the data
+#[derive(clap::Args)]
+pub struct Predict {
+    #[command(flatten)]
+    inputs: ModelAndData,
+    /// Add a column TARGET_CLASS with the probability of each class
+    #[arg(long)]
+    proba: bool,
+    /// Copy this column of the data, such as an identifier. It may repeat
+    #[arg(long, value_name = "COLUMN")]
+    keep: Vec<String>,
+    /// Write to this file instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+impl Predict {
+    pub fn run(self) -> Outcome {
+        if let Some(out) = &self.out {
+            outputs::check(out, &[&self.inputs.model, &self.inputs.data])?;
+        }
+        let model = self.inputs.load()?;
+        if self.proba && !model.has_probabilities() {
+            let cause = "--proba: this model gives no probabilities; classifiers trained with \
+                         the cross-entropy loss do";
+            return Err(Failure::Usage(cause.into()));
+        }
+        let data = model.read(&self.inputs.data, None)?;
+        let sheet = Sheet {
+            model: &model,
+            kept: self.keep.iter().map(|name| column(&data, name)).collect::<Result<_, _>>()?,
+            predictions: model.predict(&data.inputs)?,
+            with_probabilities: self.proba,
+        };
+        match &self.out {
+            Some(out) => Ok(ravine::write_atomically(out, |file| sheet.write(file))?),
+            None => Ok(sheet.write(&mut io::stdout().lock())?),
+        }
+    }
+}
+
+fn column<'a>(data: &'a Data, name: &str) -> ravine::Result<&'a Column> {
+    let table = data.table().ok_or_else(|| Error::input("--keep", "the data has no columns"))?;
+    Ok(table.column(name)?)
+}
+
+/// The table to write.
+struct Sheet<'a> {
+    model: &'a Model,
+    kept: Vec<&'a Column>,
+    predictions: Predictions<'a>,
+    with_probabilities: bool,
+}
+
+impl Sheet<'_> {
+    fn header(&self) -> Vec<String> {
+        let target = self.model.target();
+        let mut header: Vec<String> = self.kept.iter().map(|column| column.name().into()).collect();
+        for name in target.names() {
+            let is_kept = header.contains(name);
+            header.push(if is_kept { format!("{name}_predicted") } else { name.clone() });
+        }
+        let classes: Vec<&[String]> = match target {
+            Target::Classes { classes, .. } if self.with_probabilities => vec![classes],
+            Target::Labels { classes, .. } if self.with_probabilities => {
+                classes.iter().map(|pair| &pair[..]).collect()
+            }
+            _ => Vec::new(),
+        };
+        for (name, classes) in target.names().iter().zip(classes) {
+            header.extend(classes.iter().map(|class| format!("{name}_{class}")));
+        }
+        header
+    }
+
+    fn write(&self, to: &mut dyn Write) -> io::Result<()> {
+        let mut csv = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(to);
+        self.write_records(&mut csv).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => io::Error::other(format!("{other:?}")),
+        })?;
+        csv.flush()
+    }
+
+    fn write_records(&self, csv: &mut csv::Writer<&mut dyn Write>) -> csv::Result<()> {
+        csv.write_record(self.header().iter().map(|name| inert(name).into_owned()))?;
+        let target = self.model.target();
+        let is_single = self.model.settings().dtype.as_deref() == Some(&Dtype::F32);
+        let mut digits = String::new();
+        for row in 0..self.predictions.rows() {
+            for column in &self.kept {
+                csv.write_field(&*inert(&column.cell(row)))?;
+            }
+            for column in 0..target.names().len() {
+                match self.predictions.answer(row, column) {
+                    Value::Number(number) => csv.write_field(spell(&mut digits, number))?,
+                    Value::Text(class) => csv.write_field(&*inert(class))?,
+                    Value::Missing => csv.write_field("")?,
+                }
+            }
+            for &score in self.predictions.scores(row).iter().filter(|_| self.with_probabilities) {
+                let complement = matches!(target, Target::Labels { .. }).then_some(1.0 - score);
+                for probability in complement.into_iter().chain([score]) {
+                    csv.write_field(match is_single {
+                        true => spell(&mut digits, probability as f32),
+                        false => spell(&mut digits, probability),
+                    })?;
+                }
+            }
+            csv.write_record(None::<&[u8]>)?;
+        }
+        Ok(())
+    }
+}
+
+/// The shortest digits that read back as `number`, with an exponent if it is tiny or huge.
+fn spell(digits: &mut String, number: impl std::fmt::Debug) -> &str {
+    digits.clear();
+    write!(digits, "{number:?}").expect("a string takes any text");
+    digits
+}
+
+/// Marks as text what a spreadsheet would run as a formula. Signed numbers and words stay as they
+/// are, since `-1` and `+ve` are common labels.
+fn inert(text: &str) -> Cow<'_, str> {
+    let is_word = |rest: &str| rest.chars().all(|c| c.is_alphanumeric() || " _.,%".contains(c));
+    let is_formula = match text.trim_start().split_at_checked(1) {
+        Some(("=" | "@", rest)) => !rest.is_empty(),
+        Some(("+" | "-", rest)) => !is_word(rest) && rest.parse::<f64>().is_err(),
+        _ => false,
+    };
+    if is_formula { format!("'{text}").into() } else { text.into() }
+}

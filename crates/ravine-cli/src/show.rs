@@ -1,0 +1,80 @@
+//! Text for people: results on standard output, and notes on standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use ravine::{Metrics, Settings};
+use serde_json::Value;
+
+use crate::failure::Outcome;
+use crate::flags::flag_of;
+
+pub fn result(text: impl Display) -> Outcome {
+    Ok(writeln!(io::stdout(), "{text}")?)
+}
+
+/// A note that cannot be shown is no reason to fail.
+pub fn note(text: impl Display) {
+    writeln!(io::stderr(), "{text}").ok();
+}
+
+/// A word as it must be typed in a shell.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), String::from)
+}
+
+/// A path as it must be typed, where it cannot be taken for a flag.
+pub fn typed(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    quoted(&if path.len() > 1 && path.starts_with('-') { format!("./{path}") } else { path.into() })
+}
+
+/// Settings as the flags that would set them.
+pub fn flags(settings: &Settings) -> Vec<String> {
+    let flag = |name: &str, value: &Value| {
+        let text = value.as_str().map_or_else(|| value.to_string(), String::from);
+        let joint = if text.starts_with('-') { '=' } else { ' ' };
+        format!("--{}{joint}{}", flag_of(name), quoted(&text))
+    };
+    let entries = settings.entries().map(|(name, value)| match value {
+        Value::Array(items) => items.iter().map(|item| flag(name, item)).collect(),
+        single => vec![flag(name, &single)],
+    });
+    entries.flatten().collect()
+}
+
+/// Words in indented lines, none of which is broken.
+pub fn wrapped(words: &[String]) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in words {
+        match lines.last_mut().filter(|line| line.len() + word.len() < 96) {
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(format!("  {word}")),
+        }
+    }
+    lines.join("\n")
+}
+
+/// A number to about four figures.
+pub fn figure(value: f64) -> String {
+    match value.abs() {
+        0.0 | 1e-3..100.0 => format!("{value:.4}"),
+        100.0..1e9 => format!("{value:.1}"),
+        _ => format!("{value:.2e}"),
+    }
+}
+
+/// A table with a line for each named set of scores that is not empty.
+pub fn scores(sets: &[(&str, &Metrics)]) -> String {
+    let Some((_, first)) = sets.first() else { return String::new() };
+    let line = |name: &str, cell: &dyn Fn(ravine::Metric) -> String| {
+        let cells = first.iter().map(|(metric, _)| format!(" {:>11}", cell(metric)));
+        format!("  {name:<6}{}", cells.collect::<String>())
+    };
+    let filled = sets.iter().filter(|(_, scores)| scores.iter().next().is_some());
+    let lines =
+        filled.map(|(name, scores)| line(name, &|it| scores.get(it).map_or("-".into(), figure)));
+    let header = line("", &|metric| metric.name().into());
+    std::iter::once(header).chain(lines).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,141 @@
+//! `ravine train`
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ravine::settings::seconds;
+use ravine::{Data, Error, Model, Run, Stop, Training};
+use serde_json::json;
+
+use crate::failure::{Failure, Outcome};
+use crate::flags::SettingFlags;
+use crate::interrupt::Interrupt;
+use crate::progress::{Checkpoints, Progress};
+use crate::{outputs, show};
+
+/// Train a model and save it
+///
+/// Every setting has a default that is chosen from the data, and `none` switches a part off.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ravine train penguins.csv --target species
+  ravine train mnist/ --model 'dense(256) relu dense(128) relu' --epochs 8
+  ravine train data.csv --resume data.checkpoint.ravine")]
+pub struct Train {
+    /// A data file, gzipped or not, or a folder with MNIST's four files
+    data: PathBuf,
+    /// The model's file. By default it is named after the data, and an older one gets a number
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Go on with the run that wrote this model or checkpoint. --epochs may be raised
+    #[arg(long, value_name = "FILE")]
+    resume: Option<PathBuf>,
+    /// How often to write NAME.checkpoint.ravine. By default every 10s, or less often if it is large
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    checkpoint_every: Option<f64>,
+    /// Print one JSON object instead of text
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    flags: SettingFlags,
+}
+
+impl Train {
+    pub fn run(self, interrupt: &Interrupt) -> Outcome {
+        let mut settings = self.flags.settings()?;
+        let resumed = self.resume.as_ref().map(Model::load).transpose()?;
+        if let Some(model) = &resumed {
+            settings = model.settings().overridden_by(&settings)?;
+        }
+        let default_path = || format!("{}.ravine", outputs::stem_of(&self.data)).into();
+        let path: PathBuf = self.out.clone().unwrap_or_else(default_path);
+        let mut inputs = vec![self.data.as_path()];
+        if self.out.is_some() {
+            inputs.extend(self.flags.files(&settings).into_iter().chain(self.resume.as_deref()));
+        }
+        outputs::check(&path, &inputs)?;
+
+        let data = Data::read(&self.data, &mut settings)?;
+        let training = Training::new(&data, &settings);
+        let training = resumed.as_ref().map_or(training, |model| training.resume(model));
+        let every = self.checkpoint_every.map(|it| Duration::from_secs_f64(it.min(1e9)));
+        let mut checkpoints = Checkpoints::new(&path, self.resume.as_deref(), every);
+        let run = training.run(&mut Progress::new(interrupt, &mut checkpoints, !self.json));
+        let run = run.inspect_err(|error| self.report_failure(error))?;
+
+        let rows = data.inputs.rows();
+        if run.stop == Stop::Interrupted {
+            checkpoints.write(&run.model)?;
+            self.report(&run, &checkpoints.path, rows)?;
+            return Err(Failure::Interrupted);
+        }
+        match self.out {
+            Some(_) => run.model.save(&path)?,
+            None => outputs::write_keeping_older(&path, |path| run.model.save(path))?,
+        }
+        checkpoints.clear();
+        self.report(&run, &path, rows)
+    }
+
+    fn report_failure(&self, error: &Error) {
+        if let (true, Error::Diverged { step, .. }) = (self.json, error) {
+            show::result(json!({"stop": "diverged", "steps": step, "error": error.to_string()}))
+                .ok();
+        }
+    }
+
+    fn report(&self, run: &Run, path: &Path, rows: usize) -> Outcome {
+        let history = run.model.history();
+        if history.skipped_steps > 0 {
+            let count = history.skipped_steps;
+            show::note(format!("note: steps skipped for a gradient that was not finite: {count}"));
+        }
+        if !self.json {
+            return show::result(self.summary(run, path));
+        }
+        show::result(json!({
+            "model": path.to_string_lossy(),
+            "rows": rows,
+            "epochs": history.epochs.len(),
+            "steps": history.steps,
+            "train_seconds": run.seconds,
+            "stop": run.stop,
+            "metrics": {"train": run.train, "valid": run.valid, "test": run.test},
+            "best_epoch": history.best_epoch,
+            "skipped_steps": history.skipped_steps,
+            "settings": run.model.settings(),
+            "history": history.epochs,
+        }))
+    }
+
+    fn summary(&self, run: &Run, path: &Path) -> String {
+        let (history, model, data) =
+            (run.model.history(), show::typed(path), show::typed(&self.data));
+        let ending = match run.stop {
+            Stop::EarlyStopping => "Stopped early",
+            Stop::MaxTime => "Out of time",
+            Stop::Interrupted => "Interrupted",
+            _ => "Done",
+        };
+        let (epochs, steps, seconds) = (history.epochs.len(), history.steps, run.seconds);
+        let unit = if epochs == 1 { "epoch" } else { "epochs" };
+        let mut text = format!("{ending} after {epochs} {unit} ({steps} steps) in {seconds:.2} s.");
+        if let Some(best) = history.best_epoch {
+            text += &format!(" The weights are those of epoch {best}, the best.");
+        }
+        if run.stop != Stop::Interrupted {
+            let sets = [("train", &run.train), ("valid", &run.valid), ("test", &run.test)];
+            text += &format!("\n\n{}", show::scores(&sets));
+        }
+        text += &format!("\n\nSaved {}.", path.display());
+        if matches!(run.stop, Stop::MaxTime | Stop::Interrupted) {
+            let out = self.out.as_deref().filter(|&out| out != path).map(show::typed);
+            let out = out.map(|out| format!(" --out {out}")).unwrap_or_default();
+            text += &format!(" To go on:\n  ravine train {data} --resume {model}{out}");
+            text += "\nTo predict:";
+        } else {
+            text += " To predict:";
+        }
+        text + &format!("\n  ravine predict {model} {data}")
+    }
+}
