@@ -1,0 +1,55 @@
+"""The compiled half of the package, built from crates/ravine-python."""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Self, TypeAlias, final
+
+from ravine._types import Array, Floats
+
+VERSION: str
+
+# command.rs
+def command(arguments: Sequence[str]) -> int: ...
+
+# settings.rs
+def fields() -> list[tuple[str, str, str, list[str]]]: ...
+def default_threads() -> int: ...
+
+# source.rs
+_Examples: TypeAlias = tuple[Source, Source | None, Floats | None]
+
+@final
+class Source:
+    @staticmethod
+    def table(
+        name: str, columns: Sequence[tuple[str, Floats | Sequence[str | None]]], header: bool
+    ) -> Source: ...
+    @staticmethod
+    def matrix(name: str, values: Floats) -> Source: ...
+
+def class_names(cells: Sequence[str]) -> list[str]: ...
+
+# model.rs
+@final
+class Model:
+    def __new__(cls, contents: bytes) -> Self: ...
+    def save(self, path: str | PathLike[str]) -> None: ...
+    def predict(self, inputs: Source) -> tuple[Floats, Array]: ...
+    def evaluate(self, examples: _Examples) -> dict[str, float]: ...
+    @property
+    def has_probabilities(self) -> bool: ...
+    @property
+    def settings(self) -> dict[str, Any]: ...
+    @property
+    def target(self) -> dict[str, Any]: ...
+    @property
+    def history(self) -> dict[str, Any]: ...
+
+# training.rs
+def train(
+    settings: Mapping[str, object],
+    examples: _Examples,
+    valid: _Examples | None,
+    resumed: Model | None,
+    show: Callable[[str], object] | None,
+) -> tuple[Model, dict[str, Any], BaseException | None]: ...

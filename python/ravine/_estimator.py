@@ -1,0 +1,243 @@
+"""What `Classifier` and `Regressor` share."""
+
+import sys
+import warnings
+from abc import ABC, abstractmethod
+from inspect import Parameter, Signature
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ravine import _core, _inputs, _settings
+from ravine._types import Array, Data, Floats
+
+Examples = tuple[_core.Source, _core.Source | None, Floats | None]
+
+_DEFAULTS = dict.fromkeys(_settings.KEYWORDS.values()) | {"verbose": False}
+_DOCSTRING = f"""
+
+    Every setting of `ravine train` is a keyword. What is left at None is chosen from the data.
+
+    Parameters
+    ----------
+    {_settings.describe()}
+    verbose : bool, default=False
+        Whether to print the chosen settings and progress to standard error.
+
+    Attributes
+    ----------
+    settings_ : dict
+        The keywords of the run, with those that were chosen for it.
+    history_ : dict of lists
+        By epoch: "loss", "valid_loss", "valid_metric", "lr" and "gradient_norm".
+    best_epoch_ : int or None
+        The epoch, counted from 1, whose weights early stopping kept.
+    stop_ : str
+        Why training ended, such as "epochs", "early-stopping" or "max-time".
+    metrics_ : dict
+        The scores on the "train", "valid" and "test" rows.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if they had any.
+    """
+
+
+class Estimator(BaseEstimator, ABC):
+    """A scikit-learn estimator whose parameters are Ravine's settings."""
+
+    _task: ClassVar[str]
+    _model: _core.Model
+    verbose: bool
+
+    def __init__(self, **settings: Any) -> None:
+        for unknown in settings.keys() - _DEFAULTS.keys():
+            raise TypeError(
+                f"{type(self).__name__}() got an unexpected keyword argument {unknown!r}"
+                + _settings.suggestion(unknown)
+            )
+        vars(self).update(_DEFAULTS | settings)
+
+    # scikit-learn, `help` and editors all read the keywords from here.
+    __init__.__signature__ = Signature(  # type: ignore[attr-defined]
+        [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)]
+        + [Parameter(name, Parameter.KEYWORD_ONLY, default=to) for name, to in _DEFAULTS.items()]
+    )
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "_task" in vars(cls) and cls.__doc__:
+            cls.__doc__ = cls.__doc__.rstrip() + _DOCSTRING
+
+    def fit(
+        self,
+        X: Data,
+        y: Data = None,
+        sample_weight: Data = None,
+        *,
+        X_val: Data = None,
+        y_val: Data = None,
+        resume: bool = False,
+    ) -> Self:
+        """Train.
+
+        Ctrl-C raises `KeyboardInterrupt` as usual, and leaves the model so far in place.
+
+        Parameters
+        ----------
+        X : array or data frame
+            The inputs. Text columns are categories, and missing values are allowed.
+        y : array, series or data frame, optional
+            The targets. Leave them out if the `target` setting names columns of `X`.
+        sample_weight : array, optional
+            How many times each row counts.
+        X_val, y_val : optional
+            Rows that steer early stopping, in place of a share of `X`.
+        resume : bool, default=False
+            Whether to go on with this estimator's last run, on the same data, exactly as if it
+            had never stopped. `epochs` may be raised.
+
+        Raises
+        ------
+        DivergedError
+            If the loss grew without bound.
+        """
+        settings = _settings.from_keywords(vars(self))
+        if settings.setdefault("task", self._task) != self._task:
+            raise ValueError(f"task: a {type(self).__name__} can only {self._task}")
+        if y is None and "target" not in settings:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        resumed = self._fitted() if resume else None
+        inputs = _inputs.read(X)
+        names, targets = self._columns_of_y(y, settings)
+        coding = self._learn_coding(targets)
+        examples = self._examples(inputs, names, targets, coding, sample_weight)
+        valid = None
+        if X_val is not None:
+            valid_targets = self._columns_of_y(y_val, {})[1]
+            valid = self._examples(_inputs.read(X_val, "X_val"), names, valid_targets, coding)
+
+        show = _print_progress if self.verbose else None
+        model, run, interruption = _core.train(settings, examples, valid, resumed, show)
+        self._adopt(model, coding)
+        self.stop_: str = run["stop"]
+        self.metrics_: dict[str, dict[str, float]] = run["metrics"]
+        self.n_features_in_ = inputs.width
+        vars(self).pop("feature_names_in_", None)
+        if inputs.names is not None:
+            self.feature_names_in_ = np.array(inputs.names, dtype=object)
+        if interruption is not None:
+            raise interruption
+        for note in run["notes"]:
+            warnings.warn(note, stacklevel=2)
+        return self
+
+    def evaluate(self, X: Data, y: Data = None, sample_weight: Data = None) -> dict[str, float]:
+        """Every score that applies, as `ravine evaluate` gives them."""
+        model = self._fitted()
+        target = model.target
+        names = target.get("names") or [target["name"]]
+        targets = self._columns_of_y(y, {})[1]
+        inputs = self._read_later(X)
+        return model.evaluate(self._examples(inputs, names, targets, self._coding, sample_weight))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model's file, which `ravine.load` and the command both read."""
+        self._fitted().save(path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+    @abstractmethod
+    def _learn_coding(self, targets: list[Array]) -> Any:
+        """What turns these target columns into cells, and predictions back into values."""
+
+    @abstractmethod
+    def _encode(self, targets: list[Array], coding: Any) -> list[_inputs.Cells]:
+        """The cells of each target column."""
+
+    def _adopt(self, model: _core.Model, coding: Any) -> None:
+        """Become the estimator of a fitted model."""
+        self._model, self._coding = model, coding
+        self.settings_ = _settings.to_keywords(model.settings)
+        history = model.history
+        epochs = history["epochs"]
+        self.history_: dict[str, list[Any]] = {
+            name: [epoch[name] for epoch in epochs] for name in (epochs[0] if epochs else ["loss"])
+        }
+        self.best_epoch_: int | None = history["best_epoch"]
+
+    def _fitted(self) -> _core.Model:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._model
+
+    def _answers(self, X: Data) -> tuple[Floats, Array]:
+        """Each row's scores, and the position of its class in each target column."""
+        return self._fitted().predict(self._read_later(X).source)
+
+    def _read_later(self, X: Data) -> _inputs.Inputs:
+        """Inputs for a fitted model. Named columns match by name, and others by position."""
+        inputs = _inputs.read(X)
+        by_name = inputs.names is not None and hasattr(self, "feature_names_in_")
+        if not by_name and inputs.width != getattr(self, "n_features_in_", inputs.width):
+            raise ValueError(
+                f"X has {inputs.width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        return inputs
+
+    def _columns_of_y(self, y: Data, settings: dict[str, Any]) -> tuple[list[str], list[Array]]:
+        """The names and values of the target columns; there are none if `y` is None."""
+        if y is None:
+            return [], []
+        if _inputs.is_frame(y):
+            names, columns = zip(*_inputs.columns_of(y), strict=True)
+            return list(names), [np.asarray(column) for column in columns]
+        values = np.asarray(y)
+        if values.ndim == 1:
+            name = getattr(y, "name", None)
+            name = name if isinstance(name, str) and name else "y"
+            asked = settings.get("target")
+            return [asked if isinstance(asked, str) else name], [values]
+        if values.ndim != 2 or values.shape[1] == 0:
+            raise ValueError(f"y must be a vector or a dense matrix; its shape is {values.shape}")
+        return [f"y{number + 1}" for number in range(values.shape[1])], list(values.T)
+
+    def _examples(
+        self,
+        inputs: _inputs.Inputs,
+        names: list[str],
+        targets: list[Array],
+        coding: Any,
+        sample_weight: Data = None,
+    ) -> Examples:
+        labels = weights = None
+        if targets:
+            if len(targets) != len(names):
+                raise ValueError(f"y has {len(targets)} columns, but the model has {len(names)}")
+            cells = self._encode(targets, coding)
+            labels = _core.Source.table("y", list(zip(names, cells, strict=True)), True)
+        if sample_weight is not None:
+            weights = np.asarray(sample_weight, dtype=np.float64)
+            if weights.ndim != 1:
+                raise ValueError(f"sample_weight must be a vector; its shape is {weights.shape}")
+            if not weights.any():
+                raise ValueError("sample_weight must hold at least one weight that is not zero")
+        return inputs.source, labels, weights
+
+
+def _print_progress(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)

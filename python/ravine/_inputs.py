@@ -1,0 +1,79 @@
+"""Arrays and data frames as the rows that a model reads."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from ravine._core import Source
+from ravine._types import Array, Data, Floats
+
+Cells = Floats | list[str | None]
+
+
+@dataclass
+class Inputs:
+    """Rows for one call, and what scikit-learn's conventions record about them."""
+
+    source: Source
+    width: int
+    names: list[str] | None = None
+
+
+def read(X: Data, name: str = "X") -> Inputs:
+    """Any kind of input that an estimator takes. Messages call it `name`."""
+    if is_frame(X):
+        return _frame(X, name)
+    if sparse.issparse(X):
+        raise TypeError("sparse input needs ravine.sklearn; or pass X.toarray()")
+    return _matrix(np.asarray(X), name)
+
+
+def is_frame(X: Data) -> bool:
+    """Whether this is a pandas or Polars data frame."""
+    return hasattr(X, "columns") and hasattr(X, "dtypes") and hasattr(X, "shape")
+
+
+def columns_of(frame: Data) -> list[tuple[str, Data]]:
+    """A data frame's columns, by name."""
+    pairs = frame.items() if hasattr(frame, "items") else frame.to_dict().items()
+    return [(str(name), column) for name, column in pairs]
+
+
+def cells_of(column: Data) -> Cells:
+    """A series or vector as numbers, or else as the text that a file would hold."""
+    values = np.asarray(column)
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    if values.dtype.kind in "iuf":
+        return values.astype(np.float64, copy=False)
+    if values.dtype.kind == "M":
+        return [None if text == "NaT" else text for text in np.datetime_as_string(values, "auto")]
+    if values.dtype.kind == "m":
+        return np.asarray(values / np.timedelta64(1, "s"))
+    if values.dtype.kind == "S":
+        values = np.strings.decode(values)
+    if hasattr(column, "isna"):
+        values = np.where(np.asarray(column.isna()), None, values)  # type: ignore[call-overload]
+    return [None if cell is None else str(cell) for cell in values.tolist()]
+
+
+def _frame(frame: Data, name: str) -> Inputs:
+    if frame.shape[0] == 0:
+        raise ValueError(f"{name} has no rows")
+    has_header = any(isinstance(label, str) for label in frame.columns)
+    columns = [(label, cells_of(column)) for label, column in columns_of(frame)]
+    if not has_header:
+        columns = [(str(at), cells) for at, (_, cells) in enumerate(columns)]
+    names = [label for label, _ in columns] if has_header else None
+    return Inputs(Source.table(name, columns, has_header), len(columns), names)
+
+
+def _matrix(array: Array, name: str) -> Inputs:
+    if array.ndim != 2 or array.size == 0:
+        check_array(array, dtype=None, ensure_all_finite=False, input_name=name)
+    if array.dtype.kind in "biuf":
+        return Inputs(Source.matrix(name, array.astype(np.float64, copy=False)), array.shape[1])
+    columns = [(str(at), cells_of(column)) for at, column in enumerate(array.T)]
+    return Inputs(Source.table(name, columns, False), len(columns))

@@ -1,0 +1,35 @@
+"""`ravine.Regressor`."""
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils import Tags, check_array
+
+from ravine._estimator import Estimator
+from ravine._inputs import Cells
+from ravine._types import Array, Data, Floats
+
+
+class Regressor(RegressorMixin, Estimator):
+    """Predicts one or several numbers.
+
+    >>> model = Regressor(loss="huber(1)", random_state=0).fit(frame, y)  # doctest: +SKIP
+    >>> model.predict(frame)  # doctest: +SKIP
+    """
+
+    _task = "regress"
+
+    def predict(self, X: Data) -> Floats:
+        """A number for each row, or a column of them for each of several targets."""
+        scores = self._answers(X)[0]
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _learn_coding(self, targets: list[Array]) -> None:
+        return None
+
+    def _encode(self, targets: list[Array], coding: None) -> list[Cells]:
+        return [check_array(y, dtype=np.float64, ensure_2d=False, input_name="y") for y in targets]

@@ -1,0 +1,68 @@
+"""The settings as keywords. They are declared once, in Rust."""
+
+import difflib
+import math
+import os
+import textwrap
+from collections.abc import Mapping
+
+import numpy as np
+
+from ravine import _core
+
+KEYWORDS = {name: keyword for name, keyword, _, _ in _core.fields()}
+
+
+def from_keywords(keywords: Mapping[str, object]) -> dict[str, object]:
+    """The settings among some keywords, by name, as text, numbers, lists and dicts."""
+    given = {name: keywords.get(keyword) for name, keyword in KEYWORDS.items()}
+    seed, threads = given["seed"], given["threads"]
+    if isinstance(seed, np.random.RandomState):
+        given["seed"] = seed.randint(2**31)
+    if isinstance(threads, int | np.integer) and threads < 0:
+        given["threads"] = thread_count(int(threads))
+    return {name: _plain(value) for name, value in given.items() if value is not None}
+
+
+def to_keywords(settings: Mapping[str, object]) -> dict[str, object]:
+    """Settings by name, under their keywords."""
+    return {KEYWORDS[name]: value for name, value in settings.items()}
+
+
+def thread_count(n_jobs: int) -> int:
+    """What a negative `n_jobs` means: -1 is every core, and -2 all but one."""
+    return max(_core.default_threads() + 1 + n_jobs, 1)
+
+
+def suggestion(unknown: str) -> str:
+    """The end of a message about an unknown keyword, naming the one that was probably meant."""
+    near = difflib.get_close_matches(KEYWORDS.get(unknown, unknown), KEYWORDS.values(), n=1)
+    return f"; did you mean {near[0]!r}?" if near else ""
+
+
+def describe() -> str:
+    """Every setting, as entries of a docstring's Parameters section."""
+    entries = []
+    for _, keyword, meaning, choices in _core.fields():
+        named = f" Names: {', '.join(choices)}." if choices else ""
+        text = textwrap.indent(textwrap.fill(meaning + named, 88), " " * 8)
+        entries.append(f"    {keyword} : optional\n{text}")
+    return "\n".join(entries).lstrip()
+
+
+def _plain(value: object) -> object:
+    match value:
+        case np.generic() | np.ndarray():
+            return _plain(value.tolist())
+        case Mapping():
+            return {str(key): _plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_plain(item) for item in value]
+        case os.PathLike():
+            return os.fspath(value)
+        case str() | int():
+            return value
+        case float() if math.isfinite(value):
+            return value
+    # The setting's own reader then says what it expected.
+    return str(value)
