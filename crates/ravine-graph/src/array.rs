@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ravine_kernels::Real;
+use ravine_kernels::{Real, prefetch};
 
 use crate::{Error, Result, Shape, Values, with_values};
 
@@ -98,30 +98,53 @@ impl<'a> Array<'a> {
     /// # Panics
     /// If a row is out of range.
     pub fn gather(&self, rows: &[u32], to: &mut Values) {
-        let width = self.shape[1..].iter().product();
-        with_values!(to, |to| match &self.data {
-            Data::F32(from) => gather(from, rows, width, to, |x| Real::from_f64(x.into())),
-            Data::F64(from) => gather(from, rows, width, to, Real::from_f64),
-            Data::Indices(from) => gather(from, rows, width, to, Real::from_index),
-            Data::Bytes(from, scale) => gather_bytes(from, rows, width, to, *scale),
-        });
+        with_values!(to, |to| self.copy_rows(rows, 0, to.chunks_exact_mut(self.width())));
+    }
+
+    /// How many elements a row has.
+    pub(crate) fn width(&self) -> usize {
+        self.shape[1..].iter().product()
+    }
+
+    /// Fills each of `lines` from one of `rows`, starting at `column`.
+    pub(crate) fn copy_rows<'to, T: Real>(
+        &self,
+        rows: &[u32],
+        column: usize,
+        lines: impl Iterator<Item = &'to mut [T]>,
+    ) {
+        let width = self.width();
+        let start = |row: u32| row as usize * width + column;
+        match &self.data {
+            Data::F32(from) => copy(from, rows, start, lines, |x| T::from_f64(x.into())),
+            Data::F64(from) => copy(from, rows, start, lines, T::from_f64),
+            Data::Indices(from) => copy(from, rows, start, lines, T::from_index),
+            Data::Bytes(from, scale) => {
+                let scale = T::from_f64(*scale);
+                copy(from, rows, start, lines, |byte| T::from(byte) * scale)
+            }
+        }
     }
 }
 
-fn gather_bytes<T: Real>(from: &[u8], rows: &[u32], width: usize, to: &mut [T], scale: f64) {
-    let scale = T::from_f64(scale);
-    gather(from, rows, width, to, |byte| T::from(byte) * scale);
-}
-
-fn gather<E: Copy, T>(
+fn copy<'to, E: Copy, T: Real>(
     from: &[E],
     rows: &[u32],
-    width: usize,
-    to: &mut [T],
+    start: impl Fn(u32) -> usize,
+    lines: impl Iterator<Item = &'to mut [T]>,
     convert: impl Fn(E) -> T,
 ) {
-    for (to, &row) in to.chunks_exact_mut(width).zip(rows) {
-        let from = &from[row as usize * width..][..width];
+    /// Shuffled rows are too short for the processor to see coming, so this much of each is asked
+    /// for a few rows early.
+    const EARLY_BYTES: usize = 1024;
+    const CACHED_BYTES: usize = 256 << 10;
+    for (index, (to, &row)) in lines.zip(rows).enumerate() {
+        if let Some(&later) = rows.get(index + 3).filter(|_| size_of_val(from) > CACHED_BYTES) {
+            let first = from.as_ptr().wrapping_add(start(later));
+            let bytes = (0..EARLY_BYTES.min(to.len() * size_of::<E>())).step_by(64);
+            bytes.for_each(|byte| prefetch(first.wrapping_byte_add(byte)));
+        }
+        let from = &from[start(row)..][..to.len()];
         to.iter_mut().zip(from).for_each(|(to, &from)| *to = convert(from));
     }
 }

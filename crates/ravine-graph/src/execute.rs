@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{ptr, slice};
 
 use ravine_kernels::{FlushSubnormals, Isa, Real, Scratch, Spaces, Team};
 
 use crate::ir::{Input, SliceLimit, Source};
 use crate::plan::{ARENA, CONSTANTS, FIRST_INPUT, LoopPlan, Stage};
-use crate::{Dtype, Error, Param, Params, Plan, Result, Values, with_values};
+use crate::{Array, Dtype, Error, Param, Params, Plan, Result, Values, with_values};
 
 /// The memory in which one thread runs a [`Plan`]. Running allocates nothing.
 pub struct Runner {
@@ -79,6 +81,40 @@ impl Runner {
         &mut self.inputs[self.fed[index]]
     }
 
+    /// As [`Array::gather`] into an input, but each thread copies the part that it will read.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    pub fn gather(&mut self, index: usize, array: &Array, rows: &[u32]) {
+        /// The fewest numbers that are worth a thread.
+        const SHARE: usize = 2048;
+        let (input, width) = (self.fed[index], array.width());
+        let to = &mut self.inputs[input];
+        let ways = (to.len() / SHARE).min(self.plan.threads);
+        if ways < 2 || to.len() != rows.len() * width {
+            return array.gather(rows, to);
+        }
+        assert!(rows.iter().all(|&row| (row as usize) < array.rows()), "a row is out of range");
+        let by_columns = self.plan.cuts_columns(input);
+        with_values!(to, |to| {
+            let first = AtomicPtr::new(to.as_mut_ptr());
+            let copy = |way: usize, _| {
+                let share = |len: usize| len * way / ways..len * (way + 1) / ways;
+                let (down, across) = match by_columns {
+                    true => (0..rows.len(), share(width)),
+                    false => (share(rows.len()), 0..width),
+                };
+                // SAFETY: the threads' rectangles lie inside the buffer, and do not overlap.
+                let lines = down.clone().map(|row| unsafe {
+                    let start = first.load(Relaxed).add(row * width + across.start);
+                    slice::from_raw_parts_mut(start, across.len())
+                });
+                array.copy_rows(&rows[down], across.start, lines);
+            };
+            Team::with(self.plan.threads, |team| team.run(ways, &copy));
+        });
+    }
+
     /// An output of the last run.
     pub fn output(&self, index: usize) -> &Values {
         &self.outputs[index]
@@ -104,7 +140,7 @@ impl Runner {
         };
         set(ARENA, writable(arena));
         for (index, (input, buffer)) in plan.inputs.iter().zip(inputs).enumerate() {
-            let address = match input.source {
+            let address = match &input.source {
                 Source::Param(param) => {
                     locate(param, plan.replaced[index], plan.dtype, read, written)?
                 }
@@ -159,21 +195,20 @@ fn check_indices(indices: &Values, input: &Input) -> Result<()> {
 }
 
 fn locate(
-    param: Param,
+    param: &Param,
     assigned: bool,
     dtype: Dtype,
     read: &[&Params],
     written: &mut [&mut Params],
 ) -> Result<*mut ()> {
-    let fits = |params: &Params| {
-        params.contains(param)
-            && params[param].dtype() == dtype
-            && params[param].len() == param.shape().size()
-    };
-    if let Some(params) = written.iter_mut().find(|params| fits(params)) {
-        Ok(writable(&mut params[param]))
-    } else if let Some(params) = read.iter().find(|params| !assigned && fits(params)) {
-        Ok(readable(&params[param]))
+    let size = param.shape().size();
+    let fits = |values: &Values| values.dtype() == dtype && values.len() == size;
+    let mut writables = written.iter_mut().filter_map(|params| params.get_mut(param));
+    let mut readables = read.iter().filter_map(|params| params.get(param));
+    if let Some(values) = writables.find(|values| fits(values)) {
+        Ok(writable(values))
+    } else if let Some(values) = readables.find(|values| !assigned && fits(values)) {
+        Ok(readable(values))
     } else {
         let access = if assigned { "assigns" } else { "reads" };
         let shape = param.shape();

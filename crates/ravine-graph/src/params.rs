@@ -140,6 +140,18 @@ impl Params {
         }
     }
 
+    /// The values of a parameter of this family, whose size is still to be checked.
+    pub(crate) fn get(&self, param: &Param) -> Option<&Values> {
+        let entry = self.entries.get(param.index).filter(|_| self.family == param.family)?;
+        Some(&entry.values)
+    }
+
+    /// The same, to be written.
+    pub(crate) fn get_mut(&mut self, param: &Param) -> Option<&mut Values> {
+        let entry = self.entries.get_mut(param.index).filter(|_| self.family == param.family)?;
+        Some(&mut entry.values)
+    }
+
     fn handle(&self, index: usize) -> Param {
         Param { family: self.family, index, shape: self.entries[index].shape }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ravine_kernels::{Dtype, Kernel, Part, Place};
+use ravine_kernels::{Dtype, Kernel, Part, Place, Product};
 
 use crate::Values;
 use crate::ir::Input;
@@ -73,6 +73,14 @@ impl Plan {
 
     pub(crate) fn spaces(&self) -> usize {
         FIRST_INPUT + self.inputs.len() + self.outputs.len()
+    }
+
+    /// Whether an input is the left factor of an early product that is cut along its depth.
+    pub(crate) fn cuts_columns(&self, input: usize) -> bool {
+        self.stages.iter().take(2).flat_map(|stage| &stage.kernels).any(|kernel| {
+            matches!(kernel, Kernel::Product(Product { batch: 2.., left, .. })
+                if left.place.space == FIRST_INPUT + input && left.strides[0] < left.strides[1])
+        })
     }
 
     pub(crate) fn bodies(&self) -> impl Iterator<Item = &Plan> {

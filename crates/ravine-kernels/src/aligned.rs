@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use crate::Real;
 
 const LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// A fixed run of numbers that starts on a cache line, so that no vector load straddles two.
 #[derive(Debug)]
@@ -20,10 +21,26 @@ impl<T: Real> Aligned<T> {
 
     /// `len` zeros. Pages that are never written cost no memory.
     pub fn zeros(len: usize) -> Self {
-        let storage = vec![T::ZERO; len + Self::LINE];
-        let start = storage.as_ptr().addr().wrapping_neg() % LINE / size_of::<T>();
+        let is_huge = cfg!(target_os = "linux") && len >= HUGE_PAGE / size_of::<T>();
+        let alignment = if is_huge { HUGE_PAGE } else { LINE };
+        let mut storage = vec![T::ZERO; len + alignment / size_of::<T>()];
+        let start = storage.as_ptr().addr().wrapping_neg() % alignment / size_of::<T>();
+        if is_huge {
+            ask_for_huge_pages(&mut storage[start..][..len]);
+        }
         Self { storage, start, len }
     }
+}
+
+/// A product walks across the rows of a large matrix, which in small pages is a page a row.
+fn ask_for_huge_pages<T>(buffer: &mut [T]) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: this is advice on memory that we own. It changes no contents, and may be refused.
+    unsafe {
+        libc::madvise(buffer.as_mut_ptr().cast(), size_of_val(buffer), libc::MADV_HUGEPAGE);
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = buffer;
 }
 
 impl<T: Real> From<&[T]> for Aligned<T> {

@@ -22,7 +22,7 @@ pub use flush::FlushSubnormals;
 pub use fused::{Fold, Fused, Instruction, Operand, Role};
 pub use isa::Isa;
 pub use kernel::{Kernel, Part, Scratch};
-pub use memory::{Place, Spaces};
+pub use memory::{Place, Spaces, prefetch};
 pub use op::Op;
 pub use product::{Factor, Product};
 pub use real::{Dtype, Real};

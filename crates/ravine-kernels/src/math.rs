@@ -117,6 +117,10 @@ impl<S: Simd, T: Real> Math<S, T> {
 
     #[inline(always)]
     pub fn relu(self, x: Vector<S, T>) -> Vector<S, T> {
+        // These processors' maximum keeps a NaN in its second argument.
+        if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+            return self.splat(0.0).max(x);
+        }
         x.simd_le(self.splat(0.0)).select(self.splat(0.0), x)
     }
 

@@ -89,7 +89,7 @@ impl Runners {
         for field in batch.fields {
             next += match field {
                 Field::Dense(array) => {
-                    array.gather(batch.rows, runner.input(next));
+                    runner.gather(next, array, batch.rows);
                     1
                 }
                 Field::Sparse(matrix) => {

@@ -178,7 +178,9 @@ impl Weight<'_> {
         let name = format!("{}.{name}", self.params.name(self.param));
         let mut states = self.states.borrow_mut();
         let state = states.add(&name, self.param.shape(), Role::State);
-        states[state].assign(std::iter::repeat(initial));
+        if initial != 0.0 {
+            states[state].assign(std::iter::repeat(initial));
+        }
         state
     }
 

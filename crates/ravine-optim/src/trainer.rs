@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 
-use ravine_graph::{Param, Params, Role, Runner, Tensor, default_threads, gradients, trace};
+use ravine_graph::{Graph, Param, Params, Role, Runner, Tensor, default_threads, gradients, trace};
 
 use crate::rule::Scalar;
 use crate::{Batch, Batched, Error, Now, Progress, Result, Rule, Runners, Schedule, Update};
@@ -26,7 +26,9 @@ type Loss<'a> = Box<dyn Fn(&[Tensor]) -> Tensor + 'a>;
 
 struct Plans {
     gradient: Runners,
-    update: Runner,
+    /// The update, which is compiled beside the first gradient.
+    update: Graph,
+    updater: Option<Runner>,
     /// One array for each trained parameter, in order.
     gradients: Params,
     states: Params,
@@ -126,10 +128,12 @@ impl<'a> Trainer<'a> {
         let step = Step { loss, gradient_norm, rate: base * self.schedule.at(updates) };
         if !step.skipped() {
             let now = Now { t: (updates + 1) as f64, rate: step.rate, gradient_norm };
+            let compile = || Runner::new(plans.update.compile_beside(runner.plan()));
+            let updater = plans.updater.get_or_insert_with(compile);
             for (index, scalar) in plans.scalars.iter().enumerate() {
-                plans.update.input(index).assign([scalar(now, &mut progress.running[index])]);
+                updater.input(index).assign([scalar(now, &mut progress.running[index])]);
             }
-            plans.update.run(&[&plans.gradients], &mut [params, &mut plans.states])?;
+            updater.run(&[&plans.gradients], &mut [params, &mut plans.states])?;
         }
         progress.count(step)?;
         Ok(step)
@@ -190,7 +194,7 @@ impl Plans {
 
         let states = RefCell::new(Params::new(dtype, 0));
         let (mut scalars, mut results) = (Vec::new(), Vec::new());
-        let graph = trace(|| {
+        let update = trace(|| {
             let mut update = Update::new(params, gradients.iter().map(Param::tensor), &states);
             rule.apply(&mut update);
             for weight in update.weights {
@@ -201,10 +205,8 @@ impl Plans {
             Vec::new()
         })?;
         let (scalars, running) = scalars.into_iter().unzip();
-        let (gradient, update) =
-            (Runners::new(dtype, threads), Runner::new(graph.compile(dtype, threads)));
-        let states = states.into_inner();
-        Ok((Self { gradient, update, gradients, states, scalars, results }, running))
+        let (gradient, states) = (Runners::new(dtype, threads), states.into_inner());
+        Ok((Self { gradient, update, updater: None, gradients, states, scalars, results }, running))
     }
 }
 

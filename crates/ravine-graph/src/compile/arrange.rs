@@ -22,7 +22,7 @@ pub(super) fn product(builder: &mut Builder, left: View, right: View, shape: Sha
     let unflipped = |view: View| if flips { view.transposed() } else { view };
     let matrix = Shape::from([left.shape[0], right.shape[1]]);
 
-    let chunks = chunks(&left, &right);
+    let chunks = chunks(&left, &right, builder.is_fed(&left));
     if chunks == 1 {
         let whole = builder.push(Origin::Product { shortfall: 0 }, matrix, vec![left, right]);
         return if flips { builder.copy(whole.transposed()) } else { whole };
@@ -52,15 +52,16 @@ pub(super) fn product(builder: &mut Builder, left: View, right: View, shape: Sha
 ///
 /// Threads own stretches of an array, and taking back a line that another has read is slow. Cut by
 /// rows, a product has every thread read all of its right factor; cut by depth, the threads share
-/// the partial results instead. A factor that is cut across its storage is shared too.
-fn chunks(left: &View, right: &View) -> usize {
+/// the partial results instead. A factor that is cut across its storage is shared too,
+/// unless it is a batch, which the threads can gather in that way.
+fn chunks(left: &View, right: &View, left_is_fed: bool) -> usize {
     let (depth, result) = (left.shape[1], left.shape[0] * right.shape[1]);
     let sizes = [left.shape.size(), right.shape.size()];
     let left_is_by_depth = left.strides[1] > left.strides[0] || left.shape[0] == 1;
     let right_is_by_depth = right.strides[0] > right.strides[1] || right.shape[1] == 1;
     let shared_by_rows = sizes[1] + if left_is_by_depth { sizes[0] } else { 0 };
     let shared_by_depth = |chunks: usize| {
-        let across = [(sizes[0], left_is_by_depth), (sizes[1], right_is_by_depth)];
+        let across = [(sizes[0], left_is_by_depth || left_is_fed), (sizes[1], right_is_by_depth)];
         (chunks - 1) * result + across.iter().filter(|f| !f.1).map(|f| f.0).sum::<usize>()
     };
     // More chunks serve more threads, but cost every machine time, so they must be nearly free.

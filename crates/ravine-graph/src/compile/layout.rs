@@ -3,7 +3,7 @@
 use ravine_kernels::{Dtype, Place, Real};
 
 use super::arrange;
-use crate::ir::{Fold, Graph, Kind, Loop, Node, Op, Primitive, Shared};
+use crate::ir::{Fold, Graph, Kind, Loop, Node, Op, Primitive, Shared, Source};
 use crate::{Shape, Values, with_values};
 
 /// A graph's values, each after those that it reads. A stored value is row-major.
@@ -112,7 +112,8 @@ impl Layout {
 }
 
 pub(super) fn lay_out(graph: &Graph, dtype: Dtype) -> Layout {
-    let mut builder = Builder::default();
+    let fed = graph.inputs.iter().map(|input| matches!(input.source, Source::Fed(_))).collect();
+    let mut builder = Builder { fed, ..Builder::default() };
     for input in &graph.inputs {
         builder.push(Origin::Input, input.shape, Vec::new());
     }
@@ -149,6 +150,8 @@ pub(super) fn lay_out(graph: &Graph, dtype: Dtype) -> Layout {
 #[derive(Default)]
 pub(super) struct Builder {
     values: Vec<Value>,
+    /// Which inputs the caller supplies.
+    fed: Vec<bool>,
     pool: Vec<(f64, Kind)>,
     constants: usize,
     counter: usize,
@@ -219,6 +222,10 @@ impl Builder {
                 unreachable!("{:?} is gone from a simplified graph", node.primitive)
             }
         }
+    }
+
+    pub fn is_fed(&self, view: &View) -> bool {
+        self.fed.get(view.value) == Some(&true)
     }
 
     pub fn push(&mut self, origin: Origin, shape: Shape, reads: Vec<View>) -> View {

@@ -5,6 +5,7 @@ use ravine_kernels::{Dtype, Factor, Fused, Kernel, Operand, Place, Product, Role
 use super::fuse::Group;
 use super::job::Job;
 use super::layout::{Layout, Origin, Value, View};
+use super::memory::ALIGNMENT;
 use super::program::{add_loop, can_overwrite, input, merge_loops, operand, program, single};
 use crate::ir::Loop;
 use crate::plan::LoopPlan;
@@ -100,13 +101,15 @@ impl Work {
         for total in
             fused.operands.iter_mut().filter(|operand| pieces > 1 && operand.strides[0] == 0)
         {
-            if let Role::Total { len, .. } = total.role {
-                let partials = self.add_buffer(pieces * len);
+            if let Role::Total { fold, len } = total.role {
+                // Totals in one cache line would pass it between threads after every block.
+                let pitch = len.next_multiple_of(2 * ALIGNMENT);
+                let partials = self.add_buffer(pieces * pitch);
                 let rank = if len == 1 { 1 } else { 2 };
                 let from = Operand {
                     role: Role::Input,
                     place: partials,
-                    strides: [len, 1][..rank].to_vec(),
+                    strides: [pitch, 1][..rank].to_vec(),
                 };
                 let to = Operand { strides: [0, 1][..rank].to_vec(), ..*total };
                 self.jobs.push(Job::Kernel(Kernel::Fused(single(
@@ -114,7 +117,7 @@ impl Work {
                     to,
                     &[pieces, len][..rank],
                 ))));
-                total.place = partials;
+                (total.place, total.role) = (partials, Role::Total { fold, len: pitch });
             }
         }
         self.jobs.push(Job::Kernel(Kernel::Fused(fused)));
@@ -160,7 +163,7 @@ pub(super) fn finished(mut fused: Fused) -> Fused {
     if fused.shape.is_empty() {
         add_loop(&mut fused, 0);
     }
-    Fused { pieces: Fused::pieces_for(&fused.shape), ..fused }
+    Fused { pieces: fused.best_pieces(), ..fused }
 }
 
 fn product(id: usize, value: &Value, shortfall: usize) -> Product {

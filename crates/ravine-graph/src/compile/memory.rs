@@ -8,7 +8,7 @@ use super::schedule::Schedule;
 use crate::plan::ARENA;
 
 /// Buffers start on multiples of this, which is a cache line or two.
-const ALIGNMENT: usize = 16;
+pub(super) const ALIGNMENT: usize = 16;
 
 /// Rewrites every place from a buffer to a space, and returns the arena's size.
 pub(super) fn allocate(schedule: &mut Schedule) -> usize {

@@ -18,13 +18,23 @@ impl Graph {
     /// Compiles for one type of number and at most this many threads.
     /// The number of threads changes no bit of any result.
     pub fn compile(&self, dtype: Dtype, threads: usize) -> Plan {
+        self.compile_for(dtype, threads, partition::PLAN)
+    }
+
+    /// Compiles for the type and the threads of a plan that works on the same arrays, so that
+    /// those need not move between the threads' caches when the two run in turn.
+    pub fn compile_beside(&self, other: &Plan) -> Plan {
+        self.compile_for(other.dtype, other.threads, 0)
+    }
+
+    fn compile_for(&self, dtype: Dtype, threads: usize, least_work: usize) -> Plan {
         let graph = contract::contract(simplify::simplify(self));
         let layout = layout::lay_out(&graph, dtype);
         let groups = fuse::fuse(&layout);
         let work = lower::lower(&layout, &groups, dtype, threads);
         let mut schedule = schedule::schedule(work, &layout);
         let arena = memory::allocate(&mut schedule);
-        let stages = partition::partition(schedule.stages, threads);
+        let stages = partition::partition(schedule.stages, dtype, threads, least_work);
 
         let replaces = |input| graph.outputs.iter().any(|output| output.replaces == Some(input));
         let returned = graph.outputs.iter().filter(|output| output.replaces.is_none());

@@ -54,9 +54,10 @@ fn a_warm_run_allocates_nothing() {
         let graph = step(&mut params, 150, &[70, 300, 5]);
         let inputs = draw_inputs(&graph, &mut Random::seed_from_u64(0));
         let mut runner = load(&graph, &inputs, &mut params, threads);
+        assert_eq!(runner.plan().threads(), threads);
         let images = Array::bytes([200, 70], vec![3; 200 * 70], 0.5).unwrap();
         let mut run = || {
-            images.gather(&[7; 150], runner.input(0));
+            runner.gather(0, &images, &[7; 150]);
             runner.set_key(1, 2);
             runner.run(&[], &mut [&mut params]).unwrap();
         };
@@ -125,6 +126,51 @@ fn rows_are_gathered_in_order_and_converted() {
             let mut batch = Values::zeros(dtype, 3 * width);
             array.unwrap().gather(&[2, 0], &mut batch);
             assert_eq!(batch.to_vec(), expected);
+        }
+    }
+}
+
+#[test]
+fn threads_gather_the_same_batch_by_rows_or_by_columns() {
+    // The deep product is cut along its depth, and the shallow one by rows.
+    for (batch, width) in [(33, 1001), (1001, 33)] {
+        let graph =
+            trace(|| vec![Tensor::input([batch, width]).matmul(Tensor::input([width, 200]))]);
+        let bytes: Vec<u8> = (0..50 * width).map(|i| (i % 251) as u8).collect();
+        let images = Array::bytes([50, width], &bytes[..], 0.5).unwrap();
+        let rows: Vec<u32> = (0..batch as u32).map(|row| row * 7 % 50).collect();
+        let row = |&row: &u32| &bytes[row as usize * width..][..width];
+        let expected: Vec<f64> = rows.iter().flat_map(row).map(|&x| f64::from(x) / 2.0).collect();
+        let mut runner = Runner::new(graph.unwrap().compile(Dtype::F32, 3));
+        assert_eq!(runner.plan().threads(), 3);
+        runner.gather(0, &images, &rows);
+        assert_eq!(runner.input(0).to_vec(), expected);
+    }
+}
+
+#[test]
+fn moments_and_norms_are_right_alone_and_inside_longer_programs() {
+    for (len, variant) in
+        [1, 7, 8, 67, 513, 200_003].into_iter().flat_map(|l| (0..4).map(move |v| (l, v)))
+    {
+        let mut params = Params::seeded(0);
+        let [weight, mean, square] =
+            ["w", "m", "v"].map(|name| params.add(name, [len], Role::State));
+        let graph = trace(|| {
+            let (raw, size) = (Tensor::input([len]), Tensor::input([]));
+            let slope = if variant == 1 { raw * 0.5 } else { raw };
+            let mean = mean.assign(mean.tensor().lerp(slope, 0.1));
+            let square = square.assign(square.tensor().lerp(slope.square(), 0.01));
+            let size = if variant == 2 { mean } else { size };
+            let new = weight.assign(weight.tensor() - size * (mean / (square.sqrt() + 0.1)));
+            let other = Tensor::input([len]);
+            vec![if variant == 3 { (new * raw).sum() } else { other.square().sum() }]
+        });
+        let graph = graph.unwrap();
+        let mut inputs = draw_inputs(&graph, &mut Random::seed_from_u64(0));
+        inputs.iter_mut().flatten().for_each(|x| *x = x.abs());
+        for isa in Isa::all() {
+            check_compiled(&format!("variant {variant} of {len}"), &graph, &inputs, &params, isa);
         }
     }
 }

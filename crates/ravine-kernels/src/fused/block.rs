@@ -4,6 +4,7 @@ use std::{ptr, slice};
 
 use fearless_simd::prelude::*;
 
+use super::idioms::{self, Moments};
 use super::loops::{self, Run, UNROLL};
 use super::{Fold, Fused, Instruction, Operand, Role};
 use crate::memory::{copy, store};
@@ -46,12 +47,14 @@ enum Access {
 
 impl<T: Real> Registers<T> {
     const BLOCK: usize = BLOCK_BYTES / size_of::<T>();
+    /// A register has room for a vector to overrun its block.
+    const PITCH: usize = Self::BLOCK + Aligned::<T>::LINE;
 
     pub fn new(slots: usize) -> Self {
         let nowhere = ptr::null_mut();
         let (run, access) = (Run::each(nowhere), Access::InPlace);
         let slot = Slot { origin: nowhere, strides: [0; 2], corner: nowhere, run, access };
-        Self { storage: Aligned::zeros(slots * Self::BLOCK), slots: vec![slot; slots] }
+        Self { storage: Aligned::zeros(slots * Self::PITCH), slots: vec![slot; slots] }
     }
 
     /// Points each operand at the matrix that starts `offset` numbers into it.
@@ -123,7 +126,7 @@ impl<T: Real> Registers<T> {
         short: bool,
     ) {
         for (index, slot) in slots.iter_mut().enumerate() {
-            let register = registers.wrapping_add(index * Self::BLOCK);
+            let register = registers.wrapping_add(index * Self::PITCH);
             (slot.run, slot.corner) = (Run::each(register), ptr::dangling_mut::<u8>().cast());
             let Some(operand) = fused.operands.get(index) else { continue };
             let [row, column] = slot.strides;
@@ -170,6 +173,9 @@ unsafe fn run_block<S: Simd, T: Real>(
                     (0..UNROLL).for_each(|k| store(value, register.add(k * Vector::<S, T>::LEN)));
                 }
                 Access::Gather if loaded && column == 0 && slot.strides[0] == 0 => {}
+                Access::Gather if slot.strides[1] == 0 || size[1] == 1 => {
+                    spread(simd, corner, slot.strides[0], register, size)
+                }
                 Access::Gather => copy_matrix(simd, corner, slot.strides, register, flat, size),
                 Access::Count => {
                     count(corner.addr() / size_of::<T>(), slot.strides, register, size)
@@ -178,7 +184,22 @@ unsafe fn run_block<S: Simd, T: Real>(
         }
 
         let len = (size[0] * size[1]).max(Vector::<S, T>::LEN);
-        for &instruction in &fused.instructions {
+        let mut program = &fused.instructions[..];
+        while let Some(&instruction) = program.first() {
+            if Moments::find(program).is_some_and(
+                #[inline(always)]
+                |idiom| idiom.run(simd, |slot| slots[slot].run, len),
+            ) {
+                program = &program[Moments::LENGTH..];
+                continue;
+            }
+            if let Some([a, b, total]) = idioms::find_dot(program, operands)
+                && slots[total].strides == [0, 0]
+            {
+                let sum = idioms::dot(simd, [slots[a].run, slots[b].run], size[0] * size[1]);
+                slots[total].corner.write(slots[total].corner.read() + sum);
+                break;
+            }
             match instruction {
                 Instruction::Apply { op, from: [a, b, c], to } => {
                     let from = [slots[a].run, slots[b].run, slots[c].run];
@@ -188,6 +209,7 @@ unsafe fn run_block<S: Simd, T: Real>(
                     fold_block(simd, fold, slots[from].run, &slots[to], size);
                 }
             }
+            program = &program[1..];
         }
 
         for slot in
@@ -228,6 +250,32 @@ unsafe fn fold_block<S: Simd, T: Real>(
     }
 }
 
+/// Fills each row of a register with one number. A row's last vector spills into the next row,
+/// which is written later, or into the register's spare room.
+#[inline(always)]
+unsafe fn spread<S: Simd, T: Real>(
+    simd: S,
+    from: *const T,
+    stride: usize,
+    to: *mut T,
+    [rows, columns]: [usize; 2],
+) {
+    let lanes = Vector::<S, T>::LEN;
+    for row in 0..rows {
+        // SAFETY: each row has its number, and the block fits the register.
+        unsafe {
+            let value = Vector::<S, T>::splat(simd, from.add(row * stride).read());
+            let to = to.add(row * columns);
+            store(value, to);
+            let mut at = lanes;
+            while at < columns {
+                store(value, to.add(at));
+                at += lanes;
+            }
+        }
+    }
+}
+
 #[inline(always)]
 unsafe fn copy_matrix<S: Simd, T: Real>(
     simd: S,
@@ -243,8 +291,6 @@ unsafe fn copy_matrix<S: Simd, T: Real>(
             let (from, to) = (from.add(row * from_strides[0]), to.add(row * to_strides[0]));
             match (from_strides[1], to_strides[1]) {
                 (1, 1) => copy(simd, from, to, columns),
-                (0, 1) if columns < 16 => copy(simd, [from.read(); 16].as_ptr(), to, columns),
-                (0, 1) => slice::from_raw_parts_mut(to, columns).fill(from.read()),
                 (step, to_step) => {
                     (0..columns).for_each(|c| *to.add(c * to_step) = *from.add(c * step))
                 }

@@ -28,7 +28,12 @@ impl<T> Run<T> {
     }
 
     #[inline(always)]
-    fn at(&self, index: usize) -> *mut T {
+    pub fn repeats(&self) -> bool {
+        self.moves == 0
+    }
+
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> *mut T {
         self.first.wrapping_add(index & self.moves)
     }
 }
@@ -234,20 +239,36 @@ pub(super) unsafe fn fold_each<S: Simd, T: Real, const SUM: bool>(
     let lanes = Vector::<S, T>::LEN;
     // SAFETY: every access is inside its row.
     unsafe {
-        for row in 0..rows {
-            let (first, total) = (row * columns, total.add(row * stride));
-            let mut at = 0;
-            while at + lanes <= columns {
-                let both = combine::<S, T, SUM>(
-                    load(simd, total.add(at)),
-                    load(simd, from.at(first + at)),
-                );
-                store(both, total.add(at));
-                at += lanes;
+        // Rows that share their totals keep them in registers.
+        let together = if stride == 0 { rows } else { 1 };
+        let mut top = 0;
+        while top < rows {
+            let (total, mut column) = (total.add(top * stride), 0);
+            macro_rules! fold_columns {
+                ($count:expr, $width:expr, $read:expr, $combine:expr, $write:expr) => {
+                    while column + $count * $width <= columns {
+                        let mut totals = [$read(total.add(column)); $count];
+                        for k in 1..$count {
+                            totals[k] = $read(total.add(column + k * $width));
+                        }
+                        for row in top..top + together {
+                            let first = from.at(row * columns + column);
+                            for (k, total) in totals.iter_mut().enumerate() {
+                                *total = $combine(*total, $read(first.add(k * $width)));
+                            }
+                        }
+                        for (k, value) in totals.into_iter().enumerate() {
+                            $write(value, total.add(column + k * $width));
+                        }
+                        column += $count * $width;
+                    }
+                };
             }
-            for at in at..columns {
-                *total.add(at) = combine_one::<T, SUM>(*total.add(at), from.at(first + at).read());
-            }
+            let (one, write) = (|from: *mut T| from.read(), |value, to: *mut T| to.write(value));
+            fold_columns!(UNROLL, lanes, |at| load(simd, at), combine::<S, T, SUM>, store);
+            fold_columns!(1, lanes, |at| load(simd, at), combine::<S, T, SUM>, store);
+            fold_columns!(1, 1, one, combine_one::<T, SUM>, write);
+            top += together;
         }
     }
 }

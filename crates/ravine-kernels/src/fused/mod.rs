@@ -4,6 +4,7 @@
 //! values between instructions stay in L1, so a program passes over memory once.
 
 mod block;
+mod idioms;
 mod loops;
 
 use std::fmt;
@@ -104,13 +105,19 @@ pub enum Instruction {
 }
 
 impl Fused {
-    /// How many pieces to cut loops of this shape into. Only the shape decides, so that sums are
-    /// rounded in the same way on any number of threads.
-    pub fn pieces_for(shape: &[usize]) -> usize {
-        const ELEMENTS: usize = 8192;
+    /// How many pieces to cut it into. The number of threads has no say, so that sums are rounded
+    /// in the same way on any.
+    pub fn best_pieces(&self) -> usize {
         const ROWS: usize = 8;
-        let wanted = (shape.iter().product::<usize>() / ELEMENTS).min(shape[0].div_ceil(ROWS));
-        1 << wanted.clamp(1, 256).ilog2()
+        let elements = if self.folds_pieces() { 8192 } else { 256 };
+        let size: usize = self.shape.iter().product();
+        1 << (size / elements).min(self.shape[0].div_ceil(ROWS)).clamp(1, 256).ilog2()
+    }
+
+    /// Whether some total spans the pieces. If none does, neighbouring pieces can run as one.
+    #[inline(always)]
+    fn folds_pieces(&self) -> bool {
+        self.operands.iter().any(|o| matches!(o.role, Role::Total { .. }) && o.strides[0] == 0)
     }
 
     pub(crate) fn slots(&self) -> usize {
@@ -137,12 +144,22 @@ impl Fused {
     ) {
         let rank = self.shape.len();
         let grain = if rank == 1 { COLUMN_GRAIN } else { 1 };
-        for piece in pieces.clone() {
-            let outer = share(self.shape[0], grain, self.pieces, piece);
+        let together = if self.pieces == 1 || self.folds_pieces() { 1 } else { pieces.len() };
+        let mut next = pieces.start;
+        while next < pieces.end {
+            let piece = next;
+            next += together;
+            let span = |piece| share(self.shape[0], grain, self.pieces, piece);
+            let outer = span(piece).start..span(next - 1).end;
             let start = |operand: &Operand| match (operand.role, operand.strides[0]) {
                 (Role::Total { len, .. }, 0) => piece * len,
                 (_, stride) => outer.start * stride,
             };
+            let first = |operand: &Operand| spaces.at(operand.place).wrapping_add(start(operand));
+            // SAFETY: the caller's promise.
+            if unsafe { idioms::run_whole(simd, self, first, outer.len()) } {
+                continue;
+            }
             for operand in &self.operands {
                 if let Role::Total { fold, len } = operand.role {
                     let len = if operand.strides[0] == 0 {
@@ -151,11 +168,8 @@ impl Fused {
                         outer.len() * operand.strides[0]
                     };
                     // SAFETY: this stretch of the total belongs to this piece alone.
-                    unsafe {
-                        let first = spaces.at(operand.place).add(start(operand));
-                        std::slice::from_raw_parts_mut(first, len)
-                            .fill(T::from_f64(fold.identity()));
-                    }
+                    let totals = unsafe { std::slice::from_raw_parts_mut(first(operand), len) };
+                    totals.fill(T::from_f64(fold.identity()));
                 }
             }
 

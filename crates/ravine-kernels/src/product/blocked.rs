@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::finish::Finish;
-use super::tile::{self, MAX_ROWS, MAX_VECTORS, Strips, Tiles};
+use super::tile::{self, Cuts, MAX_ROWS, MAX_VECTORS, Tiles};
 use super::{Matrix, pack, steps};
 use crate::isa::{has_32_registers, has_masked_loads};
 use crate::real::{Real, Vector};
@@ -17,8 +17,8 @@ use crate::real::{Real, Vector};
 const DEPTH: usize = 256;
 /// The same for a large right factor that is read in place: as many rows as can be prefetched.
 const STREAMED_DEPTH: usize = 16;
-/// The size of a packed block of the right factor, well inside the smallest L2 in use.
-const BLOCK_BYTES: usize = 192 << 10;
+/// The size of a packed block of the right factor, half of a small L2.
+const BLOCK_BYTES: usize = 256 << 10;
 /// A factor of this size stays in L1 without packing.
 const SMALL_BYTES: usize = 20 << 10;
 /// The rows in a band, and the most that the last band may stretch to.
@@ -46,7 +46,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
     [rows, columns, depth]: [usize; 3],
     panels: *mut T,
     finish: Finish<T>,
-    mut epilogue: impl FnMut(Range<usize>, Range<usize>),
+    mut epilogue: Option<impl FnMut(Range<usize>, Range<usize>)>,
 ) {
     let lanes = Vector::<S, T>::LEN;
     let roomy = has_32_registers::<S>() || rows <= MAX_ROWS / 2;
@@ -65,7 +65,9 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
         true => columns,
         false => even(columns, BLOCK_BYTES / size_of::<T>() / pass).next_multiple_of(strip),
     };
-    let pack_left = left.row == 1 && left.column > 1 && !is_small(left.column) && block > 2 * strip;
+    let crowds_cache = !is_small(left.column) && pass > 4 * sets::<T>(left.column);
+    let pack_left = left.row == 1 && left.column > 1 && crowds_cache && block > 2 * strip;
+    let last_band = if pack_left || epilogue.is_some() { LAST_BAND } else { rows };
     let left_panels = panels;
     let right_panels =
         panels.wrapping_add((depth.min(DEPTH) * LAST_BAND).next_multiple_of(MAX_STRIP));
@@ -78,51 +80,45 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
                 // SAFETY: the block lies inside `right`, and `panel_space` allows for it.
                 unsafe { pack::right(simd, right, span.len(), &strips, strip, right_panels) };
             }
-            let finish = if span.end == depth { finish } else { Finish::Nothing };
+            let finish = if span.end == depth { &finish } else { &Finish::Nothing };
 
             let mut top = 0;
             while top < rows {
-                let band = top..if rows - top <= LAST_BAND { rows } else { top + BAND };
-                let left = left.from(band.start, span.start);
+                let band = top..if rows - top <= last_band { rows } else { top + BAND };
+                let (left, heights) =
+                    (left.from(band.start, span.start), tile::heights(band.len()));
                 if pack_left {
                     // SAFETY: as above.
-                    unsafe { pack::left(left, [band.len(), span.len()], left_panels) };
+                    unsafe { pack::left(left, &heights, span.len(), left_panels) };
                 }
-                for (index, tile) in tile::heights(band.len()).enumerate() {
-                    let panel = left_panels.wrapping_add(index * MAX_ROWS * span.len());
-                    let left = match pack_left {
-                        true => Matrix { first: panel, row: 1, column: MAX_ROWS },
-                        false => left.from(tile.start, 0),
+                for down in heights.iter().filter(|cuts| cuts.count > 0) {
+                    let (left, next_rows) = match pack_left {
+                        true => panel(left_panels, down, [1, MAX_ROWS], span.len()),
+                        false => (left.from(down.start, 0), down.length * left.row),
                     };
-                    for &Strips { index, column, width, count } in &strips {
-                        if count == 0 {
-                            continue;
-                        }
-                        let packed = right_panels.wrapping_add(index * strip * span.len());
+                    for across in strips.iter().filter(|cuts| cuts.count > 0) {
                         let (right, next_strip) = match in_place {
-                            true => (right.from(0, column), strip),
-                            false => (
-                                Matrix { first: packed, row: strip, column: 1 },
-                                strip * span.len(),
-                            ),
+                            true => (right.from(0, across.start), strip),
+                            false => panel(right_panels, across, [strip, 1], span.len()),
                         };
-                        let (row, column) = (band.start + tile.start, columns.start + column);
                         let tiles = Tiles {
                             left,
+                            next_rows,
                             right,
                             next_strip,
-                            out: out.from(row, column),
-                            size: [tile.len(), width, span.len()],
-                            count,
+                            size: [down.length, across.length, span.len()],
+                            counts: [down.count, across.count],
+                            corner: [band.start + down.start, columns.start + across.start],
+                            out,
                             accumulate: span.start > 0,
-                            finish: finish.from(row, column),
+                            finish,
                         };
                         // SAFETY: the tiles lie inside the matrices or their packed copies.
                         unsafe { tiles.run(simd) };
                     }
                 }
                 top = band.end;
-                if span.end == depth {
+                if let Some(epilogue) = epilogue.as_mut().filter(|_| span.end == depth) {
                     epilogue(band, columns.clone());
                 }
             }
@@ -130,8 +126,26 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
     }
 }
 
+/// The packed copy of the first of `cuts`, and the step to the next.
+#[inline(always)]
+fn panel<T>(
+    panels: *mut T,
+    cuts: &Cuts,
+    [row, column]: [usize; 2],
+    depth: usize,
+) -> (Matrix<T>, usize) {
+    let size = row * column * depth;
+    (Matrix { first: panels.wrapping_add(cuts.index * size), row, column }, size)
+}
+
 /// The length of each of the fewest equal steps, of at most `most`, that cover `len`.
 #[inline(always)]
 fn even(len: usize, most: usize) -> usize {
     if len <= most { len } else { len.div_ceil(len.div_ceil(most)) }
+}
+
+/// How many of a typical L1 cache's 64 sets hold lines that lie `stride` numbers apart.
+#[inline(always)]
+fn sets<T>(stride: usize) -> usize {
+    4096 >> (stride * size_of::<T>()).trailing_zeros().clamp(6, 12)
 }

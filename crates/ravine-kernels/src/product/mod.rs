@@ -85,15 +85,17 @@ impl Product {
         blocked::panel_space::<T>(self.columns, self.depth).max(transposed)
     }
 
-    /// The grid of parts whose largest part has least to do, counting what it must read. Threads
-    /// that write the same rows take cache lines from each other, so cutting columns costs extra.
+    /// The grid of parts whose largest part has least to do, counting what it must read and pack.
+    /// Threads that write the same rows take cache lines from each other near the cut.
     pub(crate) fn split(&self, ways: usize) -> Vec<Part> {
         let rows = self.batch * self.rows;
+        let packing = if self.right.strides[2] == 1 { 16 } else { 32 };
         let effort = |&down: &usize| {
             let height = rows.div_ceil(down);
             let width = self.columns.div_ceil(COLUMN_GRAIN).div_ceil(ways / down) * COLUMN_GRAIN;
-            let contested = if width < self.columns { height * width * 32 / self.depth } else { 0 };
-            (height + 16 * self.batch.div_ceil(down)) * (width + 64) + contested
+            let contested = if width < self.columns { height * width.min(128) } else { 0 };
+            (height + packing * self.batch.div_ceil(down)) * (width + 24)
+                + 32 * contested / self.depth
         };
         let down = (1..=ways.min(rows)).rev().min_by_key(effort).unwrap_or(1);
         let across = |rows: Range<usize>| {
@@ -144,11 +146,7 @@ impl Product {
                 } else {
                     let finish = Finish::of(self, spaces);
                     let in_tiles = finish.unwrap_or(Finish::Nothing).from(row, part.columns.start);
-                    let rest = |rows, columns| {
-                        if finish.is_none() {
-                            run_epilogue(rows, columns);
-                        }
-                    };
+                    let rest = finish.is_none().then_some(run_epilogue);
                     blocked::multiply(simd, factors, size, panels.as_mut_ptr(), in_tiles, rest);
                 }
             }
@@ -161,7 +159,8 @@ impl Product {
     /// looks at the whole product and not at a part.
     fn suits_dots(&self, lanes: usize) -> bool {
         let few_rows = self.right.strides[1] == 1 && self.rows * 12 <= self.depth + 12;
-        let narrow = self.columns < lanes && self.rows >= 8 && self.depth >= 8 * self.columns;
+        let narrow =
+            self.columns < lanes && self.rows >= 8 && self.depth >= 16 * self.columns.pow(2);
         self.left.strides[2] == 1 && self.depth - self.shortfall >= lanes && (few_rows || narrow)
     }
 }

@@ -1,74 +1,74 @@
 //! The register tile: a few rows by a few vectors of the result, summed along the depth.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
 
 use super::Matrix;
 use super::finish::Finish;
+use crate::Aligned;
 use crate::isa::{has_32_registers, has_masked_loads};
 use crate::math::Math;
-use crate::memory::{load, load_first, store, store_first};
+use crate::memory::{load, load_first, prefetch_to_write, store, store_first};
 use crate::real::{Real, Vector};
 
 pub(super) const MAX_ROWS: usize = 6;
 pub(super) const MAX_VECTORS: usize = 4;
 
-/// Cuts rows into tiles. The last two share what is left, since a very low tile has too few sums
-/// to hide the latency of a multiply-add.
-#[inline(always)]
-pub(super) fn heights(rows: usize) -> impl Iterator<Item = Range<usize>> {
-    let mut top = 0;
-    std::iter::from_fn(move || {
-        let start = top;
-        top += match rows - top {
-            0 => return None,
-            left if left <= MAX_ROWS => left,
-            left if left < 2 * MAX_ROWS => left.div_ceil(2),
-            _ => MAX_ROWS,
-        };
-        Some(start..top)
-    })
+/// Some neighbouring stretches of rows or of columns, all of one length.
+#[derive(Clone, Copy)]
+pub(super) struct Cuts {
+    /// How many stretches, and how many rows or columns, lie before the first.
+    pub index: usize,
+    pub start: usize,
+    pub length: usize,
+    pub count: usize,
 }
 
-/// Some neighbouring strips of columns, all of one width.
-#[derive(Clone, Copy)]
-pub(super) struct Strips {
-    /// How many strips, and how many columns, lie before the first.
-    pub index: usize,
-    pub column: usize,
-    pub width: usize,
-    pub count: usize,
+/// Cuts rows into tiles of nearly equal height, since a low tile has too few sums to hide the
+/// latency of a multiply-add.
+#[inline(always)]
+pub(super) fn heights(rows: usize) -> [Cuts; 2] {
+    let tiles = rows.div_ceil(MAX_ROWS);
+    let length = (1..MAX_ROWS).find(|height| tiles * height >= rows).unwrap_or(MAX_ROWS);
+    let tall = rows - tiles * (length - 1);
+    [
+        Cuts { index: 0, start: 0, length, count: tall },
+        Cuts { index: tall, start: tall * length, length: length - 1, count: tiles - tall },
+    ]
 }
 
 /// Cuts columns into strips of at most `strip`. A tile's last vector steps back to end with its
 /// strip, so a last strip of less than a vector borrows one from its neighbour.
 #[inline(always)]
-pub(super) fn widths(columns: usize, strip: usize, lanes: usize) -> [Strips; 3] {
+pub(super) fn widths(columns: usize, strip: usize, lanes: usize) -> [Cuts; 3] {
     let (whole, ragged) = (columns >> strip.ilog2(), columns & (strip - 1));
     let lends = usize::from(whole > 0 && (1..lanes).contains(&ragged));
     let (kept, last) = (whole - lends, ragged + lends * lanes);
     [
-        Strips { index: 0, column: 0, width: strip, count: kept },
-        Strips { index: kept, column: kept * strip, width: strip - lanes, count: lends },
-        Strips { index: whole, column: columns - last, width: last, count: last.min(1) },
+        Cuts { index: 0, start: 0, length: strip, count: kept },
+        Cuts { index: kept, start: kept * strip, length: strip - lanes, count: lends },
+        Cuts { index: whole, start: columns - last, length: last, count: last.min(1) },
     ]
 }
 
-/// A row of `count` tiles, each of `size` rows, columns and depth.
-pub(super) struct Tiles<T> {
+/// A grid of tiles, each of `size` rows, columns and depth.
+pub(super) struct Tiles<'a, T> {
+    /// The first tile's rows, and the step to the next tile's.
     pub left: Matrix<T>,
+    pub next_rows: usize,
     /// The first tile's strip. Without masked loads, it is at least one vector wide.
     pub right: Matrix<T>,
     pub next_strip: usize,
-    pub out: Matrix<T>,
     pub size: [usize; 3],
-    pub count: usize,
+    /// How many tiles there are, down and across.
+    pub counts: [usize; 2],
+    /// The first tile's row and column in `out`, and in the matrix that `finish` reads.
+    pub corner: [usize; 2],
+    pub out: Matrix<T>,
     pub accumulate: bool,
-    pub finish: Finish<T>,
+    pub finish: &'a Finish<T>,
 }
 
-impl<T: Real> Tiles<T> {
+impl<T: Real> Tiles<'_, T> {
     /// # Safety
     /// The matrices are valid at this size, and a tile fits the registers.
     #[inline(always)]
@@ -94,9 +94,11 @@ impl<T: Real> Tiles<T> {
         simd.vectorize(
             #[inline(always)]
             || {
-                for index in 0..self.count {
-                    // SAFETY: the promise made to `run`.
-                    unsafe { self.tile::<S, ROWS, VECTORS>(simd, index) };
+                for down in 0..self.counts[0] {
+                    for across in 0..self.counts[1] {
+                        // SAFETY: the promise made to `run`.
+                        unsafe { self.tile::<S, ROWS, VECTORS>(simd, [down, across]) };
+                    }
                 }
             },
         )
@@ -104,12 +106,18 @@ impl<T: Real> Tiles<T> {
 
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "indices show the tile's shape best")]
-    unsafe fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&self, simd: S, index: usize) {
+    unsafe fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        simd: S,
+        [down, across]: [usize; 2],
+    ) {
         let (lanes, width) = (Vector::<S, T>::LEN, self.size[1]);
         let zero = Vector::<S, T>::splat(simd, T::ZERO);
         let offset = |v: usize| if v > 0 && v + 1 == VECTORS { width - lanes } else { v * lanes };
+        let (top, edge) = (self.corner[0] + down * ROWS, self.corner[1] + across * width);
         let cell = |matrix: Matrix<T>, r: usize, v: usize| {
-            matrix.first.wrapping_add(index * width + r * matrix.row + offset(v))
+            let corner = matrix.first.wrapping_add(top * matrix.row + edge);
+            corner.wrapping_add(r * matrix.row).wrapping_add(offset(v))
         };
         let mut sums = [[zero; VECTORS]; ROWS];
         macro_rules! each_sum {
@@ -137,26 +145,44 @@ impl<T: Real> Tiles<T> {
                 each_sum!(|sum, r, v| *sum = read!(cell(out, r, v)));
             }
 
-            let Matrix { first: mut left, row: left_row, column: left_column } = self.left;
-            let (mut right, right_row) =
-                (self.right.first.add(index * self.next_strip), self.right.row);
-            for _ in 0..self.size[2] {
-                let mut strip = [zero; VECTORS];
-                for v in 0..VECTORS {
-                    let from = right.add(offset(v));
-                    strip[v] = if has_masked_loads::<S>() { read!(from) } else { load(simd, from) };
+            for r in 0..ROWS {
+                for v in (0..VECTORS).step_by((Aligned::<T>::LINE / lanes).max(1)) {
+                    let ahead = if self.accumulate { width } else { 0 };
+                    prefetch_to_write(cell(out, r, v).wrapping_add(ahead));
                 }
-                for r in 0..ROWS {
-                    let factor = Vector::<S, T>::splat(simd, left.add(r * left_row).read());
-                    for v in 0..VECTORS {
-                        sums[r][v] = factor.mul_add(strip[v], sums[r][v]);
-                    }
-                }
-                left = left.wrapping_add(left_column);
-                right = right.wrapping_add(right_row);
             }
 
-            match self.finish {
+            let mut left = self.left.first.add(down * self.next_rows);
+            let mut right = self.right.first.add(across * self.next_strip);
+            macro_rules! add_products {
+                ($left_row:expr, $left_column:expr) => {
+                    for _ in 0..self.size[2] {
+                        let mut strip = [zero; VECTORS];
+                        for v in 0..VECTORS {
+                            let from = right.add(offset(v));
+                            let is_masked = has_masked_loads::<S>();
+                            strip[v] = if is_masked { read!(from) } else { load(simd, from) };
+                        }
+                        for r in 0..ROWS {
+                            let factor =
+                                Vector::<S, T>::splat(simd, left.add(r * $left_row).read());
+                            for v in 0..VECTORS {
+                                sums[r][v] = factor.mul_add(strip[v], sums[r][v]);
+                            }
+                        }
+                        left = left.wrapping_add($left_column);
+                        right = right.wrapping_add(self.right.row);
+                    }
+                };
+            }
+            // With one stride known, addresses take no instructions from the multiply-adds.
+            match self.left {
+                Matrix { row, column: 1, .. } if ROWS > MAX_ROWS / 2 => add_products!(row, 1),
+                Matrix { row: 1, column, .. } if ROWS > MAX_ROWS / 2 => add_products!(1, column),
+                Matrix { row, column, .. } => add_products!(row, column),
+            }
+
+            match *self.finish {
                 Finish::Nothing => {}
                 Finish::Add { term, relu } => {
                     each_sum!(|sum, r, v| *sum += read!(cell(term, r, v)));

@@ -1,0 +1,209 @@
+//! Runs of instructions that every training step spends time in, each as a single loop.
+//!
+//! One loop overlaps the waits of its parts: for the divider, and for each array's memory.
+
+use fearless_simd::prelude::*;
+
+use super::Instruction::{self, Apply};
+use super::loops::{Run, UNROLL};
+use super::{Fused, Operand, Role};
+use crate::memory::{load, prefetch_to_write, store};
+use crate::real::{Real, Vector};
+use crate::{Fold, Op};
+
+/// How many vectors ahead to claim a weight's line, which other threads' caches may hold.
+const AHEAD: usize = 32;
+
+/// Runs a stretch of a program of one loop, and returns true, if all of it is one idiom on
+/// contiguous arrays. It then needs no blocks, which would cost small arrays most of their time.
+///
+/// # Safety
+/// As for [`crate::Kernel::run`], where `first` gives each operand's first element in the stretch.
+#[inline(always)]
+pub(super) unsafe fn run_whole<S: Simd, T: Real>(
+    simd: S,
+    fused: &Fused,
+    first: impl Fn(&Operand) -> *mut T,
+    len: usize,
+) -> bool {
+    let Fused { shape, operands, instructions, .. } = fused;
+    let is_plain = |operand: &Operand| operand.strides[0] <= 1 && operand.role != Role::Counter;
+    if shape.len() > 1 || instructions.len() > Moments::LENGTH || !operands.iter().all(is_plain) {
+        return false;
+    }
+    let mut unread = [T::ZERO; 16];
+    let unread = Run::repeating(unread.as_mut_ptr());
+    let slot = |slot: usize| match operands.get(slot) {
+        Some(operand) if operand.strides[0] == 1 => Run::each(first(operand)),
+        Some(operand) => Run::repeating(first(operand)),
+        None => unread,
+    };
+    // SAFETY: the caller's promise. A repeating run here is one number, which `dot` is not given.
+    unsafe {
+        if let Some([a, b, total]) = find_dot(instructions, operands.len()) {
+            let (factors, total) = ([slot(a), slot(b)], slot(total));
+            let fits = total.repeats() && !factors.iter().any(Run::repeats);
+            if fits {
+                total.first.write(dot(simd, factors, len));
+            }
+            return fits;
+        }
+        let Some(idiom) = Moments::find(instructions) else { return false };
+        len >= Vector::<S, T>::LEN && idiom.run(simd, slot, len)
+    }
+}
+
+/// Two moving averages of a gradient, and a step along their ratio: the core of Adam.
+pub(super) struct Moments {
+    /// The slots of the gradient, mean, square and weight.
+    arrays: [usize; 4],
+    /// Those of the averages' shares, the root's floor and the step's size.
+    numbers: [usize; 4],
+    /// Where the new mean, square, ratio and weight go.
+    results: [usize; 4],
+}
+
+impl Moments {
+    pub const LENGTH: usize = 4;
+
+    /// The idiom that `program` starts with, if it does.
+    #[inline(always)]
+    pub fn find(program: &[Instruction]) -> Option<Self> {
+        let [
+            Apply { op: Op::Lerp, from: [old_mean, gradient, first], to: mean },
+            Apply { op: Op::LerpSquare, from: [old_square, same, second], to: square },
+            Apply { op: Op::DivRoot, from: [above, below, floor], to: ratio },
+            Apply { op: Op::MulSub, from: [size, direction, old_weight], to: weight },
+            ..,
+        ] = *program
+        else {
+            return None;
+        };
+        let flows = same == gradient && above == mean && below == square && direction == ratio;
+        // The loop reads all its arguments first, so none may be an earlier part's result.
+        let is_early_result = |slot| slot == mean || slot == square || slot == ratio;
+        let is_fresh = mean != gradient
+            && mean != old_square
+            && mean != square
+            && !is_early_result(old_weight)
+            && !is_early_result(size)
+            && second != mean
+            && floor != mean
+            && floor != square;
+        (flows && is_fresh).then_some(Self {
+            arrays: [gradient, old_mean, old_square, old_weight],
+            numbers: [first, second, floor, size],
+            results: [mean, square, ratio, weight],
+        })
+    }
+
+    /// Gives the same bits as the four instructions. Does nothing, and returns false, unless just
+    /// the numbers repeat.
+    ///
+    /// # Safety
+    /// As for [`super::loops::apply`], on each instruction.
+    #[inline(always)]
+    pub unsafe fn run<S: Simd, T: Real>(
+        &self,
+        simd: S,
+        slot: impl Fn(usize) -> Run<T>,
+        len: usize,
+    ) -> bool {
+        let runs = |[a, b, c, d]: [usize; 4]| [slot(a), slot(b), slot(c), slot(d)];
+        let (arrays, numbers, results) =
+            (runs(self.arrays), runs(self.numbers), runs(self.results));
+        if arrays.iter().any(Run::repeats) || !numbers.iter().all(Run::repeats) {
+            return false;
+        }
+        let lanes = Vector::<S, T>::LEN;
+        // SAFETY: every vector starts at or before `len - lanes`.
+        unsafe {
+            macro_rules! read {
+                ($runs:ident, $at:expr) => {
+                    [
+                        load::<S, Vector<S, T>>(simd, $runs[0].first.add($at)),
+                        load(simd, $runs[1].first.add($at)),
+                        load(simd, $runs[2].first.add($at)),
+                        load(simd, $runs[3].first.add($at)),
+                    ]
+                };
+            }
+            let number = |k: usize| Vector::<S, T>::splat(simd, numbers[k].first.read());
+            let [first, second, floor, size] = [number(0), number(1), number(2), number(3)];
+            macro_rules! values {
+                ($at:expr) => {{
+                    let [gradient, mean, square, weight] = read!(arrays, $at);
+                    let mean = first.mul_add(gradient - mean, mean);
+                    let square = second.mul_add(gradient.mul_add(gradient, -square), square);
+                    let ratio = mean / (square.sqrt() + floor);
+                    [mean, square, ratio, (-size).mul_add(ratio, weight)]
+                }};
+            }
+            macro_rules! write {
+                ($values:expr, $at:expr) => {
+                    let values = $values;
+                    for k in 0..4 {
+                        store(values[k], results[k].at($at));
+                    }
+                };
+            }
+            // The last vector may overlap the one before, so it is read before anything is written.
+            let last = len - lanes;
+            let last_values = values!(last);
+            let mut at = 0;
+            while at < last {
+                prefetch_to_write(results[3].first.wrapping_add(at + AHEAD * lanes));
+                write!(values!(at), at);
+                at += lanes;
+            }
+            write!(last_values, last);
+        }
+        true
+    }
+}
+
+/// The factors and the total, if all that is left of a program is to sum a product.
+#[inline(always)]
+pub(super) fn find_dot(program: &[Instruction], operands: usize) -> Option<[usize; 3]> {
+    match *program {
+        [
+            Apply { op: Op::Mul, from: [a, b, _], to: product },
+            Instruction::Fold { fold: Fold::Sum, from, to },
+        ] if from == product && product >= operands => Some([a, b, to]),
+        _ => None,
+    }
+}
+
+/// `Σ a[i] b[i]` for `i` below `len`.
+///
+/// # Safety
+/// Both runs are that long.
+#[inline(always)]
+pub(super) unsafe fn dot<S: Simd, T: Real>(simd: S, [a, b]: [Run<T>; 2], len: usize) -> T {
+    let lanes = Vector::<S, T>::LEN;
+    let mut sums = [Vector::<S, T>::splat(simd, T::ZERO); UNROLL];
+    let mut at = 0;
+    // SAFETY: every read is below `len`.
+    unsafe {
+        macro_rules! add {
+            ($k:expr) => {{
+                let factor: Vector<S, T> = load(simd, a.at(at).add($k * lanes));
+                let other: Vector<S, T> = load(simd, b.at(at).add($k * lanes));
+                sums[$k] = factor.mul_add(other, sums[$k]);
+            }};
+        }
+        while at + UNROLL * lanes <= len {
+            add!(0);
+            add!(1);
+            add!(2);
+            add!(3);
+            at += UNROLL * lanes;
+        }
+        while at + lanes <= len {
+            add!(0);
+            at += lanes;
+        }
+        let whole = (sums[0] + sums[1] + (sums[2] + sums[3])).reduce_sum();
+        (at..len).fold(whole, |sum, at| sum + a.at(at).read() * b.at(at).read())
+    }
+}
