@@ -7,9 +7,7 @@ use rand_distr::StandardNormal;
 use ravine_graph::{Array, Dtype, Params, Random, Tensor};
 use ravine_nn::Dense;
 use ravine_nn::loss::cross_entropy;
-use ravine_optim::{Dataset, Result, Rule, Trainer};
-
-use crate::timing::seconds;
+use ravine_optim::{Dataset, Result, Rows, Rule, Trainer};
 
 pub const BATCHES: usize = 16;
 
@@ -57,21 +55,25 @@ impl Case {
         (params, Trainer::new(loss, rule).with_threads(threads))
     }
 
-    pub fn seconds_per_step(&self, rule: impl Rule, threads: usize) -> Result<f64> {
-        let (mut params, mut trainer) = self.trainer(rule, threads);
-        self.time(&mut trainer, &mut params)
+    /// A function that trains new weights on the next [`BATCHES`] batches of `rows`.
+    pub fn steps(&self, rows: &Rows, rule: impl Rule + 'static, threads: usize) -> impl FnMut() {
+        let (params, trainer) = self.trainer(rule, threads);
+        self.steps_from(rows, params, trainer)
     }
 
-    /// Seconds for each step, on rows in a shuffled order.
-    pub fn time(&self, trainer: &mut Trainer, params: &mut Params) -> Result<f64> {
-        let data = self.data()?;
-        let rows = data.shuffled(0);
-        let epoch = || {
-            for batch in rows.batches(self.batch) {
-                assert!(!trainer.step(params, batch).expect("the data fits").skipped());
+    /// The same, for a run that has begun.
+    pub fn steps_from(
+        &self,
+        rows: &Rows,
+        mut params: Params,
+        mut trainer: Trainer,
+    ) -> impl FnMut() {
+        let mut batches = rows.batches(self.batch).collect::<Vec<_>>().into_iter().cycle();
+        move || {
+            for batch in batches.by_ref().take(BATCHES) {
+                assert!(!trainer.step(&mut params, batch).expect("the data fits").skipped());
             }
-        };
-        Ok(seconds(epoch) / BATCHES as f64)
+        }
     }
 }
 

@@ -4,12 +4,14 @@ use std::hint::black_box;
 use std::process::Command;
 use std::{env, process};
 
-use ravine_graph::{Runner, Tensor, default_threads, trace};
+use rand::{Rng, SeedableRng};
+use ravine_graph::{Array, Random, Role, Runner, Tensor, default_threads, gradients, trace};
+use ravine_nn::loss::cross_entropy;
 use ravine_optim::rules::*;
-use ravine_optim::{Result, Rule, Trainer};
+use ravine_optim::{Dataset, Result, Rule, Trainer};
 
 use crate::case::{BATCHES, Case};
-use crate::timing::{median, seconds, seconds_once};
+use crate::timing::{median, ratio, seconds, seconds_once};
 
 const RATE: f64 = 1e-4;
 
@@ -35,6 +37,8 @@ pub enum Limit {
     OneRow,
     /// A step after moments have decayed for long, against an early one
     Decay,
+    /// Batches from many images of bytes, against batches from a few of numbers
+    Bytes,
 }
 
 impl Limit {
@@ -45,6 +49,7 @@ impl Limit {
             Self::Crowding => cases()[..3].iter().try_for_each(crowding),
             Self::OneRow => one_row(),
             Self::Decay => decay(),
+            Self::Bytes => bytes(),
         }
     }
 }
@@ -54,8 +59,20 @@ fn show(what: &str, figure: f64, unit: &str, limit: f64) {
     println!("{what:<52} {figure:>5.2}{unit:<3} (at most {limit}){verdict}");
 }
 
-/// All that the first step takes beyond the second, which includes making the rule's state.
+/// Tracing and compiling alone, and then all that the first step takes beyond the second. That
+/// adds the update's plan, and the first touch of every page of memory.
 fn compile((name, case): &(&str, Case)) -> Result<()> {
+    let (params, forward) = case.network();
+    let gradient = || {
+        let (x, y) =
+            (Tensor::input([case.batch, case.widths[0]]), Tensor::index_input([case.batch]));
+        let weights: Vec<Tensor> = params.trained().map(Tensor::from).collect();
+        gradients(cross_entropy(forward(x), y).mean(), &weights)
+    };
+    let build = || _ = trace(gradient).expect("it fits").compile(case.dtype, default_threads());
+    let time = median([(); 5].map(|()| seconds_once(build)));
+    show(&format!("{name}: tracing and compiling"), time * 1e3, " ms", 10.0);
+
     let data = case.data()?;
     let rows = data.shuffled(0);
     let extra = |()| {
@@ -66,7 +83,8 @@ fn compile((name, case): &(&str, Case)) -> Result<()> {
         });
         first - second
     };
-    show(&format!("{name}: tracing and compiling"), median([(); 5].map(extra)) * 1e3, " ms", 10.0);
+    let what = format!("{name}: the first step's extra time");
+    println!("{what:<52} {:>5.2} ms", median([(); 5].map(extra)) * 1e3);
     Ok(())
 }
 
@@ -85,23 +103,25 @@ fn rules((name, case): &(&str, Case)) -> Result<()> {
         ("rprop", Box::new(Rprop::new(RATE))),
         ("schedule-free", Box::new(ScheduleFree::new(RATE))),
     ];
-    let plain = case.seconds_per_step(Adam::new(RATE), default_threads())?;
+    let data = case.data()?;
+    let rows = data.shuffled(0);
+    let mut plain = case.steps(&rows, Adam::new(RATE), default_threads());
     for (rule_name, rule) in rules {
         let chain = clip_norm(1.0).then(rule).then(average(0.99));
-        let ratio = case.seconds_per_step(chain, default_threads())? / plain;
+        let ratio = ratio(case.steps(&rows, chain, default_threads()), &mut plain);
         show(&format!("{name}: {rule_name}, clipped and averaged"), ratio, "x", 1.3);
     }
     Ok(())
 }
 
 fn crowding((name, case): &(&str, Case)) -> Result<()> {
-    let over_one = |threads| -> Result<f64> {
-        let step = |threads| case.seconds_per_step(Adam::new(RATE), threads);
-        Ok(step(threads)? / step(1)?)
-    };
-    show(&format!("{name}: four threads to a core"), over_one(4 * default_threads())?, "x", 1.5);
+    let data = case.data()?;
+    let rows = data.shuffled(0);
+    let steps = |threads| case.steps(&rows, Adam::new(RATE), threads);
+    let over_one = |threads| ratio(steps(threads), steps(1));
+    show(&format!("{name}: four threads to a core"), over_one(4 * default_threads()), "x", 1.5);
     let _neighbour = Busy::start();
-    show(&format!("{name}: beside a busy process"), over_one(default_threads())?, "x", 1.5);
+    show(&format!("{name}: beside a busy process"), over_one(default_threads()), "x", 1.5);
     Ok(())
 }
 
@@ -158,10 +178,9 @@ fn one_row() -> Result<()> {
 /// With no gradient the moments decay towards subnormal numbers.
 fn decay() -> Result<()> {
     let case = Case::new(32, &[16, 64, 64, 3]);
-    let early = case.seconds_per_step(Adam::new(RATE), 1)?;
     let (mut params, forward) = case.network();
-    let switch = params.add("switch", [], ravine_graph::Role::State);
-    let loss = |x, y| ravine_nn::loss::cross_entropy(forward(x), y).mean() * switch;
+    let switch = params.add("switch", [], Role::State);
+    let loss = |x, y| cross_entropy(forward(x), y).mean() * switch;
     let mut trainer = Trainer::new(loss, Adam::new(RATE)).with_threads(1);
     let data = case.data()?;
     for epoch in 0..=5000 / BATCHES {
@@ -170,7 +189,26 @@ fn decay() -> Result<()> {
             trainer.step(&mut params, batch)?;
         }
     }
-    let late = case.time(&mut trainer, &mut params)?;
-    show("mlp-tiny: after 5,000 zero gradients", late / early, "x", 1.1);
+    let rows = data.shuffled(0);
+    let late =
+        ratio(case.steps_from(&rows, params, trainer), case.steps(&rows, Adam::new(RATE), 1));
+    show("mlp-tiny: after 5,000 zero gradients", late, "x", 1.1);
+    Ok(())
+}
+
+/// As many images as MNIST has, which no cache holds.
+fn bytes() -> Result<()> {
+    const IMAGES: usize = 64 * 940;
+    let (name, case) = &cases()[1];
+    let mut random = Random::seed_from_u64(0);
+    let mut pixels = vec![0; IMAGES * case.widths[0]];
+    random.fill_bytes(&mut pixels);
+    let labels: Vec<u32> = (0..IMAGES as u32).map(|image| image % 10).collect();
+    let images = Array::bytes([IMAGES, case.widths[0]], pixels, 1.0 / 255.0)?;
+    let (many, few) = (Dataset::new([images, Array::new([IMAGES], labels)?])?, case.data()?);
+    let rows = [many.shuffled(0), few.shuffled(0)];
+    let [many, few] =
+        rows.each_ref().map(|rows| case.steps(rows, Adam::new(RATE), default_threads()));
+    show(&format!("{name}: gathered from {IMAGES} images of bytes"), ratio(many, few), "x", 1.1);
     Ok(())
 }

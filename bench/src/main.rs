@@ -12,7 +12,7 @@ use ravine_optim::Result;
 use ravine_optim::rules::Adam;
 use serde_json::json;
 
-use crate::case::Case;
+use crate::case::{BATCHES, Case};
 use crate::limits::Limit;
 
 #[derive(Parser)]
@@ -45,8 +45,11 @@ fn main() -> Result<()> {
     match Args::parse().command {
         Command::Steps { cases } => {
             for case in cases {
-                let seconds = case.seconds_per_step(Adam::new(1e-4), default_threads())?;
-                println!("{}", json!({ "step_us": seconds * 1e6 }));
+                let data = case.data()?;
+                let rows = data.shuffled(0);
+                let seconds =
+                    timing::seconds(case.steps(&rows, Adam::new(1e-4), default_threads()));
+                println!("{}", json!({ "step_us": seconds / BATCHES as f64 * 1e6 }));
             }
         }
         Command::Limits { groups } => {

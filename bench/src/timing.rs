@@ -15,11 +15,23 @@ pub fn seconds_once(work: impl FnOnce()) -> f64 {
 }
 
 /// The median of five timings of about a quarter of a second, after a warm-up.
-pub fn seconds(mut work: impl FnMut()) -> f64 {
+pub fn seconds(work: impl FnMut()) -> f64 {
+    let mut sample = sampler(work, 0.25);
+    median([(); 5].map(|()| sample()))
+}
+
+/// How many times longer `work` takes than `reference`. They take short turns, so that a change in
+/// the machine's speed reaches both.
+pub fn ratio(work: impl FnMut(), reference: impl FnMut()) -> f64 {
+    let (mut work, mut reference) = (sampler(work, 0.04), sampler(reference, 0.04));
+    median([(); 11].map(|()| work() / reference()))
+}
+
+/// Warms up, and returns a function that times one call by repeating it for about `duration`.
+fn sampler(mut work: impl FnMut(), duration: f64) -> impl FnMut() -> f64 {
     work();
-    let repeats = (0.25 / seconds_once(&mut work)).max(1.0) as usize;
-    let mut repeat = || seconds_once(|| (0..repeats).for_each(|_| work())) / repeats as f64;
-    median([(); 5].map(|()| repeat()))
+    let repeats = (duration / seconds_once(&mut work)).max(1.0) as usize;
+    move || seconds_once(|| (0..repeats).for_each(|_| work())) / repeats as f64
 }
 
 pub fn median<const N: usize>(mut values: [f64; N]) -> f64 {

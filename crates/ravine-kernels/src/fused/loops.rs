@@ -248,8 +248,8 @@ pub(super) unsafe fn fold_each<S: Simd, T: Real, const SUM: bool>(
                 ($count:expr, $width:expr, $read:expr, $combine:expr, $write:expr) => {
                     while column + $count * $width <= columns {
                         let mut totals = [$read(total.add(column)); $count];
-                        for k in 1..$count {
-                            totals[k] = $read(total.add(column + k * $width));
+                        for (k, one) in totals.iter_mut().enumerate() {
+                            *one = $read(total.add(column + k * $width));
                         }
                         for row in top..top + together {
                             let first = from.at(row * columns + column);

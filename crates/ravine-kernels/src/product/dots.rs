@@ -58,7 +58,6 @@ fn add_pairs<S: Simd, T: Real>(a: Vector<S, T>, b: Vector<S, T>) -> Vector<S, T>
 }
 
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "indices show the tile's shape best")]
 unsafe fn tile<S: Simd, T: Real, const ROWS: usize>(
     simd: S,
     [left, right, out]: [Matrix<T>; 3],

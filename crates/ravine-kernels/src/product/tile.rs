@@ -105,7 +105,6 @@ impl<T: Real> Tiles<'_, T> {
     }
 
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "indices show the tile's shape best")]
     unsafe fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         &self,
         simd: S,
