@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
+from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from ravine import _core, _inputs, _settings
@@ -60,7 +60,7 @@ class Estimator(BaseEstimator, ABC):
                 f"{type(self).__name__}() got an unexpected keyword argument {unknown!r}"
                 + _settings.suggestion(unknown)
             )
-        vars(self).update(_DEFAULTS | settings)
+        self.__dict__.update(_DEFAULTS | settings)
 
     # scikit-learn, `help` and editors all read the keywords from here.
     __init__.__signature__ = Signature(  # type: ignore[attr-defined]
@@ -129,7 +129,7 @@ class Estimator(BaseEstimator, ABC):
         self.stop_: str = run["stop"]
         self.metrics_: dict[str, dict[str, float]] = run["metrics"]
         self.n_features_in_ = inputs.width
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if inputs.names is not None:
             self.feature_names_in_ = np.array(inputs.names, dtype=object)
         if interruption is not None:
@@ -207,6 +207,8 @@ class Estimator(BaseEstimator, ABC):
             names, columns = zip(*_inputs.columns_of(y), strict=True)
             return list(names), [np.asarray(column) for column in columns]
         values = np.asarray(y)
+        if values.shape[1:] == (1,):
+            values = column_or_1d(values, warn=self._task == "classify")
         if values.ndim == 1:
             name = getattr(y, "name", None)
             name = name if isinstance(name, str) and name else "y"

@@ -120,7 +120,9 @@ def test_divergence_advises_keywords(rng):
 
 
 def test_every_setting_is_a_documented_keyword():
-    flags = {word[2:].replace("-", "_") for word in command("train", "-h").split() if word[:2] == "--"}
+    flags = {
+        word[2:].replace("-", "_") for word in command("train", "-h").split() if word[:2] == "--"
+    }
     keywords = ravine.Classifier().get_params().keys()
     assert keywords - flags == {"random_state", "n_jobs", "verbose"}
     assert all(f"    {keyword} : " in ravine.Regressor.__doc__ for keyword in keywords)

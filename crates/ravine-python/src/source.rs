@@ -53,7 +53,8 @@ impl Source {
         let values = values.as_array();
         detached(py, || {
             let columns = values.columns().into_iter().enumerate();
-            let columns = columns.map(|(at, cells)| Column::numbers(at.to_string(), cells.to_vec()));
+            let columns =
+                columns.map(|(at, cells)| Column::numbers(at.to_string(), cells.to_vec()));
             Ok(data::Source::Table(Table::new(name, columns.collect())?.without_header()).into())
         })
     }

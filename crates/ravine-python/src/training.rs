@@ -68,7 +68,8 @@ impl Observer for Watcher {
     }
 
     fn started(&mut self, settings: &Settings) {
-        let chosen = settings.entries().map(|(name, to)| format!("{}={to}", settings::keyword(name)));
+        let chosen =
+            settings.entries().map(|(name, to)| format!("{}={to}", settings::keyword(name)));
         self.show(chosen.collect::<Vec<_>>().join(", "));
     }
 
@@ -82,6 +83,7 @@ impl Observer for Watcher {
 
     fn epoch_ended(&mut self, number: u64, epoch: &Epoch) {
         let valid = epoch.valid_loss.map(|loss| format!(", validation loss {loss:.4}"));
-        self.latest = format!(", epoch {number}: loss {:.4}{}", epoch.loss, valid.unwrap_or_default());
+        self.latest =
+            format!(", epoch {number}: loss {:.4}{}", epoch.loss, valid.unwrap_or_default());
     }
 }
