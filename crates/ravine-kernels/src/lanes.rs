@@ -2,13 +2,21 @@
 
 use std::f64::consts::LN_2;
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
+use crate::Isa;
 use crate::math::Math;
 use crate::real::{Dtype, Real, Vector};
 
 /// The polynomial that meets `(2ʳ - 1) / r` at six Chebyshev nodes of `-½..½`, lowest term first.
 const EXP2: [f64; 6] = [0.6931471880262293, 0.24022650760568126, 0.05550357114219079, 0.009618082557281556, 0.0013390863364750479, 0.00015453162944625192];
+
+/// The instruction set to dispatch on: that of [`Isa::best`].
+#[inline]
+pub fn level() -> Level {
+    Isa::best().0
+}
 
 /// The hyperbolic tangent of each lane.
 #[inline(always)]
@@ -41,7 +49,6 @@ mod tests {
     use fearless_simd::dispatch;
 
     use super::*;
-    use crate::Isa;
 
     fn decay_of<S: Simd>(simd: S, x: f32) -> f32 {
         decay::<S, f32>(simd, Vector::<S, f32>::splat(simd, x))[0]

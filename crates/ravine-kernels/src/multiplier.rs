@@ -47,6 +47,7 @@ fn product([rows, depth, columns]: [usize; 3]) -> Product {
         rows,
         columns,
         depth,
+        shortfall: 0,
         left: Factor { place: place(0), strides: [0, depth, 1] },
         right: Factor { place: place(1), strides: [0, columns, 1] },
         out: place(2),

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use ravine_kernels::{FlushSubnormals, Team, default_threads};
 
-use crate::Result;
-use crate::watch::Watch;
+use crate::watch::{Watch, unwatched};
+use crate::{Monitor, Progress, Result};
 
 /// Work below this many multiply-adds ends before a helper would have joined in.
 const WORTH_SHARING: usize = 1 << 21;
@@ -17,6 +17,7 @@ const WORTH_SHARING: usize = 1 << 21;
 /// The threads that work on one problem. No result depends on how many they are.
 pub(crate) struct Crew<'a> {
     team: Option<&'a mut Team>,
+    pub watch: &'a Watch<'a>,
     pub seats: usize,
     /// How many crews are at work, each with an equal share of the cache.
     pub rivals: usize,
@@ -29,10 +30,22 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Crew<'_> {
     /// Lends a crew of this many threads, or of the default number for 0.
     pub fn with<R>(threads: usize, work: impl FnOnce(&mut Crew) -> R) -> R {
+        Self::watched(threads, &mut unwatched, 0, work)
+    }
+
+    /// Lends a crew that tells `monitor` how far it is with its `problems`.
+    pub fn watched<R>(
+        threads: usize,
+        monitor: &mut Monitor,
+        problems: usize,
+        work: impl FnOnce(&mut Crew) -> R,
+    ) -> R {
         let threads = if threads == 0 { default_threads() } else { threads };
+        let monitor = Mutex::new(monitor);
+        let report = |progress: &Progress| lock(&monitor)(progress);
+        let (watch, seats) = (&Watch::new(&report, problems), Team::seats(threads));
         let _flush = FlushSubnormals::begin();
-        let seats = Team::seats(threads);
-        Team::with(threads, |team| work(&mut Crew { team: Some(team), seats, rivals: 1 }))
+        Team::with(threads, |team| work(&mut Crew { team: Some(team), watch, seats, rivals: 1 }))
     }
 
     /// Calls `work(item, seat)` on each item. `cost` is that of all, in multiply-adds.
@@ -58,13 +71,10 @@ impl Crew<'_> {
         &mut self,
         count: usize,
         abreast: bool,
-        watch: &Watch,
         solve: impl Fn(usize, &mut Crew) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let solve = |index, crew: &mut Crew| {
-            watch.poll()?;
-            solve(index, crew).inspect(|_| watch.count_solved())
-        };
+        let watch = self.watch;
+        let solve = |index, crew: &mut Crew| watch.poll().and_then(|_| solve(index, crew));
         let rivals = self.seats.min(count);
         let Some(team) = self.team.as_mut().filter(|_| abreast && rivals > 1) else {
             return (0..count).map(|index| solve(index, self)).collect();
@@ -75,7 +85,7 @@ impl Crew<'_> {
         let caller = thread::current();
         team.run(rivals, &|_, seat| {
             running.fetch_add(1, SeqCst);
-            let mut alone = Crew { team: None, seats: 1, rivals };
+            let mut alone = Crew { team: None, watch, seats: 1, rivals };
             while let Some(index) = Some(next.fetch_add(1, SeqCst)).filter(|&index| index < count) {
                 let result = solve(index, &mut alone);
                 if result.is_err() {

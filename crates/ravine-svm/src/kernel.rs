@@ -108,6 +108,14 @@ impl Kernel {
         }
     }
 
+    /// The error for a kernel value of these rows that is not finite.
+    pub(crate) fn overflow(&self, x: &Matrix) -> Error {
+        match self {
+            Self::Custom(_) => Error::Invalid("the kernel gave a value that is not finite".into()),
+            _ => x.overflow(),
+        }
+    }
+
     /// The rows after the user's feature map, if there is one.
     pub(crate) fn map(&self, x: &Matrix) -> Result<Option<Matrix<'static>>> {
         let Self::Mapped(Closure(map)) = self else { return Ok(None) };

@@ -5,12 +5,14 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use ravine_kernels::Real;
+use serde::{Deserialize, Serialize};
 
 use crate::error::ensure;
 use crate::{Error, Result};
 
 /// A matrix's numbers. Slices and vectors of either type convert into it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Values<'a> {
     /// Single precision.
     F32(Cow<'a, [f32]>),
@@ -45,19 +47,41 @@ macro_rules! typed {
     };
 }
 
+pub(crate) use typed;
+
 /// Rows of finite numbers, dense (row-major) or sparse (CSR).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
 pub struct Matrix<'a> {
+    #[serde(skip_serializing)]
     rows: usize,
     columns: usize,
     values: Values<'a>,
     pattern: Option<Pattern<'a>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Pattern<'a> {
     starts: Cow<'a, [usize]>,
     indices: Cow<'a, [u32]>,
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    columns: usize,
+    values: Values<'static>,
+    pattern: Option<Pattern<'static>>,
+}
+
+impl TryFrom<Unchecked> for Matrix<'_> {
+    type Error = Error;
+
+    fn try_from(Unchecked { columns, values, pattern }: Unchecked) -> Result<Self> {
+        match pattern {
+            Some(Pattern { starts, indices }) => Self::sparse(starts, indices, values, columns),
+            None => Self::dense(values, columns),
+        }
+    }
 }
 
 /// Rows and columns are numbered in `u32`, and a few numbers are kept spare.
@@ -171,7 +195,15 @@ impl<'a> Matrix<'a> {
         if gamma.is_finite() { gamma } else { 1.0 }
     }
 
-    fn span(&self, row: usize) -> Range<usize> {
+    /// The same matrix, borrowed.
+    pub(crate) fn view(&self) -> Matrix<'_> {
+        let borrow = |(starts, indices)| Pattern { starts: Cow::Borrowed(starts), indices: Cow::Borrowed(indices) };
+        let values = typed!(&self.values, values => Values::from(&values[..]));
+        Matrix { rows: self.rows, columns: self.columns, values, pattern: self.pattern().map(borrow) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn span(&self, row: usize) -> Range<usize> {
         match &self.pattern {
             Some(pattern) => pattern.starts[row]..pattern.starts[row + 1],
             None => row * self.columns..(row + 1) * self.columns,
@@ -179,8 +211,11 @@ impl<'a> Matrix<'a> {
     }
 
     /// Calls `visit(column, value)` on each stored cell of a row.
+    ///
+    /// # Panics
+    /// If the row is out of range.
     #[inline(always)]
-    pub(crate) fn visit(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
+    pub fn visit(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
         let span = self.span(row);
         typed!(&self.values, values => {
             let values = values[span.clone()].iter().map(|x| x.to_f64());
@@ -208,6 +243,13 @@ impl<'a> Matrix<'a> {
 
     pub(crate) fn stored(&self, row: usize) -> usize {
         self.span(row).len()
+    }
+
+    /// Refuses rows that a model of this width cannot read. Sparse rows have no width of their own.
+    pub(crate) fn check_width(&self, columns: usize) -> Result<()> {
+        let fits = self.columns == columns || self.pattern.is_some();
+        ensure!(fits, "the rows have {} columns, but the model takes {columns}", self.columns);
+        Ok(())
     }
 
     pub(crate) fn nonzeros(&self, rows: Range<usize>) -> usize {

@@ -16,7 +16,7 @@ pub(crate) fn splat<S: Simd, T: Real>(simd: S, value: f64) -> Vector<S, T> {
 /// inlined to benefit.
 macro_rules! vectorised {
     ($simd:pat => $body:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)
+        fearless_simd::dispatch!(ravine_kernels::lanes::level(), $simd => $body)
     };
 }
 pub(crate) use vectorised;

@@ -17,7 +17,7 @@ const INTERVAL: Duration = Duration::from_millis(20);
 pub struct Progress {
     /// The problems solved: pairs of classes, folds and so on.
     pub solved: usize,
-    /// How many there are in all.
+    /// How many there are in all. A search may need fewer.
     pub problems: usize,
     /// The iterations of all problems so far.
     pub iterations: u64,
@@ -42,9 +42,15 @@ pub enum Flow {
 /// It is called only on the thread that started the fit. It must not panic, fit or predict.
 pub type Monitor<'a> = dyn FnMut(&Progress) -> Flow + Send + 'a;
 
+/// The monitor of a fit that nobody watches.
+pub(crate) fn unwatched(_: &Progress) -> Flow {
+    Flow::Continue
+}
+
 /// What the threads of one fit share with its monitor.
 pub(crate) struct Watch<'a> {
-    monitor: Mutex<(&'a mut Monitor<'a>, Option<Instant>)>,
+    monitor: &'a (dyn Fn(&Progress) -> Flow + Sync),
+    reported: Mutex<Option<Instant>>,
     caller: ThreadId,
     problems: usize,
     solved: AtomicUsize,
@@ -55,9 +61,10 @@ pub(crate) struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(monitor: &'a mut Monitor<'_>, problems: usize) -> Self {
+    pub fn new(monitor: &'a (dyn Fn(&Progress) -> Flow + Sync), problems: usize) -> Self {
         Self {
-            monitor: Mutex::new((monitor, None)),
+            monitor,
+            reported: Mutex::new(None),
             caller: thread::current().id(),
             problems,
             solved: 0.into(),
@@ -73,16 +80,16 @@ impl<'a> Watch<'a> {
         self.violation.store(violation.to_bits(), Relaxed);
     }
 
-    pub fn count_solved(&self) {
-        self.solved.fetch_add(1, Relaxed);
+    pub fn count_solved(&self, problems: usize) {
+        self.solved.fetch_add(problems, Relaxed);
     }
 
     /// Reports, if that is due, and says whether the fit should wrap up.
     pub fn poll(&self) -> Result<bool> {
         if thread::current().id() == self.caller && !self.aborted.load(Relaxed) {
-            let (monitor, last) = &mut *lock(&self.monitor);
+            let mut last = lock(&self.reported);
             if last.is_none_or(|last| last.elapsed() >= INTERVAL) {
-                match monitor(&Progress {
+                match (self.monitor)(&Progress {
                     solved: self.solved.load(Relaxed),
                     problems: self.problems,
                     iterations: self.iterations.load(Relaxed),

@@ -14,7 +14,6 @@ use crate::Result;
 use crate::crew::Crew;
 use crate::gram::{Gram, TASK, Tile};
 use crate::simd::vectorised;
-use crate::watch::Watch;
 
 /// The cost of a kernel value, in multiply-adds, from which it pays to store it.
 const WORTH_CACHING: usize = 160;
@@ -35,10 +34,9 @@ pub(super) trait Engine {
     fn optimise(&mut self, crew: &mut Crew, points: &[u32], set: &mut WorkingSet, until: (f64, u64)) -> u64;
     /// Updates the residuals of the set just optimised, from its block.
     fn update_set(&self, set: &WorkingSet, steps: &[f64], totals: &mut [f64]);
-    fn update(&mut self, crew: &mut Crew, watch: &Watch, update: Update) -> Result<()>;
+    fn update(&mut self, crew: &mut Crew, update: Update) -> Result<()>;
     /// Follows the solver as it exchanges positions below `len`.
     fn exchange(&mut self, len: usize, swaps: &[(usize, usize)]);
-    fn is_cached(&self) -> bool;
 }
 
 pub(super) struct Tiled<'a, T> {
@@ -56,6 +54,10 @@ impl<'a, T: Real> Tiled<'a, T> {
         let count = if gram.right.cost() >= WORTH_CACHING { variables } else { 0 };
         let (columns, budget) = (vec![Vec::new(); count], cache_bytes / size_of::<T>());
         Self { gram, block: Aligned::zeros(0), columns, budget, held: 0 }
+    }
+
+    fn is_cached(&self) -> bool {
+        !self.columns.is_empty()
     }
 
     fn fill_block(&mut self, crew: &mut Crew, points: &[u32], positions: &[usize]) {
@@ -190,14 +192,14 @@ impl<T: Real> Engine for Tiled<'_, T> {
         rows.filter(|(_, step)| **step != 0.0).for_each(|(row, &step)| subtract(totals, step, row));
     }
 
-    fn update(&mut self, crew: &mut Crew, watch: &Watch, mut update: Update) -> Result<()> {
+    fn update(&mut self, crew: &mut Crew, mut update: Update) -> Result<()> {
         let (range, mut moves) = (update.range.clone(), update.moves);
         while !moves.is_empty() && !range.is_empty() {
-            watch.poll()?;
+            crew.watch.poll()?;
             let batch;
             if self.is_cached() {
                 let missing = (0..moves.len()).filter(|&k| self.columns[moves[k].0].len() < range.end);
-                let end = { missing }.nth(2 * Gram::<T>::STRIP).unwrap_or(moves.len());
+                let end = { missing }.nth(Gram::<T>::STRIP).unwrap_or(moves.len());
                 (batch, moves) = moves.split_at(end);
                 self.update_cached(crew, batch, &mut update);
             } else {
@@ -224,9 +226,5 @@ impl<T: Real> Engine for Tiled<'_, T> {
                 swaps.iter().for_each(|&(a, b)| column.swap(a, b));
             }
         }
-    }
-
-    fn is_cached(&self) -> bool {
-        !self.columns.is_empty()
     }
 }

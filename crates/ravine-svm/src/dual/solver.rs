@@ -14,7 +14,6 @@ use super::select::Offsets;
 use super::smo::WorkingSet;
 use super::{Extremes, Variable};
 use crate::crew::Crew;
-use crate::watch::Watch;
 use crate::{Error, Result, Stop};
 
 pub(crate) fn knob(name: &str, default: f64) -> f64 {
@@ -25,10 +24,11 @@ pub(crate) fn knob(name: &str, default: f64) -> f64 {
 
 /// A group of the working set is padded to a multiple of this: a cache line of `f32`.
 const PADDING: usize = 16;
+/// An unbounded coefficient of this size shows that the problem has no solution.
+const RUNAWAY: f64 = 1e11;
 
 pub(super) struct Solver<'a> {
     pub engine: Box<dyn Engine + 'a>,
-    pub watch: &'a Watch<'a>,
     /// These three and the offsets are by position, with the active variables first.
     pub variables: Vec<Variable>,
     pub points: Vec<u32>,
@@ -39,8 +39,8 @@ pub(super) struct Solver<'a> {
     pub shrinking: bool,
     pub iterations: u64,
     pub max_iterations: u64,
-    /// A coefficient beyond this size shows that the problem is unbounded.
-    pub runaway: f64,
+    /// The sum of the squares of all steps, to which the rounding in the residuals is proportional.
+    pub travel: f64,
     /// Why it cannot go on.
     pub halt: Option<Stop>,
     /// The positions that the last round leaves to the next.
@@ -52,7 +52,6 @@ impl<'a> Solver<'a> {
     /// A solver whose residuals are yet to be computed, by [`Solver::refresh`].
     pub fn new(
         engine: Box<dyn Engine + 'a>,
-        watch: &'a Watch<'a>,
         variables: Vec<Variable>,
         points: Vec<u32>,
         epsilon: f64,
@@ -61,7 +60,6 @@ impl<'a> Solver<'a> {
         let groups = variables.iter().map(|variable| usize::from(variable.group) + 1).max();
         Self {
             engine,
-            watch,
             variables,
             points,
             residuals: vec![0.0; len],
@@ -70,7 +68,7 @@ impl<'a> Solver<'a> {
             shrinking: true,
             iterations: 0,
             max_iterations: u64::MAX,
-            runaway: f64::INFINITY,
+            travel: 0.0,
             halt: None,
             carried: Vec::new(),
             chosen: vec![false; len],
@@ -79,10 +77,32 @@ impl<'a> Solver<'a> {
 
     /// Computes every residual afresh.
     pub fn refresh(&mut self, crew: &mut Crew) -> Result<()> {
-        self.residuals = self.variables.iter().map(|variable| variable.target).collect();
+        self.refresh_first(crew, self.variables.len())
+    }
+
+    /// Computes afresh the residuals that an error of `doubt` could make part of a violating pair.
+    pub fn refresh_doubtful(&mut self, crew: &mut Crew, doubt: f64) -> Result<()> {
+        let len = self.variables.len();
+        let widen = |Extremes { rising, falling }| Extremes {
+            rising: rising.max(falling) + doubt,
+            falling: falling.min(rising) - doubt,
+        };
+        let limits: Vec<_> = self.extremes(len).into_iter().map(widen).collect();
+        let doubtful = self.bring_forward(&self.contenders(len, &limits));
+        self.refresh_first(crew, doubtful)
+    }
+
+    fn refresh_first(&mut self, crew: &mut Crew, len: usize) -> Result<()> {
+        let residuals = self.residuals[..len].iter_mut().zip(&self.variables);
+        residuals.for_each(|(residual, variable)| *residual = variable.target);
         let betas = self.variables.iter().map(|variable| variable.beta).enumerate();
         let moves: Vec<_> = betas.filter(|&(_, beta)| beta != 0.0).collect();
-        self.update(crew, &moves, 0..self.variables.len())
+        self.travel = moves.iter().map(|(_, beta)| beta * beta).sum();
+        self.update(crew, &moves, 0..len)
+    }
+
+    fn extremes(&self, len: usize) -> Vec<Extremes> {
+        self.offsets.iter().map(|group| group.extremes(&self.residuals[..len])).collect()
     }
 
     /// Goes on until the violation is within `tolerance`, or `halt` says why not.
@@ -100,20 +120,19 @@ impl<'a> Solver<'a> {
     fn update(&mut self, crew: &mut Crew, moves: &[(usize, f64)], range: Range<usize>) -> Result<()> {
         let Self { points, variables, residuals, .. } = self;
         if knob("TRACE", 0.0) > 0.0 { eprintln!("   update {} x {range:?}", moves.len()); }
-        self.engine.update(crew, self.watch, Update { moves, range, points, variables, residuals })
+        self.engine.update(crew, Update { moves, range, points, variables, residuals })
     }
 
     /// Solves for the first `len` variables.
     fn descend(&mut self, crew: &mut Crew, len: usize, tolerance: f64) -> Result<()> {
         loop {
-            let residuals = &self.residuals[..len];
-            let extremes: Vec<_> = self.offsets.iter().map(|group| group.extremes(residuals)).collect();
+            let extremes = self.extremes(len);
             let violation = extremes.iter().map(|group| group.violation()).fold(0.0, f64::max);
             if violation <= tolerance || self.halt.is_some() {
                 return Ok(());
             }
             if knob("TRACE", 0.0) > 0.0 { eprintln!("len {len} viol {violation:.4} it {}", self.iterations); }
-            if self.watch.poll()? {
+            if crew.watch.poll()? {
                 self.halt = Some(Stop::Monitor);
             } else if self.iterations >= self.max_iterations {
                 self.halt = Some(Stop::IterationLimit);
@@ -148,17 +167,27 @@ impl<'a> Solver<'a> {
         if !self.shrinking || len <= self.set_size(len) {
             return None;
         }
-        let mut unsettled = vec![false; len];
-        for (offsets, extremes) in self.offsets.iter().zip(extremes) {
+        let inset = |extremes: &Extremes| {
             let inset = knob("INSET", 0.0) * extremes.violation();
-            let limits = Extremes { rising: extremes.rising - inset, falling: extremes.falling + inset };
-            let contenders = offsets.contenders(&self.residuals[..len], limits);
-            unsettled.iter_mut().zip(contenders).for_each(|(flag, contends)| *flag |= contends);
-        }
+            Extremes { rising: extremes.rising - inset, falling: extremes.falling + inset }
+        };
+        let unsettled = self.contenders(len, &extremes.iter().map(inset).collect::<Vec<_>>());
         let active = unsettled.iter().filter(|&&flag| flag).count();
-        if active as f64 > knob("KEEP", 0.7) * len as f64 {
-            return None;
+        (active as f64 <= knob("KEEP", 0.7) * len as f64).then(|| self.bring_forward(&unsettled))
+    }
+
+    fn contenders(&self, len: usize, limits: &[Extremes]) -> Vec<bool> {
+        let mut flags = vec![false; len];
+        for (offsets, &limits) in self.offsets.iter().zip(limits) {
+            let contenders = offsets.contenders(&self.residuals[..len], limits);
+            flags.iter_mut().zip(contenders).for_each(|(flag, contends)| *flag |= contends);
         }
+        flags
+    }
+
+    /// Moves the flagged positions before the others, and counts them.
+    fn bring_forward(&mut self, unsettled: &[bool]) -> usize {
+        let (len, active) = (unsettled.len(), unsettled.iter().filter(|&&flag| flag).count());
         let leaving = (0..active).filter(|&at| !unsettled[at]);
         let swaps: Vec<_> = leaving.zip((active..len).filter(|&at| unsettled[at])).collect();
         self.carried.retain(|&at| unsettled[at]);
@@ -175,7 +204,7 @@ impl<'a> Solver<'a> {
             }
         }
         self.engine.exchange(len, &swaps);
-        Some(active)
+        active
     }
 
     fn set_size(&self, len: usize) -> usize {
@@ -241,15 +270,16 @@ impl<'a> Solver<'a> {
         let limit = patience.min(self.max_iterations - self.iterations);
         let taken = self.engine.optimise(crew, &self.points, &mut set, (goal, limit));
         self.iterations += taken;
-        self.watch.advance(taken, violation);
+        crew.watch.advance(taken, violation);
 
         let (mut moves, mut steps) = (Vec::new(), vec![0.0; set.positions.len()]);
         for (slot, (&at, now)) in set.positions.iter().zip(&set.variables).enumerate() {
             if now.low < now.high && now.beta != self.variables[at].beta {
-                if now.beta.abs() > self.runaway {
+                if now.high.is_infinite() && now.beta.abs() > RUNAWAY {
                     return Err(Error::NotSeparable);
                 }
                 steps[slot] = now.beta - std::mem::replace(&mut self.variables[at].beta, now.beta);
+                self.travel += steps[slot].powi(2);
                 moves.push((at, steps[slot]));
                 self.place(at);
             }

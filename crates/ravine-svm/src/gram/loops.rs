@@ -170,3 +170,34 @@ pub(super) fn total<S: Simd, T: Real>(simd: S, sums: &[T], totals: &mut [f64]) {
         *total += sums.reduce_sum().to_f64();
     }
 }
+
+/// `sums[machine] += coefficient × row` for each term of each row of the tile.
+#[inline(always)]
+pub(super) fn spread<S: Simd, T: Real>(
+    simd: S,
+    (tile, width): (&[T], usize),
+    (starts, terms): (&[usize], &[(u32, f64)]),
+    sums: &mut [f64],
+) {
+    by_lines!(width, spread_lines(simd, tile, starts, terms, sums))
+}
+
+#[inline(always)]
+fn spread_lines<S: Simd, T: Real, const LINES: usize>(
+    simd: S,
+    tile: &[T],
+    starts: &[usize],
+    terms: &[(u32, f64)],
+    sums: &mut [f64],
+) {
+    let (width, lanes) = (LINES * Aligned::<T>::LINE, S::f64s::LEN);
+    for (row, span) in tile.chunks_exact(width).zip(starts.windows(2)) {
+        for &(machine, coefficient) in &terms[span[0]..span[1]] {
+            let sums = &mut sums[machine as usize * width..][..width];
+            for (sums, cells) in sums.chunks_exact_mut(lanes).zip(row.chunks_exact(lanes)) {
+                let values = S::f64s::from_fn(simd, #[inline(always)] |lane| cells[lane].to_f64());
+                values.mul_add(coefficient, S::f64s::from_slice(simd, sums)).store_slice(sums);
+            }
+        }
+    }
+}

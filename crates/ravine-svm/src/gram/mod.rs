@@ -4,18 +4,21 @@
 //! they lie, so the solver never has to compact them. A value depends only on its two rows, not on
 //! the tile or the thread that makes it.
 
+mod expansion;
 mod loops;
 mod points;
+mod space;
 mod strip;
 
 use std::sync::Mutex;
 
 use ravine_kernels::{Aligned, Multiplier, Real};
 
-use self::points::Storage;
-pub(crate) use self::points::{Layout, Points};
+pub(crate) use self::expansion::{Expansion, Terms};
+use self::points::{Points, Storage};
+pub(crate) use self::space::{ROUNDING, Space};
 use self::strip::Strip;
-use crate::Kernel;
+use crate::{Kernel, Matrix};
 use crate::crew::{Crew, lock};
 use crate::simd::vectorised;
 
@@ -44,6 +47,18 @@ struct Seat<T> {
     spare: Aligned<T>,
 }
 
+impl<T: Real> Seat<T> {
+    fn new() -> Mutex<Self> {
+        Mutex::new(Self {
+            band: Vec::new(),
+            terms: Vec::new(),
+            tile: Aligned::zeros(BAND * Strip::<T>::CAPACITY),
+            multiplier: Multiplier::default(),
+            spare: Aligned::zeros(TASK * Aligned::<T>::LINE),
+        })
+    }
+}
+
 /// The values between a task's rows and the packed columns.
 pub(crate) struct Tiles<'t, T> {
     kernel: &'t Kernel,
@@ -61,8 +76,7 @@ pub(crate) struct Tile<'t, T> {
     pub columns: usize,
     /// The length of a row, whose cells past `columns` mean nothing.
     pub width: usize,
-    /// For the user of the tile, which also has a cache line of `spare` for each row of the task.
-    pub multiplier: &'t mut Multiplier<T>,
+    /// A cache line for each row of the task.
     spare: &'t mut [T],
 }
 
@@ -71,14 +85,7 @@ impl<'a, T: Real> Gram<'a, T> {
     pub const STRIP: usize = Strip::<T>::CAPACITY;
 
     pub fn new(kernel: &'a Kernel, right: &'a Points<'a, T>, seats: usize) -> Self {
-        let seat = || Seat {
-            band: Vec::new(),
-            terms: Vec::new(),
-            tile: Aligned::zeros(BAND * Self::STRIP),
-            multiplier: Multiplier::default(),
-            spare: Aligned::zeros(TASK * Aligned::<T>::LINE),
-        };
-        let seats = (0..seats).map(|_| Mutex::new(seat())).collect();
+        let seats = (0..seats).map(|_| Seat::new()).collect();
         Self { kernel, right, strips: Vec::new(), seats }
     }
 
@@ -140,10 +147,10 @@ impl<T: Real> Tiles<'_, T> {
         for (index, strip) in self.strips.iter().enumerate() {
             for top in (0..self.rows.len()).step_by(BAND) {
                 let len = self.fill(top, strip);
-                let Seat { tile, multiplier, spare, .. } = &mut *self.seat;
+                let Seat { tile, spare, .. } = &mut *self.seat;
                 let (columns, width) = (strip.points.len(), strip.width);
                 let corner = [top, index * Strip::<T>::CAPACITY];
-                visit(Tile { values: &tile[..len], corner, columns, width, multiplier, spare });
+                visit(Tile { values: &tile[..len], corner, columns, width, spare });
             }
         }
     }
@@ -172,14 +179,17 @@ impl<T: Real> Tiles<'_, T> {
             Storage::Sparse { starts, entries } => {
                 vectorised!(simd => loops::sparse_product(simd, (starts, entries, rows), strip, tile));
             }
-            Storage::Given { .. } => given(self.kernel, self.sides, rows, strip, tile),
+            Storage::Given { .. } => {
+ given(self.kernel, self.sides, rows, strip, tile);
+ return tile.len();
+}
         }
         vectorised!(simd => loops::apply_kernel(simd, self.kernel, &terms[top..], strip, tile));
         tile.len()
     }
 }
 
-/// Fills a tile from a precomputed matrix or the user's function.
+/// Fills a tile one value at a time, from rows that were left as they came.
 fn given<T: Real>(
     kernel: &Kernel,
     [left, right]: [&Points<T>; 2],
@@ -187,27 +197,35 @@ fn given<T: Real>(
     strip: &Strip<T>,
     tile: &mut [T],
 ) {
-    let (Storage::Given { x, first }, Storage::Given { x: other, .. }) = (&left.storage, &right.storage)
+    let (Storage::Given { x, .. }, Storage::Given { x: other, first }) = (&left.storage, &right.storage)
     else {
         unreachable!("both sides have one layout")
     };
-    let expand = |x: &crate::Matrix, row: usize| {
-        let mut cells = vec![0.0; if *kernel == Kernel::Precomputed { 0 } else { right.width }];
-        if !cells.is_empty() {
+    let width = match kernel {
+        Kernel::Precomputed => 0,
+        Kernel::Custom(_) => left.width,
+        _ => left.width.max(right.width),
+    };
+    let expand = |x: &Matrix, row: usize| {
+        let mut cells = vec![0.0; width];
+        if width > 0 {
             x.expand(row, &mut cells);
         }
         (row, cells)
     };
-    let columns: Vec<_> = strip.points.iter().map(|&point| expand(other, point as usize)).collect();
+    let columns: Vec<_> = strip.points.iter().map(|&at| expand(other, first + at as usize)).collect();
+    let training = std::ptr::eq(left, right);
     tile.fill(T::ZERO);
     for (&row, cells) in rows.iter().zip(tile.chunks_exact_mut(strip.width)) {
-        let row = &expand(x, first + row as usize);
+        let row = &expand(x, row as usize);
         for (cell, column) in cells.iter_mut().zip(&columns) {
             // In training the order is fixed, so that the matrix is symmetric to the last bit.
-            let flip = std::ptr::eq(left, right) && row.0 > column.0;
-            let (u, v) = if flip { (column, row) } else { (row, column) };
+            let (u, v) = if training && row.0 < column.0 { (row, column) } else { (column, row) };
             *cell = T::from_f64(match kernel {
                 Kernel::Custom(function) => function.0(&u.1, &v.1),
+                Kernel::Rbf { gamma } => {
+                    (-gamma * u.1.iter().zip(&v.1).map(|(a, b)| (a - b).powi(2)).sum::<f64>()).exp()
+                }
                 _ => x.at(u.0, v.0),
             });
         }

@@ -15,7 +15,7 @@ pub(crate) enum Layout {
     Dense { centre: Vec<f64> },
     /// With `used`, columns are renumbered by their place in it, as most are empty.
     Sparse { width: usize, used: Option<Vec<u32>> },
-    /// Left alone, for the user's kernel.
+    /// Left alone, for a kernel that is not made from products.
     Given,
 }
 
@@ -47,7 +47,7 @@ impl Layout {
 pub(super) enum Storage<'a, T> {
     Dense(Vec<T>),
     Sparse { starts: Vec<usize>, entries: Vec<(u32, T)> },
-    Given { x: &'a Matrix<'a>, first: usize },
+    Given { x: Matrix<'a>, first: usize },
 }
 
 /// Prepared rows. Columns that the layout lacks count in the norms alone.
@@ -59,12 +59,12 @@ pub(crate) struct Points<'a, T> {
 }
 
 impl<'a, T: Real> Points<'a, T> {
-    pub fn new(x: &'a Matrix<'a>, rows: Range<usize>, layout: &Layout) -> Self {
+    pub fn new(x: &Matrix<'a>, rows: Range<usize>, layout: &Layout) -> Self {
         match layout {
             Layout::Dense { centre } => Self::dense(x, rows, centre),
             Layout::Sparse { width, used } => Self::sparse(x, rows, *width, used.as_deref()),
             Layout::Given => Self {
-                storage: Storage::Given { x, first: rows.start },
+                storage: Storage::Given { x: x.clone(), first: rows.start },
                 width: x.columns(),
                 norms: vec![0.0; rows.len()],
             },
@@ -129,6 +129,12 @@ impl<'a, T: Real> Points<'a, T> {
 
     pub fn largest_norm(&self) -> f64 {
         self.norms.iter().copied().fold(0.0, f64::max)
+    }
+
+    /// Whether products and kernel values stay well inside this type's range.
+    pub fn suit(&self, kernel: &Kernel) -> bool {
+        let (limit, norm) = (if size_of::<T>() == 4 { 1e30 } else { 1e290 }, self.largest_norm());
+        norm < limit && kernel.sensitivity(norm) < limit
     }
 
     /// Calls `visit(column, value)` on each stored cell of a prepared row.
