@@ -35,7 +35,9 @@ impl Rows {
 
     fn matrix(&self) -> ravine_svm::Result<Matrix<'_>> {
         match &self.pattern {
-            Some((starts, indices)) => Matrix::sparse(starts, indices, &self.values[..], self.columns),
+            Some((starts, indices)) => {
+                Matrix::sparse(starts, indices, &self.values[..], self.columns)
+            }
             None => Matrix::dense(&self.values[..], self.columns),
         }
     }
@@ -79,7 +81,10 @@ fn measure(folder: &Path) -> Result<Value> {
         let (fit_s, fit) = timed(|| svm.fit(Data::new(&train.matrix()?, &train.y)))?;
         let weights: Vec<_> = fit.model.weights().chunks(train.columns).collect();
         let predicted = timed(|| fit.model.predict(&test.matrix()?))?;
-        (figures(fit_s, predicted, fit.certificate()), json!({"coef_": weights, "intercept_": fit.model.intercepts()}))
+        (
+            figures(fit_s, predicted, fit.certificate()),
+            json!({"coef_": weights, "intercept_": fit.model.intercepts()}),
+        )
     } else {
         let formulation = if regression { Formulation::EpsilonSvr } else { Formulation::CSvc };
         let svm = Svm {
@@ -93,7 +98,10 @@ fn measure(folder: &Path) -> Result<Value> {
         let coefficients: Vec<_> = parts.coefficients.chunks(parts.support.len()).collect();
         // A new model each time, so that preparing its vectors is timed too.
         let predicted = timed(|| Model::new(parts.clone())?.predict(&test.matrix()?))?;
-        (figures(fit_s, predicted, fit.certificate()), json!({"dual_coef_": coefficients, "support_": parts.support}))
+        (
+            figures(fit_s, predicted, fit.certificate()),
+            json!({"dual_coef_": coefficients, "support_": parts.support}),
+        )
     };
     fs::write(folder.join("model.json"), arrays.to_string())?;
     Ok(figures)

@@ -29,6 +29,7 @@ mod names;
 #[cfg(feature = "read")]
 mod read;
 mod source;
+mod sparse;
 mod split;
 mod table;
 mod target;
@@ -40,8 +41,11 @@ pub use encoder::{EncodeOptions, Encoder, Kind, Real};
 pub use error::{Error, Result};
 pub use names::nearest;
 #[cfg(feature = "read")]
-pub use read::{MnistFolder, ReadOptions, read, read_bytes, read_labels};
+pub use read::{
+    Contents, MnistFolder, ReadOptions, read, read_any, read_bytes, read_labels, read_libsvm,
+};
 pub use source::{Images, Source};
+pub use sparse::SparseRows;
 pub use split::{Split, split};
 pub use table::Table;
 pub use target::{Target, Targets, Task, labelled_rows, row_weights};

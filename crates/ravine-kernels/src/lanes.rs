@@ -10,7 +10,14 @@ use crate::math::Math;
 use crate::real::{Dtype, Real, Vector};
 
 /// The polynomial that meets `(2ʳ - 1) / r` at six Chebyshev nodes of `-½..½`, lowest term first.
-const EXP2: [f64; 6] = [0.6931471880262293, 0.24022650760568126, 0.05550357114219079, 0.009618082557281556, 0.0013390863364750479, 0.00015453162944625192];
+const EXP2: [f64; 6] = [
+    0.6931471880262293,
+    0.24022650760568126,
+    0.05550357114219079,
+    0.009618082557281556,
+    0.0013390863364750479,
+    0.00015453162944625192,
+];
 
 /// The instruction set to dispatch on: that of [`Isa::best`].
 #[inline]

@@ -21,7 +21,8 @@ impl<T: Real> Multiplier<T> {
     /// If a slice's length does not match its shape.
     pub fn multiply(&mut self, left: &[T], right: &[T], out: &mut [T], shape: [usize; 3]) {
         let [rows, depth, columns] = shape;
-        let sizes = [rows.checked_mul(depth), depth.checked_mul(columns), rows.checked_mul(columns)];
+        let sizes =
+            [rows.checked_mul(depth), depth.checked_mul(columns), rows.checked_mul(columns)];
         assert_eq!([left.len(), right.len(), out.len()].map(Some), sizes, "shape {shape:?}");
         if shape.contains(&0) {
             return out.fill(T::ZERO);

@@ -32,7 +32,10 @@ pub enum Calibration {
 
 impl Calibration {
     /// Joins what [`fit`] gave for each machine.
-    pub(crate) fn gather<'a>(formulation: Formulation, machines: impl Iterator<Item = &'a [f64]>) -> Option<Self> {
+    pub(crate) fn gather<'a>(
+        formulation: Formulation,
+        machines: impl Iterator<Item = &'a [f64]>,
+    ) -> Option<Self> {
         let numbers: Vec<_> = machines.flatten().copied().collect();
         let first = *numbers.first()?;
         Some(match formulation {
@@ -47,7 +50,12 @@ impl Calibration {
 }
 
 /// One machine's calibration: a sigmoid's two numbers, a scale, or marks if there are enough rows.
-pub(crate) fn fit(crew: &mut Crew, (svm, space): (&Svm, &Space), problem: &Problem, whole: &Solution) -> Result<Vec<f64>> {
+pub(crate) fn fit(
+    crew: &mut Crew,
+    (svm, space): (&Svm, &Space),
+    problem: &Problem,
+    whole: &Solution,
+) -> Result<Vec<f64>> {
     if svm.formulation == Formulation::OneClass {
         return Ok(marks(whole.decisions.clone()));
     }
@@ -79,7 +87,8 @@ fn logistic(x: f64) -> f64 {
 fn sigmoid(decisions: &[f64], signs: &[f64]) -> [f64; 2] {
     let first = signs.iter().filter(|&&sign| sign > 0.0).count() as f64;
     let second = signs.len() as f64 - first;
-    let target = |sign: f64| if sign > 0.0 { (first + 1.0) / (first + 2.0) } else { 1.0 / (second + 2.0) };
+    let target =
+        |sign: f64| if sign > 0.0 { (first + 1.0) / (first + 2.0) } else { 1.0 / (second + 2.0) };
     let rows = || decisions.iter().zip(signs).map(|(&f, &sign)| (f, target(sign)));
     let loss = |[a, b]: [f64; 2]| {
         let row = |z: f64, target: f64| target * z + (-z).max(0.0) + (-z.abs()).exp().ln_1p();
@@ -87,7 +96,8 @@ fn sigmoid(decisions: &[f64], signs: &[f64]) -> [f64; 2] {
     };
     let mut point = [0.0, ((second + 1.0) / (first + 1.0)).ln()];
     for _ in 0..100 {
-        let ([a, b], [mut ga, mut gb, mut aa, mut ab, mut bb]) = (point, [0.0, 0.0, 1e-12, 0.0, 1e-12]);
+        let ([a, b], [mut ga, mut gb, mut aa, mut ab, mut bb]) =
+            (point, [0.0, 0.0, 1e-12, 0.0, 1e-12]);
         for (f, target) in rows() {
             let p = logistic(a * f + b);
             let (slope, curve) = (target - p, p * (1.0 - p));
@@ -101,7 +111,9 @@ fn sigmoid(decisions: &[f64], signs: &[f64]) -> [f64; 2] {
         let (before, descent) = (loss(point), ga * da + gb * db);
         let at = |step: f64| [a + step * da, b + step * db];
         let mut steps = (0..34).map(|halvings| 0.5_f64.powi(halvings));
-        let Some(step) = steps.find(|&step| loss(at(step)) < before + 1e-4 * step * descent) else { break };
+        let Some(step) = steps.find(|&step| loss(at(step)) < before + 1e-4 * step * descent) else {
+            break;
+        };
         point = at(step);
     }
     point

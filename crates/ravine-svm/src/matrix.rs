@@ -175,7 +175,8 @@ impl<'a> Matrix<'a> {
         }
         let pattern = self.pattern.as_ref().map(|pattern| {
             let mut starts = vec![0];
-            rows.iter().for_each(|&row| starts.push(starts[starts.len() - 1] + self.span(row).len()));
+            rows.iter()
+                .for_each(|&row| starts.push(starts[starts.len() - 1] + self.span(row).len()));
             Pattern { starts: starts.into(), indices: gather(self, &pattern.indices, rows).into() }
         });
         let values = typed!(&self.values, values => gather(self, values, rows).into());
@@ -197,9 +198,17 @@ impl<'a> Matrix<'a> {
 
     /// The same matrix, borrowed.
     pub(crate) fn view(&self) -> Matrix<'_> {
-        let borrow = |(starts, indices)| Pattern { starts: Cow::Borrowed(starts), indices: Cow::Borrowed(indices) };
+        let borrow = |(starts, indices)| Pattern {
+            starts: Cow::Borrowed(starts),
+            indices: Cow::Borrowed(indices),
+        };
         let values = typed!(&self.values, values => Values::from(&values[..]));
-        Matrix { rows: self.rows, columns: self.columns, values, pattern: self.pattern().map(borrow) }
+        Matrix {
+            rows: self.rows,
+            columns: self.columns,
+            values,
+            pattern: self.pattern().map(borrow),
+        }
     }
 
     #[inline(always)]

@@ -56,7 +56,8 @@ pub fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
 impl Parts {
     fn check(&self) -> Result<()> {
         self.kernel.check()?;
-        let (classes, total, classifies) = (self.counts.len(), self.support.len(), self.formulation.classifies());
+        let (classes, total, classifies) =
+            (self.counts.len(), self.support.len(), self.formulation.classifies());
         let most = if classifies { MAX_CLASSES } else { 1 };
         ensure!((1..=most).contains(&classes), "the model cannot have {classes} classes");
         let machines = if classifies { pairs(classes).count() } else { 1 };
@@ -73,14 +74,19 @@ impl Parts {
         }
         let inside = !precomputed || self.support.iter().all(|&row| row < self.vectors.columns());
         ensure!(inside, "a support vector lies beyond the precomputed kernel's columns");
-        let finite = |values: &[f64], len| values.len() == len && values.iter().all(|x| x.is_finite());
+        let finite =
+            |values: &[f64], len| values.len() == len && values.iter().all(|x| x.is_finite());
         let sound = finite(&self.coefficients, lines * total) && finite(&self.intercepts, machines);
         ensure!(sound, "the model's coefficients are not finite");
         let calibrated = match &self.calibration {
             None => true,
-            Some(Calibration::Sigmoids { a, b }) => classifies && finite(a, machines) && finite(b, machines),
+            Some(Calibration::Sigmoids { a, b }) => {
+                classifies && finite(a, machines) && finite(b, machines)
+            }
             Some(Calibration::Laplace(scale)) => self.formulation.regresses() && scale.is_finite(),
-            Some(Calibration::Marks(marks)) => self.formulation == Formulation::OneClass && finite(marks, MARKS),
+            Some(Calibration::Marks(marks)) => {
+                self.formulation == Formulation::OneClass && finite(marks, MARKS)
+            }
         };
         ensure!(calibrated, "the model's probability information does not match it");
         Ok(())
@@ -89,13 +95,16 @@ impl Parts {
     /// The coefficients that are not zero, by vector.
     fn terms(&self) -> Terms {
         let (classes, total) = (self.counts.len(), self.support.len());
-        let machine = |first: usize, second: usize| first * (2 * classes - first - 1) / 2 + second - first - 1;
+        let machine = |first: usize, second: usize| {
+            first * (2 * classes - first - 1) / 2 + second - first - 1
+        };
         let owners = (0..classes).flat_map(|class| std::iter::repeat_n(class, self.counts[class]));
         let (mut starts, mut entries) = (vec![0], Vec::new());
         for (vector, class) in owners.enumerate() {
             let column = self.coefficients.iter().skip(vector).step_by(total).enumerate();
             for (line, &coefficient) in column.filter(|(_, coefficient)| **coefficient != 0.0) {
-                let index = if line < class { machine(line, class) } else { machine(class, line + 1) };
+                let index =
+                    if line < class { machine(line, class) } else { machine(class, line + 1) };
                 entries.push((index as u32, coefficient));
             }
             starts.push(entries.len());
@@ -107,7 +116,10 @@ impl Parts {
     fn machines(&self) -> Vec<Vec<(usize, f64)>> {
         let (terms, mut machines) = (self.terms(), vec![Vec::new(); self.intercepts.len()]);
         for vector in 0..self.support.len() {
-            terms.of(vector).iter().for_each(|&(machine, beta)| machines[machine as usize].push((vector, beta)));
+            terms
+                .of(vector)
+                .iter()
+                .for_each(|&(machine, beta)| machines[machine as usize].push((vector, beta)));
         }
         machines
     }
@@ -118,7 +130,9 @@ impl Parts {
         if vectors.pattern().is_none() {
             let mut values = vec![0.0; machines.len() * columns];
             for (terms, sums) in machines.iter().zip(values.chunks_mut(columns)) {
-                terms.iter().for_each(|&(at, beta)| vectors.visit(at, |column, x| sums[column] += beta * x));
+                terms.iter().for_each(|&(at, beta)| {
+                    vectors.visit(at, |column, x| sums[column] += beta * x)
+                });
             }
             return Matrix::dense(values, columns);
         }
@@ -185,7 +199,9 @@ impl Model {
     /// For each row in turn, the decision value of each machine.
     pub fn decisions(&self, x: &Matrix) -> Result<Vec<f64>> {
         let copy = |decisions: &[f64], out: &mut [f64]| out.copy_from_slice(decisions);
-        Crew::with(self.threads, |crew| self.evaluate(crew, x, self.parts().intercepts.len(), &copy))
+        Crew::with(self.threads, |crew| {
+            self.evaluate(crew, x, self.parts().intercepts.len(), &copy)
+        })
     }
 
     /// For each row in turn, the probability of each class, or of being normal and an outlier.
@@ -206,7 +222,13 @@ impl Model {
         let Parts { formulation, counts, .. } = self.parts();
         self.evaluate(crew, x, 1, &|decisions, out| {
             out[0] = match formulation {
-                Formulation::OneClass => if decisions[0] > 0.0 { 1.0 } else { -1.0 },
+                Formulation::OneClass => {
+                    if decisions[0] > 0.0 {
+                        1.0
+                    } else {
+                        -1.0
+                    }
+                }
                 _ if formulation.regresses() => decisions[0],
                 _ => vote(counts.len(), decisions) as f64,
             }
@@ -233,11 +255,15 @@ impl Model {
             for (row, out) in out.chunks_mut(share).enumerate() {
                 let term = |&(vector, beta): &(usize, f64)| beta * x.at(row, parts.support[vector]);
                 let sums = machines.iter().map(|terms| terms.iter().map(term).sum::<f64>());
-                finish(&sums.zip(&parts.intercepts).map(|(sum, b)| sum + b).collect::<Vec<_>>(), out);
+                finish(
+                    &sums.zip(&parts.intercepts).map(|(sum, b)| sum + b).collect::<Vec<_>>(),
+                    out,
+                );
             }
             return Ok(out);
         }
-        let expansion = expansion.get_or_init(|| parts.expansion()).as_ref().map_err(Error::clone)?;
+        let expansion =
+            expansion.get_or_init(|| parts.expansion()).as_ref().map_err(Error::clone)?;
         let mapped = parts.kernel.map(x)?;
         let machines = (&parts.kernel, &parts.intercepts[..]);
         expansion.evaluate(crew, machines, mapped.as_ref().unwrap_or(x), &mut out, finish)?;
@@ -245,9 +271,14 @@ impl Model {
     }
 
     /// Each machine's training rows and coefficients, to start a fit of this shape from.
-    pub(crate) fn machines_by_row(&self, machines: usize, rows: usize) -> Result<Vec<Vec<(usize, f64)>>> {
+    pub(crate) fn machines_by_row(
+        &self,
+        machines: usize,
+        rows: usize,
+    ) -> Result<Vec<Vec<(usize, f64)>>> {
         let parts = self.parts();
-        let fits = parts.intercepts.len() == machines && parts.support.iter().all(|&row| row < rows);
+        let fits =
+            parts.intercepts.len() == machines && parts.support.iter().all(|&row| row < rows);
         ensure!(fits, "the model to start from was fitted to other rows or classes");
         let mut machines = parts.machines();
         machines.iter_mut().flatten().for_each(|term| term.0 = parts.support[term.0]);

@@ -3,7 +3,9 @@
 use crate::crew::Crew;
 use crate::data::{check_positive, fold, stratified};
 use crate::error::ensure;
-use crate::{Data, Fit, Formulation, Kernel, LinearModel, LinearSvm, Matrix, Model, Monitor, Result, Svm};
+use crate::{
+    Data, Fit, Formulation, Kernel, LinearModel, LinearSvm, Matrix, Model, Monitor, Result, Svm,
+};
 
 /// A climb ends at an error this many times its best.
 const WORSE: f64 = 1.02;
@@ -40,7 +42,13 @@ pub struct Trial {
 trait Learner: Sync + Sized {
     type Model: Send + Sync;
     fn at(&self, c: f64, gamma: Option<f64>) -> Self;
-    fn learn(&self, crew: &mut Crew, data: Data, classes: usize, start: Option<&Self::Model>) -> Result<Fit<Self::Model>>;
+    fn learn(
+        &self,
+        crew: &mut Crew,
+        data: Data,
+        classes: usize,
+        start: Option<&Self::Model>,
+    ) -> Result<Fit<Self::Model>>;
     fn apply(model: &Self::Model, crew: &mut Crew, x: &Matrix) -> Result<Vec<f64>>;
     fn class_weights(&self) -> &[f64];
     /// Whether a larger C would give the same model.
@@ -56,7 +64,13 @@ impl Learner for Svm {
         svm
     }
 
-    fn learn(&self, crew: &mut Crew, data: Data, classes: usize, start: Option<&Model>) -> Result<Fit<Model>> {
+    fn learn(
+        &self,
+        crew: &mut Crew,
+        data: Data,
+        classes: usize,
+        start: Option<&Model>,
+    ) -> Result<Fit<Model>> {
         self.fit_on(crew, data, classes, start)
     }
 
@@ -80,7 +94,13 @@ impl Learner for LinearSvm {
         Self { c, ..self.clone() }
     }
 
-    fn learn(&self, crew: &mut Crew, data: Data, classes: usize, start: Option<&LinearModel>) -> Result<Fit<LinearModel>> {
+    fn learn(
+        &self,
+        crew: &mut Crew,
+        data: Data,
+        classes: usize,
+        start: Option<&LinearModel>,
+    ) -> Result<Fit<LinearModel>> {
         self.fit_on(crew, data, classes, start)
     }
 
@@ -111,7 +131,8 @@ impl<'a> Folds<'a> {
         let order = stratified(data.x.rows(), (classes > 1).then_some(data.y), seed);
         let count = count.min(order.len());
         let folds = (0..count).map(|index| fold(&order, index, count));
-        let held = folds.map(|rows| (data.x.select(&rows), rows)).map(|(x, rows)| (rows, x)).collect();
+        let held =
+            folds.map(|rows| (data.x.select(&rows), rows)).map(|(x, rows)| (rows, x)).collect();
         Ok(Self { data, classes, held })
     }
 
@@ -125,14 +146,20 @@ impl<'a> Folds<'a> {
         keep: impl Fn(Fit<L::Model>) -> K + Sync,
     ) -> Result<(Vec<K>, Vec<f64>)> {
         let (count, rows) = (self.held.len(), self.data.x.rows());
-        let results = crew.solve_all(count, self.classes < 4 && count >= crew.seats, |index, crew| {
-            let (held, x) = &self.held[index];
-            let mut weights: Vec<_> = (0..rows).map(|row| self.data.weight(row)).collect();
-            held.iter().for_each(|&row| weights[row] = 0.0);
-            let data = Data { weights: Some(&weights), ..self.data };
-            let fit = learner.learn(crew, data, self.classes, starts.get(index).map(|fit| &fit.model))?;
-            Ok((L::apply(&fit.model, crew, x)?, keep(fit)))
-        })?;
+        let results =
+            crew.solve_all(count, self.classes < 4 && count >= crew.seats, |index, crew| {
+                let (held, x) = &self.held[index];
+                let mut weights: Vec<_> = (0..rows).map(|row| self.data.weight(row)).collect();
+                held.iter().for_each(|&row| weights[row] = 0.0);
+                let data = Data { weights: Some(&weights), ..self.data };
+                let fit = learner.learn(
+                    crew,
+                    data,
+                    self.classes,
+                    starts.get(index).map(|fit| &fit.model),
+                )?;
+                Ok((L::apply(&fit.model, crew, x)?, keep(fit)))
+            })?;
         let mut predictions = vec![0.0; rows];
         for ((held, _), (values, _)) in self.held.iter().zip(&results) {
             held.iter().zip(values).for_each(|(&row, &value)| predictions[row] = value);
@@ -160,12 +187,20 @@ impl<'a> Folds<'a> {
     }
 
     /// Tries ascending Cs, and returns the least error. A trial cut short counts only if it is the first.
-    fn climb<L: Learner>(&self, crew: &mut Crew, learner: &L, cs: &[f64], gamma: Option<f64>, trials: &mut Vec<Trial>) -> Result<f64> {
+    fn climb<L: Learner>(
+        &self,
+        crew: &mut Crew,
+        learner: &L,
+        cs: &[f64],
+        gamma: Option<f64>,
+        trials: &mut Vec<Trial>,
+    ) -> Result<f64> {
         let (mut fits, mut best) = (Vec::new(), f64::INFINITY);
         for &c in cs {
             let predictions;
             (fits, predictions) = self.fit(crew, &learner.at(c, gamma), &fits, |fit| fit)?;
-            let (error, cut) = (self.error(&predictions, learner.class_weights()), crew.watch.poll()?);
+            let (error, cut) =
+                (self.error(&predictions, learner.class_weights()), crew.watch.poll()?);
             if !cut || trials.is_empty() {
                 trials.push(Trial { c, gamma, error });
             }
@@ -184,7 +219,12 @@ impl Search {
     pub fn around(x: &Matrix) -> Self {
         let gamma = x.scale_gamma();
         let gammas = (-3..=3).map(|power| gamma * 4_f64.powi(power)).collect();
-        Self { cs: (-1..=5).map(|power| 4_f64.powi(power)).collect(), gammas, folds: 4, max_rows: 8000 }
+        Self {
+            cs: (-1..=5).map(|power| 4_f64.powi(power)).collect(),
+            gammas,
+            folds: 4,
+            max_rows: 8000,
+        }
     }
 
     /// Powers of four for a linear SVM: C from 1/256 to 64. Four folds of up to 100,000 rows.
@@ -195,9 +235,16 @@ impl Search {
 
     /// Every point that it tries for a kernel SVM, best first. Ties go to the one tried first.
     pub fn run(&self, svm: &Svm, data: Data, monitor: &mut Monitor) -> Result<Vec<Trial>> {
-        ensure!(svm.formulation != Formulation::OneClass, "a one-class SVM has no error to search by");
+        ensure!(
+            svm.formulation != Formulation::OneClass,
+            "a one-class SVM has no error to search by"
+        );
         let classes = svm.check(data)?;
-        let cs = if self.cs.is_empty() || svm.formulation == Formulation::NuSvc { &[svm.c] } else { &self.cs[..] };
+        let cs = if self.cs.is_empty() || svm.formulation == Formulation::NuSvc {
+            &[svm.c]
+        } else {
+            &self.cs[..]
+        };
         let gammas: Vec<_> = match svm.kernel.gamma() {
             Some(_) if !self.gammas.is_empty() => self.gammas.iter().copied().map(Some).collect(),
             own => vec![own],
@@ -206,15 +253,24 @@ impl Search {
         let problems = cs.len() * gammas.len() * self.folds * svm.at(1.0, None).problems(classes);
         let max_rows = if svm.kernel == Kernel::Precomputed { usize::MAX } else { self.max_rows };
         let search = Self { max_rows, ..self.clone() };
-        Crew::watched(svm.threads, monitor, problems, |crew| search.explore(crew, svm, (data, classes, svm.seed), cs, &gammas))
+        Crew::watched(svm.threads, monitor, problems, |crew| {
+            search.explore(crew, svm, (data, classes, svm.seed), cs, &gammas)
+        })
     }
 
     /// Like [`Search::run`], for a linear SVM.
-    pub fn run_linear(&self, svm: &LinearSvm, data: Data, monitor: &mut Monitor) -> Result<Vec<Trial>> {
+    pub fn run_linear(
+        &self,
+        svm: &LinearSvm,
+        data: Data,
+        monitor: &mut Monitor,
+    ) -> Result<Vec<Trial>> {
         let classes = svm.check(data)?;
         let cs = if self.cs.is_empty() { &[svm.c] } else { &self.cs[..] };
         let problems = cs.len() * self.folds * svm.problems(classes);
-        Crew::watched(svm.threads, monitor, problems, |crew| self.explore(crew, svm, (data, classes, svm.seed), cs, &[None]))
+        Crew::watched(svm.threads, monitor, problems, |crew| {
+            self.explore(crew, svm, (data, classes, svm.seed), cs, &[None])
+        })
     }
 
     fn explore<L: Learner>(
@@ -231,10 +287,12 @@ impl Search {
             let order = stratified(rows, (classes > 1).then_some(data.y), seed);
             let mut chosen: Vec<_> = (0..kept).map(|index| order[index * rows / kept]).collect();
             chosen.sort_unstable();
-            let (y, weights): (Vec<_>, Vec<_>) = chosen.iter().map(|&row| (data.y[row], data.weight(row))).unzip();
+            let (y, weights): (Vec<_>, Vec<_>) =
+                chosen.iter().map(|&row| (data.y[row], data.weight(row))).unzip();
             (data.x.select(&chosen), y, weights)
         });
-        let data = sample.as_ref().map_or(data, |(x, y, weights)| Data { x, y, weights: Some(weights) });
+        let data =
+            sample.as_ref().map_or(data, |(x, y, weights)| Data { x, y, weights: Some(weights) });
         let folds = Folds::new(data, classes, self.folds, seed)?;
 
         let (lower, upper) = gammas.split_at(gammas.len() / 2);
@@ -255,10 +313,17 @@ impl Search {
 
 impl Svm {
     /// Each row's prediction by a model fitted without its fold. Folds are stratified by class.
-    pub fn cross_validate(&self, data: Data, folds: usize, monitor: &mut Monitor) -> Result<Vec<f64>> {
+    pub fn cross_validate(
+        &self,
+        data: Data,
+        folds: usize,
+        monitor: &mut Monitor,
+    ) -> Result<Vec<f64>> {
         let (classes, svm) = (self.check(data)?, self.at(self.c, None));
         let folds = Folds::new(data, classes, folds, self.seed)?;
         let problems = folds.held.len() * svm.problems(classes);
-        Crew::watched(self.threads, monitor, problems, |crew| Ok(folds.fit(crew, &svm, &[], drop)?.1))
+        Crew::watched(self.threads, monitor, problems, |crew| {
+            Ok(folds.fit(crew, &svm, &[], drop)?.1)
+        })
     }
 }

@@ -106,10 +106,17 @@ impl Svm {
 
     /// Like [`Svm::fit`], under a monitor. A C-SVC or epsilon-SVR can `start` from a model fitted
     /// to the same rows with other settings, which changes only the time taken.
-    pub fn fit_with(&self, data: Data, start: Option<&Model>, monitor: &mut Monitor) -> Result<Fit<Model>> {
+    pub fn fit_with(
+        &self,
+        data: Data,
+        start: Option<&Model>,
+        monitor: &mut Monitor,
+    ) -> Result<Fit<Model>> {
         let classes = self.check(data)?;
         let problems = self.problems(classes);
-        Crew::watched(self.threads, monitor, problems, |crew| self.fit_on(crew, data, classes, start))
+        Crew::watched(self.threads, monitor, problems, |crew| {
+            self.fit_on(crew, data, classes, start)
+        })
     }
 
     /// Checks the settings and the data, and counts the classes: 1 if there are none.
@@ -125,11 +132,17 @@ impl Svm {
             Formulation::EpsilonSvr => check_size("epsilon", self.epsilon)?,
             _ => ensure!(nu > 0.0 && nu <= 1.0, "nu must be above 0 and at most 1, not {nu}"),
         }
-        ensure!(formulation != Formulation::NuSvr || self.c.is_finite(), "a nu-SVR needs a finite C");
+        ensure!(
+            formulation != Formulation::NuSvr || self.c.is_finite(),
+            "a nu-SVR needs a finite C"
+        );
         if self.kernel == Kernel::Precomputed {
             let (rows, columns) = (data.x.rows(), data.x.columns());
             ensure!(data.x.pattern().is_none(), "a precomputed kernel must be dense");
-            ensure!(rows == columns, "a precomputed kernel must be square, not {rows} by {columns}");
+            ensure!(
+                rows == columns,
+                "a precomputed kernel must be square, not {rows} by {columns}"
+            );
         }
         match formulation {
             Formulation::OneClass => data.check_weights().map(|()| 1),
@@ -171,7 +184,10 @@ impl Svm {
     ) -> Result<Fit<Model>> {
         let classifies = self.formulation.classifies();
         let class_of = |row: usize| if classifies { data.y[row] as usize } else { 0 };
-        let weight = |row| data.weight(row) * if classifies { data.class_weight(row, &self.class_weights) } else { 1.0 };
+        let weight = |row| {
+            data.weight(row)
+                * if classifies { data.class_weight(row, &self.class_weights) } else { 1.0 }
+        };
         let mut members = vec![Vec::new(); classes];
         for row in (0..data.x.rows()).filter(|&row| weight(row) > 0.0) {
             members[class_of(row)].push(row as u32);
@@ -185,13 +201,21 @@ impl Svm {
             }
             let target = |row: usize| match self.formulation {
                 Formulation::OneClass => 0.0,
-                _ if classifies => if class_of(row) == first { 1.0 } else { -1.0 },
+                _ if classifies => {
+                    if class_of(row) == first {
+                        1.0
+                    } else {
+                        -1.0
+                    }
+                }
                 _ => data.y[row],
             };
-            let each = |of: &dyn Fn(usize) -> f64| rows.iter().map(|&row| of(row as usize)).collect();
+            let each =
+                |of: &dyn Fn(usize) -> f64| rows.iter().map(|&row| of(row as usize)).collect();
             Problem { targets: each(&target), weights: each(&weight), rows }
         };
-        let starts = start.map(|model| model.machines_by_row(sides.len(), data.x.rows())).transpose()?;
+        let starts =
+            start.map(|model| model.machines_by_row(sides.len(), data.x.rows())).transpose()?;
 
         let machines = {
             let mapped = self.kernel.map(data.x)?;
@@ -204,7 +228,10 @@ impl Svm {
         };
         let parts = self.assemble(data, &members, &sides, &machines);
         let model = Model::new(parts)?.with_threads(self.threads);
-        Ok(Fit { model, certificates: machines.iter().map(|machine| machine.certificate).collect() })
+        Ok(Fit {
+            model,
+            certificates: machines.iter().map(|machine| machine.certificate).collect(),
+        })
     }
 
     fn machine(
@@ -217,7 +244,11 @@ impl Svm {
         let start = start.map(|terms| {
             let mut betas = vec![0.0; problem.rows.len()];
             for &(row, beta) in terms {
-                problem.rows.binary_search(&(row as u32)).into_iter().for_each(|at| betas[at] = beta);
+                problem
+                    .rows
+                    .binary_search(&(row as u32))
+                    .into_iter()
+                    .for_each(|at| betas[at] = beta);
             }
             betas
         });
@@ -227,13 +258,23 @@ impl Svm {
             false => Vec::new(),
         };
         let Solution { betas, intercept, certificate, .. } = solution;
-        let terms = problem.rows.iter().copied().zip(betas).filter(|&(_, beta)| beta != 0.0).collect();
+        let terms =
+            problem.rows.iter().copied().zip(betas).filter(|&(_, beta)| beta != 0.0).collect();
         Ok(Machine { terms, intercept, certificate, calibration })
     }
 
-    fn assemble(&self, data: Data, members: &[Vec<u32>], sides: &[(usize, usize)], machines: &[Machine]) -> Parts {
+    fn assemble(
+        &self,
+        data: Data,
+        members: &[Vec<u32>],
+        sides: &[(usize, usize)],
+        machines: &[Machine],
+    ) -> Parts {
         let mut used = vec![false; data.x.rows()];
-        machines.iter().flat_map(|machine| &machine.terms).for_each(|&(row, _)| used[row as usize] = true);
+        machines
+            .iter()
+            .flat_map(|machine| &machine.terms)
+            .for_each(|&(row, _)| used[row as usize] = true);
         let (mut support, mut counts) = (Vec::new(), Vec::new());
         for rows in members {
             let before = support.len();

@@ -38,7 +38,8 @@ impl Model {
         let classes = if parts.formulation.classifies() { parts.counts.len() } else { 0 };
         ensure!(labels.len() == classes, "there are {} labels for {classes} classes", labels.len());
         let mut text = String::new();
-        let written = write_header(&mut text, parts, labels).and_then(|()| write_vectors(&mut text, parts, first_index));
+        let written = write_header(&mut text, parts, labels)
+            .and_then(|()| write_vectors(&mut text, parts, first_index));
         ensure!(written.is_ok(), "libsvm's format cannot hold a kernel of your own");
         Ok(text)
     }
@@ -46,7 +47,9 @@ impl Model {
     /// Reads a libsvm model file, and its classes' labels. A feature's index becomes its column,
     /// so there is a column 0. A precomputed kernel's serial number 1 becomes column 0.
     pub fn from_libsvm(text: &str) -> Result<(Self, Vec<i32>)> {
-        let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
+        let mut lines = (1..)
+            .zip(text.trim_start_matches('\u{feff}').lines())
+            .filter(|(_, line)| !line.trim().is_empty());
         let header = Header::read(&mut lines)?;
         let name: String = header.one("svm_type")?;
         let found = FORMULATIONS.iter().find(|(known, _)| *known == name);
@@ -75,14 +78,28 @@ impl Model {
                 ensure!(serial[0] >= 1.0, "support vector {} has no serial number", vector + 1);
                 *row = serial[0].min(u32::MAX.into()) as usize - 1;
             }
-            vectors = Matrix::dense(Vec::<f64>::new(), support.iter().max().map_or(1, |last| last + 1))?;
+            vectors =
+                Matrix::dense(Vec::<f64>::new(), support.iter().max().map_or(1, |last| last + 1))?;
         }
-        let parts = Parts { formulation, kernel, vectors, support, counts, coefficients, intercepts, calibration };
+        let parts = Parts {
+            formulation,
+            kernel,
+            vectors,
+            support,
+            counts,
+            coefficients,
+            intercepts,
+            calibration,
+        };
         Ok((Self::new(parts)?, labels))
     }
 }
 
-fn write_list<T: fmt::Display>(text: &mut String, key: &str, values: impl IntoIterator<Item = T>) -> fmt::Result {
+fn write_list<T: fmt::Display>(
+    text: &mut String,
+    key: &str,
+    values: impl IntoIterator<Item = T>,
+) -> fmt::Result {
     text.push_str(key);
     values.into_iter().try_for_each(|value| write!(text, " {value}"))?;
     writeln!(text)
@@ -93,7 +110,9 @@ fn write_header(text: &mut String, parts: &Parts, labels: &[i32]) -> fmt::Result
     write_list(text, "svm_type", name.map(|(name, _)| name))?;
     match parts.kernel {
         Kernel::Linear => writeln!(text, "kernel_type linear"),
-        Kernel::Polynomial { degree, .. } => writeln!(text, "kernel_type polynomial\ndegree {degree}"),
+        Kernel::Polynomial { degree, .. } => {
+            writeln!(text, "kernel_type polynomial\ndegree {degree}")
+        }
         Kernel::Rbf { .. } => writeln!(text, "kernel_type rbf"),
         Kernel::Sigmoid { .. } => writeln!(text, "kernel_type sigmoid"),
         Kernel::Precomputed => writeln!(text, "kernel_type precomputed"),
@@ -114,7 +133,9 @@ fn write_header(text: &mut String, parts: &Parts, labels: &[i32]) -> fmt::Result
     }
     let mut numbers = |key, values: &[f64]| write_list(text, key, values.iter().map(|&x| Exact(x)));
     match &parts.calibration {
-        Some(Calibration::Sigmoids { a, b }) => numbers("probA", a).and_then(|()| numbers("probB", b))?,
+        Some(Calibration::Sigmoids { a, b }) => {
+            numbers("probA", a).and_then(|()| numbers("probB", b))?
+        }
         Some(Calibration::Laplace(scale)) => numbers("probA", &[*scale])?,
         Some(Calibration::Marks(marks)) => numbers("prob_density_marks", marks)?,
         None => {}
@@ -173,7 +194,9 @@ impl<'a> Header<'a> {
     }
 
     fn list<T: FromStr>(&self, key: &str, len: usize) -> Result<Vec<T>> {
-        let parse = |(_, rest): &(usize, &str)| rest.split_whitespace().map(|word| word.parse().ok()).collect();
+        let parse = |(_, rest): &(usize, &str)| {
+            rest.split_whitespace().map(|word| word.parse().ok()).collect()
+        };
         let values: Option<Vec<T>> = self.0.get(key).and_then(parse);
         values.filter(|values| values.len() == len).ok_or_else(|| self.refuse(key))
     }
@@ -186,7 +209,9 @@ impl<'a> Header<'a> {
         let (gamma, coef0) = (self.one("gamma"), self.one("coef0"));
         Ok(match self.one::<String>("kernel_type")?.as_str() {
             "linear" => Kernel::Linear,
-            "polynomial" => Kernel::Polynomial { degree: self.one("degree")?, gamma: gamma?, coef0: coef0? },
+            "polynomial" => {
+                Kernel::Polynomial { degree: self.one("degree")?, gamma: gamma?, coef0: coef0? }
+            }
             "rbf" => Kernel::Rbf { gamma: gamma? },
             "sigmoid" => Kernel::Sigmoid { gamma: gamma?, coef0: coef0? },
             "precomputed" => Kernel::Precomputed,
@@ -194,19 +219,31 @@ impl<'a> Header<'a> {
         })
     }
 
-    fn calibration(&self, formulation: Formulation, machines: usize) -> Result<Option<Calibration>> {
+    fn calibration(
+        &self,
+        formulation: Formulation,
+        machines: usize,
+    ) -> Result<Option<Calibration>> {
         let key = if formulation == Formulation::OneClass { "prob_density_marks" } else { "probA" };
         let read = || match formulation {
-            Formulation::OneClass => self.list(key, crate::calibration::MARKS).map(Calibration::Marks),
+            Formulation::OneClass => {
+                self.list(key, crate::calibration::MARKS).map(Calibration::Marks)
+            }
             _ if formulation.regresses() => self.one(key).map(Calibration::Laplace),
-            _ => Ok(Calibration::Sigmoids { a: self.list(key, machines)?, b: self.list("probB", machines)? }),
+            _ => Ok(Calibration::Sigmoids {
+                a: self.list(key, machines)?,
+                b: self.list("probB", machines)?,
+            }),
         };
         self.0.contains_key(key).then(read).transpose()
     }
 }
 
 /// The coefficients, of which each line starts with `count`, and the vectors.
-fn read_vectors<'a>(lines: impl Iterator<Item = (usize, &'a str)>, count: usize) -> Result<(Vec<f64>, Matrix<'static>)> {
+fn read_vectors<'a>(
+    lines: impl Iterator<Item = (usize, &'a str)>,
+    count: usize,
+) -> Result<(Vec<f64>, Matrix<'static>)> {
     let finite = |word: &str| word.parse().ok().filter(|x: &f64| x.is_finite());
     let mut coefficients = vec![Vec::new(); count];
     let (mut starts, mut indices, mut values) = (vec![0], Vec::<u32>::new(), Vec::new());
@@ -217,9 +254,12 @@ fn read_vectors<'a>(lines: impl Iterator<Item = (usize, &'a str)>, count: usize)
             row.push(finite(word).ok_or_else(|| unexpected(number, "a coefficient", word))?);
         }
         for word in words {
-            let entry = word.split_once(':').and_then(|(index, x)| Some((index.parse::<u32>().ok()?, finite(x)?)));
+            let entry = word
+                .split_once(':')
+                .and_then(|(index, x)| Some((index.parse::<u32>().ok()?, finite(x)?)));
             let entry = entry.filter(|&(index, _)| index >= least && index < 1 << 31);
-            let (index, x) = entry.ok_or_else(|| unexpected(number, "index:value, with rising indices", word))?;
+            let (index, x) = entry
+                .ok_or_else(|| unexpected(number, "index:value, with rising indices", word))?;
             indices.push(index);
             values.push(x);
             least = index + 1;

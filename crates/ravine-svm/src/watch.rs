@@ -102,6 +102,10 @@ impl<'a> Watch<'a> {
                 *last = Some(Instant::now());
             }
         }
-        if self.aborted.load(Relaxed) { Err(Error::Aborted) } else { Ok(self.finishing.load(Relaxed)) }
+        if self.aborted.load(Relaxed) {
+            Err(Error::Aborted)
+        } else {
+            Ok(self.finishing.load(Relaxed))
+        }
     }
 }

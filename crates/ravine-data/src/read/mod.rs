@@ -1,8 +1,9 @@
-//! Reading CSV and IDX files, gzipped or not. Their content decides, never their names.
+//! Reading CSV, IDX and LIBSVM files, gzipped or not. Their content decides, never their names.
 
 mod delimited;
 mod idx;
 mod layout;
+mod libsvm;
 mod mnist;
 
 use std::borrow::Cow;
@@ -12,7 +13,7 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::{Error, Result, Source, Table};
+use crate::{Error, Result, Source, SparseRows, Table};
 pub use mnist::MnistFolder;
 
 /// The size of the largest file, after decompression.
@@ -32,7 +33,38 @@ pub struct ReadOptions {
 
 /// Reads a CSV file as a table, or an IDX file as images or as a table of labels.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Source> {
-    let name = path.as_ref().display().to_string();
+    let (name, bytes) = load(path.as_ref())?;
+    parse(&name, bytes.into(), options)
+}
+
+/// What a file of any format holds.
+#[derive(Clone, Debug)]
+pub enum Contents {
+    /// A table or images.
+    Dense(Source),
+    /// The rows of a LIBSVM file.
+    Sparse(SparseRows),
+}
+
+/// Like [`read`], for a file that may also be in LIBSVM's format.
+pub fn read_any(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Contents> {
+    let (name, bytes) = load(path.as_ref())?;
+    let bytes = unpack(&name, bytes.into())?;
+    match str::from_utf8(&bytes) {
+        Ok(text) if libsvm::looks_like(text) => libsvm::parse(&name, text).map(Contents::Sparse),
+        _ => parse_unpacked(&name, bytes, options).map(Contents::Dense),
+    }
+}
+
+/// Reads a file in LIBSVM's format.
+pub fn read_libsvm(path: impl AsRef<Path>) -> Result<SparseRows> {
+    let (name, bytes) = load(path.as_ref())?;
+    libsvm::parse(&name, as_text(&name, &unpack(&name, bytes.into())?)?)
+}
+
+/// A file's name, for messages, and its bytes.
+fn load(path: &Path) -> Result<(String, Vec<u8>)> {
+    let name = path.display().to_string();
     let failed = |error| Error::new(&name, error);
     let file = File::open(path).map_err(failed)?;
     let size = file.metadata().map_err(failed)?.len();
@@ -40,7 +72,7 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Source> {
     let mut bytes = Vec::with_capacity(size as usize);
     // A pipe has no size to check beforehand.
     file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(failed)?;
-    parse(&name, bytes.into(), options)
+    Ok((name, bytes))
 }
 
 /// Like [`read`], for a file's bytes. Messages call them `name`.
@@ -70,19 +102,29 @@ pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
     Err(Error::new(path.as_ref().display(), format!("it holds {found}, not one column of labels")))
 }
 
-fn parse(name: &str, mut bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        bytes = gunzip(name, &bytes)?.into();
-    }
-    check_size(name, bytes.len() as u64)?;
+fn parse(name: &str, bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
+    parse_unpacked(name, unpack(name, bytes)?, options)
+}
+
+fn parse_unpacked(name: &str, bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
     if bytes.starts_with(&[0, 0]) {
         return idx::parse(name, bytes.into_owned());
     }
-    let text = str::from_utf8(&bytes).map_err(|error| {
+    delimited::parse(name, as_text(name, &bytes)?, options).map(Source::Table)
+}
+
+fn unpack<'a>(name: &str, mut bytes: Cow<'a, [u8]>) -> Result<Cow<'a, [u8]>> {
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        bytes = gunzip(name, &bytes)?.into();
+    }
+    check_size(name, bytes.len() as u64).map(|()| bytes)
+}
+
+fn as_text<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a str> {
+    str::from_utf8(bytes).map_err(|error| {
         let line = 1 + delimited::line_breaks(&bytes[..error.valid_up_to()]);
-        Error::new(format!("{name}, line {line}"), "this is not UTF-8 text; save it as UTF-8 CSV")
-    })?;
-    delimited::parse(name, text, options).map(Source::Table)
+        Error::new(format!("{name}, line {line}"), "this is not UTF-8 text; save it as UTF-8")
+    })
 }
 
 fn gunzip(name: &str, packed: &[u8]) -> Result<Vec<u8>> {

@@ -31,7 +31,13 @@ pub(super) struct Update<'u> {
 
 pub(super) trait Engine {
     /// Computes the set's block and calls [`WorkingSet::optimise`].
-    fn optimise(&mut self, crew: &mut Crew, points: &[u32], set: &mut WorkingSet, until: (f64, u64)) -> u64;
+    fn optimise(
+        &mut self,
+        crew: &mut Crew,
+        points: &[u32],
+        set: &mut WorkingSet,
+        until: (f64, u64),
+    ) -> u64;
     /// Updates the residuals of the set just optimised, from its block.
     fn update_set(&self, set: &WorkingSet, steps: &[f64], totals: &mut [f64]);
     fn update(&mut self, crew: &mut Crew, update: Update) -> Result<()>;
@@ -82,7 +88,8 @@ impl<'a, T: Real> Tiled<'a, T> {
             }
         });
         let (left, batch) = ((self.gram.right, &missing[..]), self.gram.batch());
-        for (index, columns) in positions.chunks(batch).enumerate().filter(|_| !missing.is_empty()) {
+        for (index, columns) in positions.chunks(batch).enumerate().filter(|_| !missing.is_empty())
+        {
             let columns: Vec<_> = columns.iter().map(|&at| points[at]).collect();
             self.gram.sweep(crew, left, &columns, rows.chunks_mut(TASK), |tiles, rows| {
                 tiles.each(|Tile { values, corner: [top, first], width, .. }| {
@@ -198,7 +205,8 @@ impl<T: Real> Engine for Tiled<'_, T> {
             crew.watch.poll()?;
             let batch;
             if self.is_cached() {
-                let missing = (0..moves.len()).filter(|&k| self.columns[moves[k].0].len() < range.end);
+                let missing =
+                    (0..moves.len()).filter(|&k| self.columns[moves[k].0].len() < range.end);
                 let end = { missing }.nth(Gram::<T>::STRIP).unwrap_or(moves.len());
                 (batch, moves) = moves.split_at(end);
                 self.update_cached(crew, batch, &mut update);

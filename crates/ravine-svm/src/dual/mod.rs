@@ -18,5 +18,5 @@ mod solver;
 mod variable;
 
 pub(crate) use self::problem::{Problem, Solution};
-use self::variable::{Extremes, Variable};
 pub(crate) use self::solver::knob;
+use self::variable::{Extremes, Variable};

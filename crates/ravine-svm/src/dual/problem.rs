@@ -99,14 +99,19 @@ impl Problem {
         };
         let (c, share) = (svm.c, svm.nu * self.weights.iter().sum::<f64>());
         let (mut variables, sum) = match svm.formulation {
-            Formulation::CSvc if c.is_infinite() => (each(&|y, _| (0.0, [0.0, y * c], y < 0.0)), 1.0),
+            Formulation::CSvc if c.is_infinite() => {
+                (each(&|y, _| (0.0, [0.0, y * c], y < 0.0)), 1.0)
+            }
             Formulation::CSvc => (each(&|y, w| (y, [0.0, y * c * w], false)), 0.0),
             Formulation::EpsilonSvr => (each(&|y, w| (y, [-c * w, c * w], false)), 0.0),
             Formulation::OneClass => (each(&|_, w| (0.0, [0.0, w], false)), share),
             Formulation::NuSvc => {
                 let most = 2.0 * self.side(1.0).min(self.side(-1.0)) * svm.nu / share;
                 let feasible = svm.nu <= most * (1.0 + 1e-12);
-                ensure!(feasible, "the specified nu is infeasible: two classes allow at most {most:.4}");
+                ensure!(
+                    feasible,
+                    "the specified nu is infeasible: two classes allow at most {most:.4}"
+                );
                 (each(&|y, w| (0.0, [0.0, y * w], y < 0.0)), share / 2.0)
             }
             Formulation::NuSvr => {

@@ -63,7 +63,8 @@ impl<'a, 's> Run<'a, 's> {
             return;
         }
         self.solver.travel *= most * most;
-        for (variable, residual) in self.solver.variables.iter_mut().zip(&mut self.solver.residuals) {
+        for (variable, residual) in self.solver.variables.iter_mut().zip(&mut self.solver.residuals)
+        {
             *residual = variable.target - most * (variable.target - *residual);
             let end = if variable.beta > 0.0 { variable.high } else { variable.low };
             let reaches = variable.beta != 0.0 && room(variable) <= most * (1.0 + 1e-12);
@@ -81,7 +82,11 @@ impl<'a, 's> Run<'a, 's> {
             Formulation::OneClass => (levels[0], 0.0, 1.0),
             _ => (levels[0], self.solver.epsilon, self.svm.c),
         };
-        Ok(self.certify(levels, intercept, Certificate { violation, c, epsilon, ..Default::default() }))
+        Ok(self.certify(
+            levels,
+            intercept,
+            Certificate { violation, c, epsilon, ..Default::default() },
+        ))
     }
 
     /// Solves a problem whose margin `r` is an unknown, and divides by it to get a C-SVC's solution.
@@ -89,14 +94,17 @@ impl<'a, 's> Run<'a, 's> {
     pub fn find_margin(mut self, crew: &mut Crew, signs: &[f64]) -> Result<Solution> {
         let range = self.solver.residuals.iter().fold(0.0, |most: f64, r| most.max(r.abs()));
         let mass: f64 = self.solver.variables.iter().map(|variable| variable.beta.abs()).sum();
-        let largest_unit = if self.svm.formulation == Formulation::NuSvc { 1.0 } else { f64::INFINITY };
+        let largest_unit =
+            if self.svm.formulation == Formulation::NuSvc { 1.0 } else { f64::INFINITY };
         let (r, middle) = loop {
             self.check_finite()?;
             let (violation, [first, second]) = self.levels();
             let (r, mean) = ((second - first) / 2.0, self.terms().1 / mass);
             let (goal, halt) = (self.svm.tolerance * (r / 2.0).min(largest_unit), self.solver.halt);
             let imposed = halt == Some(Stop::Monitor) || self.svm.max_iterations.is_some();
-            if mean <= OVERLAP * range || r <= 0.0 && (violation == 0.0 || halt.is_some() && !imposed) {
+            if mean <= OVERLAP * range
+                || r <= 0.0 && (violation == 0.0 || halt.is_some() && !imposed)
+            {
                 return Err(Error::NotSeparable);
             }
             if violation <= goal || halt.is_some() {
@@ -105,8 +113,10 @@ impl<'a, 's> Run<'a, 's> {
             self.settle(crew, (0.9 * goal).max(violation / 100.0))?;
         };
         for (v, residual) in self.solver.variables.iter_mut().zip(&mut self.solver.residuals) {
-            let (target, [beta, low, high]) = (signs[v.origin as usize], [v.beta, v.low, v.high].map(|x| x / r));
-            (*v, *residual) = (Variable { beta, low, high, target, group: 0, ..*v }, target + *residual / r);
+            let (target, [beta, low, high]) =
+                (signs[v.origin as usize], [v.beta, v.low, v.high].map(|x| x / r));
+            (*v, *residual) =
+                (Variable { beta, low, high, target, group: 0, ..*v }, target + *residual / r);
         }
         let c = if self.svm.formulation == Formulation::NuSvc { 1.0 / r } else { self.svm.c };
         let known = Certificate { violation: self.levels().0, c, ..Default::default() };

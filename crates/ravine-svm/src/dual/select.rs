@@ -25,7 +25,8 @@ impl Offsets {
     fn extremes_with<S: Simd>(&self, simd: S, residuals: &[f64]) -> Extremes {
         let (lanes, len) = (S::f64s::LEN, residuals.len());
         let Extremes { rising, falling } = Extremes::NONE;
-        let (mut rising, mut falling) = (S::f64s::splat(simd, rising), S::f64s::splat(simd, falling));
+        let (mut rising, mut falling) =
+            (S::f64s::splat(simd, rising), S::f64s::splat(simd, falling));
         let offsets = self.rising.chunks_exact(lanes).zip(self.falling.chunks_exact(lanes));
         for (residual, (up, down)) in residuals.chunks_exact(lanes).zip(offsets) {
             let residual = S::f64s::from_slice(simd, residual);

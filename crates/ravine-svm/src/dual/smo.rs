@@ -72,14 +72,19 @@ impl WorkingSet {
             let Some(group) = chosen else { return taken };
             j = arrays.partner(simd, group.clone(), i, row(i));
 
-            let gain = (arrays.residual[i] + arrays.rising[i]) - (arrays.residual[j] + arrays.falling[j]);
+            let gain =
+                (arrays.residual[i] + arrays.rising[i]) - (arrays.residual[j] + arrays.falling[j]);
             let [ii, jj, ij] = [arrays.diagonal[i], arrays.diagonal[j], row(i)[j]].map(T::to_f64);
             let Ok([up, down]) = self.variables.get_disjoint_mut([i, j]) else { return taken };
             if gain.to_f64() <= 0.0 {
                 return taken;
             }
             let curvature = ii + jj - 2.0 * ij;
-            step = Variable::exchange(up, down, gain.to_f64() / if curvature > 0.0 { curvature } else { FLAT });
+            step = Variable::exchange(
+                up,
+                down,
+                gain.to_f64() / if curvature > 0.0 { curvature } else { FLAT },
+            );
             arrays.place(i, up, self.epsilon);
             arrays.place(j, down, self.epsilon);
         }
@@ -106,11 +111,13 @@ impl<T: Real> Arrays<T> {
         let part = |array| vectors::<S, T>(simd, array, &group);
         let (step, mut highest) = (splat::<S, T>(simd, step), Best::<S, T>::new(simd));
         let mut lowest = splat::<S, T>(simd, f64::INFINITY);
-        let inputs = part(raised).zip(part(lowered)).zip(part(&self.rising).zip(part(&self.falling)));
+        let inputs =
+            part(raised).zip(part(lowered)).zip(part(&self.rising).zip(part(&self.falling)));
         for (cells, ((raised, lowered), (rising, falling))) in
             self.residual[group.clone()].chunks_exact_mut(lanes).zip(inputs)
         {
-            let residual = (lowered - raised).mul_add(step, Vector::<S, T>::from_slice(simd, cells));
+            let residual =
+                (lowered - raised).mul_add(step, Vector::<S, T>::from_slice(simd, cells));
             residual.store_slice(cells);
             highest.offer(residual + rising);
             lowest = lowest.min(residual + falling);
@@ -144,7 +151,10 @@ fn vectors<S: Simd, T: Real>(
     range: &Range<usize>,
 ) -> impl Iterator<Item = Vector<S, T>> {
     let chunks = array[range.clone()].chunks_exact(Vector::<S, T>::LEN);
-    chunks.map(#[inline(always)] move |cells| Vector::<S, T>::from_slice(simd, cells))
+    chunks.map(
+        #[inline(always)]
+        move |cells| Vector::<S, T>::from_slice(simd, cells),
+    )
 }
 
 /// The largest of a run of vectors' lanes, and its place.

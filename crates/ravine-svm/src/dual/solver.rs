@@ -18,7 +18,12 @@ use crate::{Error, Result, Stop};
 
 pub(crate) fn knob(name: &str, default: f64) -> f64 {
     use std::sync::LazyLock;
-    static K: LazyLock<Vec<(String, f64)>> = LazyLock::new(|| std::env::vars().filter(|v| v.0.starts_with("K_")).map(|(k, v)| (k[2..].to_string(), v.parse().unwrap())).collect());
+    static K: LazyLock<Vec<(String, f64)>> = LazyLock::new(|| {
+        std::env::vars()
+            .filter(|v| v.0.starts_with("K_"))
+            .map(|(k, v)| (k[2..].to_string(), v.parse().unwrap()))
+            .collect()
+    });
     K.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
 }
 
@@ -117,9 +122,16 @@ impl<'a> Solver<'a> {
         [offsets.rising[at], offsets.falling[at]] = variable.offsets(self.epsilon);
     }
 
-    fn update(&mut self, crew: &mut Crew, moves: &[(usize, f64)], range: Range<usize>) -> Result<()> {
+    fn update(
+        &mut self,
+        crew: &mut Crew,
+        moves: &[(usize, f64)],
+        range: Range<usize>,
+    ) -> Result<()> {
         let Self { points, variables, residuals, .. } = self;
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("   update {} x {range:?}", moves.len()); }
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!("   update {} x {range:?}", moves.len());
+        }
         self.engine.update(crew, Update { moves, range, points, variables, residuals })
     }
 
@@ -131,7 +143,9 @@ impl<'a> Solver<'a> {
             if violation <= tolerance || self.halt.is_some() {
                 return Ok(());
             }
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("len {len} viol {violation:.4} it {}", self.iterations); }
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!("len {len} viol {violation:.4} it {}", self.iterations);
+            }
             if crew.watch.poll()? {
                 self.halt = Some(Stop::Monitor);
             } else if self.iterations >= self.max_iterations {
@@ -241,12 +255,15 @@ impl<'a> Solver<'a> {
         let mut groups = Vec::new();
         for (group, extremes) in extremes.iter().enumerate() {
             let start = positions.len();
-            positions.extend(chosen.iter().filter(|&&at| usize::from(self.variables[at].group) == group));
+            positions.extend(
+                chosen.iter().filter(|&&at| usize::from(self.variables[at].group) == group),
+            );
             variables.extend(positions[start..].iter().map(|&at: &usize| self.variables[at]));
             let Some(&last) = positions[start..].last() else { continue };
             let end = positions.len().next_multiple_of(PADDING);
             positions.resize(end, last);
-            variables.resize(end, Variable { beta: 0.0, low: 0.0, high: 0.0, ..self.variables[last] });
+            variables
+                .resize(end, Variable { beta: 0.0, low: 0.0, high: 0.0, ..self.variables[last] });
             let level = extremes.middle();
             residuals.extend(positions[start..].iter().map(|&at| self.residuals[at] - level));
             groups.push(start..end);
@@ -265,7 +282,11 @@ impl<'a> Solver<'a> {
         let chosen = self.choose(len, extremes);
         let mut set = self.working_set(&chosen, extremes);
         let whole = chosen.len() == len;
-        let (fraction, patience) = if whole { (1e-4, 100_000) } else { (knob("INNER", 0.1), (knob("PATIENCE", 4.0) * chosen.len() as f64) as u64) };
+        let (fraction, patience) = if whole {
+            (1e-4, 100_000)
+        } else {
+            (knob("INNER", 0.1), (knob("PATIENCE", 4.0) * chosen.len() as f64) as u64)
+        };
         let goal = (fraction * violation).max(knob("UNDER", 0.5) * tolerance);
         let limit = patience.min(self.max_iterations - self.iterations);
         let taken = self.engine.optimise(crew, &self.points, &mut set, (goal, limit));

@@ -38,7 +38,12 @@ pub(crate) struct Expansion {
 
 impl Expansion {
     /// Kernel values may have an error of `allowed`.
-    pub fn new(vectors: &Matrix<'static>, kernel: &Kernel, terms: Terms, allowed: f64) -> Result<Self> {
+    pub fn new(
+        vectors: &Matrix<'static>,
+        kernel: &Kernel,
+        terms: Terms,
+        allowed: f64,
+    ) -> Result<Self> {
         let numbers = (0..vectors.rows() as u32).collect();
         let (layout, vectors) = Prepared::new(vectors, kernel, allowed)?;
         Ok(Self { layout, vectors, numbers, terms })

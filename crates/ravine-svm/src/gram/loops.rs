@@ -54,7 +54,8 @@ fn sparse_lines<S: Simd, T: Real, const LINES: usize>(
             (|$column:ident| $slot:expr) => {
                 for &($column, value) in entries {
                     let start = $slot as usize * width;
-                    let (from, value) = (&values[start..start + width], Vector::<S, T>::splat(simd, value));
+                    let (from, value) =
+                        (&values[start..start + width], Vector::<S, T>::splat(simd, value));
                     for v in 0..width / lanes {
                         let other = Vector::<S, T>::from_slice(simd, &from[v * lanes..][..lanes]);
                         sums[v] = value.mul_add(other, sums[v]);
@@ -195,7 +196,11 @@ fn spread_lines<S: Simd, T: Real, const LINES: usize>(
         for &(machine, coefficient) in &terms[span[0]..span[1]] {
             let sums = &mut sums[machine as usize * width..][..width];
             for (sums, cells) in sums.chunks_exact_mut(lanes).zip(row.chunks_exact(lanes)) {
-                let values = S::f64s::from_fn(simd, #[inline(always)] |lane| cells[lane].to_f64());
+                let values = S::f64s::from_fn(
+                    simd,
+                    #[inline(always)]
+                    |lane| cells[lane].to_f64(),
+                );
                 values.mul_add(coefficient, S::f64s::from_slice(simd, sums)).store_slice(sums);
             }
         }

@@ -18,9 +18,9 @@ pub(crate) use self::expansion::{Expansion, Terms};
 use self::points::{Points, Storage};
 pub(crate) use self::space::{ROUNDING, Space};
 use self::strip::Strip;
-use crate::{Kernel, Matrix};
 use crate::crew::{Crew, lock};
 use crate::simd::vectorised;
+use crate::{Kernel, Matrix};
 
 /// The rows of a tile.
 pub(crate) const BAND: usize = 48;
@@ -157,7 +157,8 @@ impl<T: Real> Tiles<'_, T> {
 
     fn gather(&mut self) {
         let (left, Seat { band, terms, .. }) = (self.sides[0], &mut *self.seat);
-        let (rows, factor) = (self.rows.iter().map(|&row| row as usize), loops::norm_factor(self.kernel));
+        let (rows, factor) =
+            (self.rows.iter().map(|&row| row as usize), loops::norm_factor(self.kernel));
         terms.clear();
         terms.extend(rows.clone().map(|row| T::from_f64(factor * left.norms[row])));
         if let Storage::Dense(values) = &left.storage {
@@ -180,9 +181,9 @@ impl<T: Real> Tiles<'_, T> {
                 vectorised!(simd => loops::sparse_product(simd, (starts, entries, rows), strip, tile));
             }
             Storage::Given { .. } => {
- given(self.kernel, self.sides, rows, strip, tile);
- return tile.len();
-}
+                given(self.kernel, self.sides, rows, strip, tile);
+                return tile.len();
+            }
         }
         vectorised!(simd => loops::apply_kernel(simd, self.kernel, &terms[top..], strip, tile));
         tile.len()
@@ -197,7 +198,8 @@ fn given<T: Real>(
     strip: &Strip<T>,
     tile: &mut [T],
 ) {
-    let (Storage::Given { x, .. }, Storage::Given { x: other, first }) = (&left.storage, &right.storage)
+    let (Storage::Given { x, .. }, Storage::Given { x: other, first }) =
+        (&left.storage, &right.storage)
     else {
         unreachable!("both sides have one layout")
     };
@@ -213,7 +215,8 @@ fn given<T: Real>(
         }
         (row, cells)
     };
-    let columns: Vec<_> = strip.points.iter().map(|&at| expand(other, first + at as usize)).collect();
+    let columns: Vec<_> =
+        strip.points.iter().map(|&at| expand(other, first + at as usize)).collect();
     let training = std::ptr::eq(left, right);
     tile.fill(T::ZERO);
     for (&row, cells) in rows.iter().zip(tile.chunks_exact_mut(strip.width)) {

@@ -118,7 +118,9 @@ impl<'a, T: Real> Points<'a, T> {
     pub fn cost(&self) -> usize {
         16 + match &self.storage {
             Storage::Dense(_) => self.width,
-            Storage::Sparse { entries, .. } => SPARSE_COST * entries.len() / self.norms.len().max(1),
+            Storage::Sparse { entries, .. } => {
+                SPARSE_COST * entries.len() / self.norms.len().max(1)
+            }
             Storage::Given { .. } => 1000,
         }
     }

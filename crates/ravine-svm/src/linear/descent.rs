@@ -30,7 +30,8 @@ impl<'a> Descent<'a> {
     /// Says why it ended, unless that was for doing the work of `patience` passes.
     pub fn run(&mut self, crew: &mut Crew, patience: f64) -> Result<Option<Stop>> {
         let Objective { svm, targets, .. } = self.objective;
-        let all: Vec<_> = (0..targets.len() as u32).filter(|&row| targets[row as usize].cost > 0.0).collect();
+        let all: Vec<_> =
+            (0..targets.len() as u32).filter(|&row| targets[row as usize].cost > 0.0).collect();
         let (mut active, mut random) = (all.clone(), generator(svm.seed));
         let (mut violation, mut passes, mut checked) = (f64::INFINITY, 0.0, 0.0);
         // liblinear bounds the spread of the gradients, which is up to twice the violation.
@@ -41,7 +42,8 @@ impl<'a> Descent<'a> {
             }
             let whole = active.len() == all.len();
             // Small problems get more passes, as those cost next to nothing.
-            passes += (active.len() + 1) as f64 / all.len().max(if patience.is_finite() { 1 } else { 20_000 }) as f64;
+            passes += (active.len() + 1) as f64
+                / all.len().max(if patience.is_finite() { 1 } else { 20_000 }) as f64;
             active.shuffle(&mut random);
             violation = self.pass(&mut active, violation);
             self.iterations += 1;
@@ -102,6 +104,12 @@ impl<'a> Descent<'a> {
         let penalty = dense_dot(&self.w, &self.w) / 2.0;
         let primal = penalty + self.objective.losses(&decisions);
         let known = self.objective.certificate(&self.w, primal, primal - (rewards - penalty));
-        Certificate { violation, free: support - bound, bound, iterations: self.iterations, ..known }
+        Certificate {
+            violation,
+            free: support - bound,
+            bound,
+            iterations: self.iterations,
+            ..known
+        }
     }
 }

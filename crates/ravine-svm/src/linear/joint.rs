@@ -25,10 +25,22 @@ struct Joint<'a> {
 }
 
 /// Each machine's weights. Two classes get the difference of theirs.
-pub(super) fn solve(crew: &mut Crew, svm: &LinearSvm, rows: &Rows, data: Data, classes: usize) -> Result<(Vec<Vec<f64>>, Certificate)> {
-    let target = |row| (data.y[row] as usize, svm.c * data.weight(row) * data.class_weight(row, &svm.class_weights));
+pub(super) fn solve(
+    crew: &mut Crew,
+    svm: &LinearSvm,
+    rows: &Rows,
+    data: Data,
+    classes: usize,
+) -> Result<(Vec<Vec<f64>>, Certificate)> {
+    let target = |row| {
+        (
+            data.y[row] as usize,
+            svm.c * data.weight(row) * data.class_weight(row, &svm.class_weights),
+        )
+    };
     let (w, alphas) = (vec![0.0; rows.width() * classes], vec![0.0; rows.len() * classes]);
-    let mut joint = Joint { rows, targets: (0..rows.len()).map(target).collect(), classes, w, alphas };
+    let mut joint =
+        Joint { rows, targets: (0..rows.len()).map(target).collect(), classes, w, alphas };
     let (mut active, mut random) = (Vec::new(), generator(svm.seed));
     let (mut iterations, mut passes, mut checked) = (0, 0.0, f64::NEG_INFINITY);
     let mut certificate = Certificate::default();
@@ -36,7 +48,9 @@ pub(super) fn solve(crew: &mut Crew, svm: &LinearSvm, rows: &Rows, data: Data, c
         // A row that is optimal when visited is left out until the next check.
         if active.is_empty() || passes >= checked + 5.0 {
             (certificate, checked) = (joint.certify(), passes);
-            if certificate.violation <= svm.tolerance || certificate.gap <= svm.tolerance * certificate.primal {
+            if certificate.violation <= svm.tolerance
+                || certificate.gap <= svm.tolerance * certificate.primal
+            {
                 break Stop::Converged;
             }
             active = (0..rows.len()).filter(|&row| joint.targets[row].1 > 0.0).collect();
@@ -51,7 +65,9 @@ pub(super) fn solve(crew: &mut Crew, svm: &LinearSvm, rows: &Rows, data: Data, c
         active.retain(|&row| joint.step(row) > svm.tolerance / 100.0);
     };
     crew.watch.count_solved(1);
-    let machine = |class: usize| joint.w.chunks(classes).map(|w| w[class] - if classes == 2 { w[0] } else { 0.0 }).collect();
+    let machine = |class: usize| {
+        joint.w.chunks(classes).map(|w| w[class] - if classes == 2 { w[0] } else { 0.0 }).collect()
+    };
     let machines = (usize::from(classes == 2)..classes).map(machine).collect();
     Ok((machines, Certificate { c: svm.c, iterations, stop, ..certificate }))
 }
@@ -63,12 +79,20 @@ impl Joint<'_> {
 
     /// Each class's decision value, plus 1 unless it is the row's own; and the row's violation.
     fn slopes(&self, row: usize) -> (Vec<f64>, f64) {
-        let mut slopes: Vec<_> = (0..self.classes).map(|class| f64::from(class != self.targets[row].0)).collect();
+        let mut slopes: Vec<_> =
+            (0..self.classes).map(|class| f64::from(class != self.targets[row].0)).collect();
         self.rows.visit(row, |column, x| {
-            slopes.iter_mut().zip(&self.w[column * self.classes..]).for_each(|(slope, w)| *slope += x * w);
+            slopes
+                .iter_mut()
+                .zip(&self.w[column * self.classes..])
+                .for_each(|(slope, w)| *slope += x * w);
         });
-        let can_rise = |&class: &usize| self.alphas[row * self.classes + class] < self.cap(row, class);
-        let lowest = (0..self.classes).filter(can_rise).map(|class| slopes[class]).fold(f64::INFINITY, f64::min);
+        let can_rise =
+            |&class: &usize| self.alphas[row * self.classes + class] < self.cap(row, class);
+        let lowest = (0..self.classes)
+            .filter(can_rise)
+            .map(|class| slopes[class])
+            .fold(f64::INFINITY, f64::min);
         let violation = slopes.iter().fold(0.0, |most: f64, slope| most.max(slope - lowest));
         (slopes, violation)
     }
@@ -81,7 +105,8 @@ impl Joint<'_> {
         }
         // Class `m` gets `cap - max(0, height - level) / norm`, at the level that makes the sum zero.
         let alphas = row * self.classes..(row + 1) * self.classes;
-        let height = |(class, alpha): (usize, &f64)| slopes[class] + norm * (self.cap(row, class) - alpha);
+        let height =
+            |(class, alpha): (usize, &f64)| slopes[class] + norm * (self.cap(row, class) - alpha);
         let heights: Vec<_> = self.alphas[alphas.clone()].iter().enumerate().map(height).collect();
         let mut sorted = heights.clone();
         sorted.sort_unstable_by(|a, b| b.total_cmp(a));
@@ -95,7 +120,8 @@ impl Joint<'_> {
         let mut changes = best.clone();
         dense_add(&self.alphas[alphas.clone()], -1.0, &mut changes);
         self.alphas[alphas].copy_from_slice(&best);
-        for (class, change) in changes.into_iter().enumerate().filter(|&(_, change)| change != 0.0) {
+        for (class, change) in changes.into_iter().enumerate().filter(|&(_, change)| change != 0.0)
+        {
             self.rows.visit(row, |column, x| self.w[column * self.classes + class] += change * x);
         }
         violation
@@ -106,8 +132,10 @@ impl Joint<'_> {
         let (primal, margin) = (square / 2.0, square.sqrt().recip());
         let mut sums = Certificate { primal, dual: -primal, margin, ..Default::default() };
         for (row, &(class, cost)) in self.targets.iter().enumerate() {
-            let ((slopes, violation), own) = (self.slopes(row), self.alphas[row * self.classes + class]);
-            sums.primal += cost * (slopes.iter().copied().fold(f64::NEG_INFINITY, f64::max) - slopes[class]);
+            let ((slopes, violation), own) =
+                (self.slopes(row), self.alphas[row * self.classes + class]);
+            sums.primal +=
+                cost * (slopes.iter().copied().fold(f64::NEG_INFINITY, f64::max) - slopes[class]);
             sums.dual += own;
             sums.violation = sums.violation.max(violation);
             sums.free += usize::from(0.0 < own && own < cost);

@@ -22,7 +22,8 @@ pub(super) fn solve(crew: &mut Crew, objective: &Objective, mut w: Vec<f64>) -> 
         rows.visit(row, |column, x| columns[column].extend((x != 0.0).then_some((row as u32, x))));
     }
     let zeros = vec![0.0; rows.len()];
-    let at_zero = columns.iter().map(|column| violation(0.0, derivatives(column, targets, &zeros).0));
+    let at_zero =
+        columns.iter().map(|column| violation(0.0, derivatives(column, targets, &zeros).0));
     let goal = svm.tolerance * objective.balance() * at_zero.sum::<f64>();
 
     let (mut decisions, mut random) = (rows.product(crew, &w), generator(svm.seed));
@@ -37,7 +38,8 @@ pub(super) fn solve(crew: &mut Crew, objective: &Objective, mut w: Vec<f64>) -> 
             active = (0..w.len()).collect();
         }
         active.shuffle(&mut random);
-        total = active.iter().map(|&at| step(&columns[at], targets, &mut w[at], &mut decisions)).sum();
+        total =
+            active.iter().map(|&at| step(&columns[at], targets, &mut w[at], &mut decisions)).sum();
         passes += active.len() as f64 / w.len() as f64 * (rows.len() as f64 / 20_000.0).min(1.0);
         iterations += 1;
         if whole && total <= goal {
@@ -47,13 +49,27 @@ pub(super) fn solve(crew: &mut Crew, objective: &Objective, mut w: Vec<f64>) -> 
     };
 
     // The coefficients that the slacks imply are feasible once no slope exceeds 1.
-    let slopes: Vec<_> = columns.iter().map(|column| derivatives(column, targets, &decisions).0).collect();
+    let slopes: Vec<_> =
+        columns.iter().map(|column| derivatives(column, targets, &decisions).0).collect();
     let scale = slopes.iter().fold(1.0, |most: f64, slope| most.max(slope.abs()));
-    let rewards = targets.iter().zip(&decisions).map(|(target, &f)| target.reward(target.pull(f) / scale, true));
+    let rewards = targets
+        .iter()
+        .zip(&decisions)
+        .map(|(target, &f)| target.reward(target.pull(f) / scale, true));
     let primal = w.iter().map(|weight| weight.abs()).sum::<f64>() + objective.losses(&decisions);
     let known = objective.certificate(&w, primal, primal - rewards.sum::<f64>());
-    let violation = w.iter().zip(slopes).map(|(&weight, slope)| violation(weight, slope)).fold(0.0, f64::max);
-    Ok((w, Certificate { violation, free: objective.losers(&decisions).len(), iterations, stop, ..known }))
+    let violation =
+        w.iter().zip(slopes).map(|(&weight, slope)| violation(weight, slope)).fold(0.0, f64::max);
+    Ok((
+        w,
+        Certificate {
+            violation,
+            free: objective.losers(&decisions).len(),
+            iterations,
+            stop,
+            ..known
+        },
+    ))
 }
 
 /// The first and second derivatives of the losses by one weight.

@@ -116,20 +116,33 @@ impl LinearSvm {
     }
 
     /// Like [`LinearSvm::fit`], under a monitor. A squared loss can `start` from another model.
-    pub fn fit_with(&self, data: Data, start: Option<&LinearModel>, monitor: &mut Monitor) -> Result<Fit<LinearModel>> {
+    pub fn fit_with(
+        &self,
+        data: Data,
+        start: Option<&LinearModel>,
+        monitor: &mut Monitor,
+    ) -> Result<Fit<LinearModel>> {
         let classes = self.check(data)?;
         let problems = self.problems(classes);
-        Crew::watched(self.threads, monitor, problems, |crew| self.fit_on(crew, data, classes, start))
+        Crew::watched(self.threads, monitor, problems, |crew| {
+            self.fit_on(crew, data, classes, start)
+        })
     }
 
     /// Checks the settings and the data, and counts the classes: 1 if there are none.
     pub(crate) fn check(&self, data: Data) -> Result<usize> {
         check_positive("C", self.c)?;
-        ensure!(self.c.is_finite(), "a linear SVM needs a finite C; for a hard margin use a linear kernel");
+        ensure!(
+            self.c.is_finite(),
+            "a linear SVM needs a finite C; for a hard margin use a linear kernel"
+        );
         check_positive("the tolerance", self.tolerance)?;
         check_size("epsilon", self.epsilon)?;
         check_size("the intercept's scaling", self.intercept_scaling)?;
-        ensure!(self.penalty == Penalty::L2 || self.loss.is_squared(), "the L1 penalty needs a squared loss");
+        ensure!(
+            self.penalty == Penalty::L2 || self.loss.is_squared(),
+            "the L1 penalty needs a squared loss"
+        );
         let classes = match self.loss.classifies() {
             true => data.check_classes(&self.class_weights, MAX_CLASSES)?,
             false => data.check_values().map(|()| 1)?,
@@ -143,17 +156,28 @@ impl LinearSvm {
         if classes == 2 || self.loss == Loss::CrammerSinger { 1 } else { classes }
     }
 
-    pub(crate) fn fit_on(&self, crew: &mut Crew, data: Data, classes: usize, start: Option<&LinearModel>) -> Result<Fit<LinearModel>> {
+    pub(crate) fn fit_on(
+        &self,
+        crew: &mut Crew,
+        data: Data,
+        classes: usize,
+        start: Option<&LinearModel>,
+    ) -> Result<Fit<LinearModel>> {
         let (rows, columns) = (Rows::new(data.x, self.intercept_scaling)?, data.x.columns());
         let count = if classes == 2 { 1 } else { classes };
-        let fits = start.is_none_or(|model| model.columns() == columns && model.intercepts().len() == count);
+        let fits = start
+            .is_none_or(|model| model.columns() == columns && model.intercepts().len() == count);
         ensure!(fits, "the model to start from has other columns or classes");
         let (machines, certificates): (Vec<_>, _) = if self.loss == Loss::CrammerSinger {
             let (machines, certificate) = joint::solve(crew, self, &rows, data, classes)?;
             (machines, vec![certificate])
         } else {
             let machines = crew.solve_all(count, count >= crew.seats, |index, crew| {
-                let objective = Objective { svm: self, rows: &rows, targets: self.targets(data, classes, index) };
+                let objective = Objective {
+                    svm: self,
+                    rows: &rows,
+                    targets: self.targets(data, classes, index),
+                };
                 let start = start.map(|model| model.machine(index, self.intercept_scaling));
                 objective.solve(crew, start).inspect(|_| crew.watch.count_solved(1))
             })?;
@@ -161,7 +185,8 @@ impl LinearSvm {
         };
         let intercepts = machines.iter().map(|w| w[columns] * self.intercept_scaling).collect();
         let weights = machines.into_iter().flat_map(|w| w.into_iter().take(columns)).collect();
-        let model = LinearModel::new(self.loss.classifies(), weights, intercepts).map_err(|_| data.x.overflow())?;
+        let model = LinearModel::new(self.loss.classifies(), weights, intercepts)
+            .map_err(|_| data.x.overflow())?;
         Ok(Fit { model: model.with_threads(self.threads), certificates })
     }
 
@@ -173,16 +198,30 @@ impl LinearSvm {
             match classes {
                 1 => Target { low: y - self.epsilon, high: y + self.epsilon, cost },
                 _ if y == positive => Target { low: 1.0, high: f64::INFINITY, cost: weighted() },
-                _ => Target { low: f64::NEG_INFINITY, high: -1.0, cost: if classes == 2 { weighted() } else { cost } },
+                _ => Target {
+                    low: f64::NEG_INFINITY,
+                    high: -1.0,
+                    cost: if classes == 2 { weighted() } else { cost },
+                },
             }
         };
         data.y.iter().enumerate().map(target).collect()
     }
 
     /// Why a solver must end after `iterations`, which took the work of `passes` over all rows.
-    fn halt(&self, crew: &Crew, iterations: u64, passes: f64, violation: f64) -> Result<Option<Stop>> {
+    fn halt(
+        &self,
+        crew: &Crew,
+        iterations: u64,
+        passes: f64,
+        violation: f64,
+    ) -> Result<Option<Stop>> {
         crew.watch.advance(1, violation);
         let spent = self.max_iterations.map_or(passes >= 2000.0, |limit| iterations >= limit);
-        Ok(if crew.watch.poll()? { Some(Stop::Monitor) } else { spent.then_some(Stop::IterationLimit) })
+        Ok(if crew.watch.poll()? {
+            Some(Stop::Monitor)
+        } else {
+            spent.then_some(Stop::IterationLimit)
+        })
     }
 }

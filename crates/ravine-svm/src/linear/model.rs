@@ -21,9 +21,15 @@ impl LinearModel {
     /// From a row of `weights` for each of the `intercepts`.
     pub fn new(classifies: bool, weights: Vec<f64>, intercepts: Vec<f64>) -> Result<Self> {
         let (len, machines) = (weights.len(), intercepts.len());
-        ensure!(machines == 1 || classifies && machines > 1, "the model cannot have {machines} intercepts");
+        ensure!(
+            machines == 1 || classifies && machines > 1,
+            "the model cannot have {machines} intercepts"
+        );
         ensure!(len % machines == 0, "{len} weights do not make {machines} rows");
-        ensure!(weights.iter().chain(&intercepts).all(|x| x.is_finite()), "the model's weights are not finite");
+        ensure!(
+            weights.iter().chain(&intercepts).all(|x| x.is_finite()),
+            "the model's weights are not finite"
+        );
         Ok(Self { classifies, weights, intercepts, threads: 0 })
     }
 
@@ -65,7 +71,8 @@ impl LinearModel {
 
     pub(crate) fn predict_on(&self, crew: &mut Crew, x: &Matrix) -> Result<Vec<f64>> {
         self.evaluate(crew, x, 1, |decisions, out| {
-            let best = (0..decisions.len()).rev().max_by(|&a, &b| decisions[a].total_cmp(&decisions[b]));
+            let best =
+                (0..decisions.len()).rev().max_by(|&a, &b| decisions[a].total_cmp(&decisions[b]));
             out[0] = match *decisions {
                 _ if !decisions.iter().all(|decision| decision.is_finite()) => f64::NAN,
                 [value] if self.classifies => f64::from(value > 0.0),
@@ -75,7 +82,13 @@ impl LinearModel {
         })
     }
 
-    fn evaluate(&self, crew: &mut Crew, x: &Matrix, share: usize, finish: impl Fn(&[f64], &mut [f64]) + Sync) -> Result<Vec<f64>> {
+    fn evaluate(
+        &self,
+        crew: &mut Crew,
+        x: &Matrix,
+        share: usize,
+        finish: impl Fn(&[f64], &mut [f64]) + Sync,
+    ) -> Result<Vec<f64>> {
         let (columns, machines) = (self.columns(), self.intercepts.len());
         x.check_width(columns)?;
         let mut out = vec![0.0; x.rows() * share];
@@ -88,7 +101,10 @@ impl LinearModel {
                     decisions[machine] = dot(x, row, weights) + intercept;
                 }
             }
-            decisions.chunks(machines).zip(out.chunks_mut(share)).for_each(|(row, out)| finish(row, out));
+            decisions
+                .chunks(machines)
+                .zip(out.chunks_mut(share))
+                .for_each(|(row, out)| finish(row, out));
         });
         if out.iter().all(|value| value.is_finite()) { Ok(out) } else { Err(x.overflow()) }
     }

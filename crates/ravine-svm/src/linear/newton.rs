@@ -18,20 +18,28 @@ const MAX_DIRECT: usize = 2048;
 const USUAL_STEPS: usize = 30;
 const MAX_STEPS: usize = 500;
 
-pub(super) fn solve(crew: &mut Crew, objective: &Objective, mut w: Vec<f64>, mut iterations: u64) -> Result<Machine> {
+pub(super) fn solve(
+    crew: &mut Crew,
+    objective: &Objective,
+    mut w: Vec<f64>,
+    mut iterations: u64,
+) -> Result<Machine> {
     let Objective { svm, rows, targets } = objective;
     let gradient = |crew: &mut Crew, w: &[f64], decisions: &[f64], losers: &[u32]| {
-        let pull = |row: usize, sums: &mut [f64]| rows.add(row, -targets[row].pull(decisions[row]), sums);
+        let pull =
+            |row: usize, sums: &mut [f64]| rows.add(row, -targets[row].pull(decisions[row]), sums);
         let mut gradient = rows.sum(crew, losers, rows.width(), pull);
         dense_add(w, 1.0, &mut gradient);
         gradient
     };
     let (mut decisions, mut goal) = (vec![0.0; rows.len()], None);
     if w.iter().any(|&weight| weight != 0.0) {
-        let at_zero = gradient(crew, &vec![0.0; w.len()], &decisions, &objective.losers(&decisions));
+        let at_zero =
+            gradient(crew, &vec![0.0; w.len()], &decisions, &objective.losers(&decisions));
         (goal, decisions) = (Some(dense_dot(&at_zero, &at_zero)), rows.product(crew, &w));
     }
-    let mut system = System { objective, hessian: Vec::new(), summed: Vec::new(), steps: USUAL_STEPS };
+    let mut system =
+        System { objective, hessian: Vec::new(), summed: Vec::new(), steps: USUAL_STEPS };
     let (mut last, first) = (f64::INFINITY, iterations);
     loop {
         let losers = objective.losers(&decisions);
@@ -39,8 +47,14 @@ pub(super) fn solve(crew: &mut Crew, objective: &Objective, mut w: Vec<f64>, mut
         let square = dense_dot(&gradient, &gradient);
         let primal = dense_dot(&w, &w) / 2.0 + objective.losses(&decisions);
         // The second test is liblinear's, so that no fit ends short of where that would.
-        let small = square <= (svm.tolerance * objective.balance()).powi(2) * *goal.get_or_insert(square);
-        let stop = match svm.halt(crew, iterations, 4.0 * (iterations - first) as f64, square / 2.0 / primal)? {
+        let small =
+            square <= (svm.tolerance * objective.balance()).powi(2) * *goal.get_or_insert(square);
+        let stop = match svm.halt(
+            crew,
+            iterations,
+            4.0 * (iterations - first) as f64,
+            square / 2.0 / primal,
+        )? {
             _ if small && square / 2.0 <= svm.tolerance * primal => Some(Stop::Converged),
             _ if primal >= last || primal.is_nan() => Some(Stop::Stalled),
             halt => halt,
@@ -48,7 +62,10 @@ pub(super) fn solve(crew: &mut Crew, objective: &Objective, mut w: Vec<f64>, mut
         if let Some(stop) = stop {
             let violation = gradient.iter().fold(0.0, |most: f64, slope| most.max(slope.abs()));
             let known = objective.certificate(&w, primal, square / 2.0);
-            return Ok((w, Certificate { violation, free: losers.len(), iterations, stop, ..known }));
+            return Ok((
+                w,
+                Certificate { violation, free: losers.len(), iterations, stop, ..known },
+            ));
         }
         let direction = system.solve(crew, &losers, &gradient)?;
         let change = rows.product(crew, &direction);
@@ -60,7 +77,11 @@ pub(super) fn solve(crew: &mut Crew, objective: &Objective, mut w: Vec<f64>, mut
 }
 
 /// The root of the slope along the direction, which is piecewise linear and rises.
-fn line_search(objective: &Objective, [w, direction]: [&[f64]; 2], [decisions, change]: [&[f64]; 2]) -> f64 {
+fn line_search(
+    objective: &Objective,
+    [w, direction]: [&[f64]; 2],
+    [decisions, change]: [&[f64]; 2],
+) -> f64 {
     let (along, length) = (dense_dot(w, direction), dense_dot(direction, direction));
     let (mut step, mut low, mut high) = (1.0, 0.0, f64::INFINITY);
     for _ in 0..50 {
@@ -106,12 +127,15 @@ impl System<'_> {
         let (width, mut wanted) = (rows.width(), vec![false; rows.len()]);
         losers.iter().for_each(|&row| wanted[row as usize] = true);
         self.summed.resize(rows.len(), false);
-        let changed: Vec<_> = (0..rows.len() as u32).filter(|&row| wanted[row as usize] != self.summed[row as usize]).collect();
+        let changed: Vec<_> = (0..rows.len() as u32)
+            .filter(|&row| wanted[row as usize] != self.summed[row as usize])
+            .collect();
         let afresh = changed.len() >= losers.len();
-        let mut sum = rows.sum(crew, if afresh { losers } else { &changed }, width * width, |row, sums| {
-            let factor = targets[row].cost * if wanted[row] { 2.0 } else { -2.0 };
-            rows.add_square(row, factor, sums);
-        });
+        let mut sum =
+            rows.sum(crew, if afresh { losers } else { &changed }, width * width, |row, sums| {
+                let factor = targets[row].cost * if wanted[row] { 2.0 } else { -2.0 };
+                rows.add_square(row, factor, sums);
+            });
         if !afresh {
             dense_add(&self.hessian, 1.0, &mut sum);
         }
@@ -121,7 +145,12 @@ impl System<'_> {
     /// Preconditioned by a blend of the diagonal and the identity, and ended when the quadratic
     /// model's gains level off (Galli and Lin, "A study on truncated Newton methods for linear
     /// classification", 2021).
-    fn conjugate_gradients(&mut self, crew: &mut Crew, losers: &[u32], gradient: &[f64]) -> Result<Vec<f64>> {
+    fn conjugate_gradients(
+        &mut self,
+        crew: &mut Crew,
+        losers: &[u32],
+        gradient: &[f64],
+    ) -> Result<Vec<f64>> {
         let (Objective { rows, targets, .. }, width) = (self.objective, gradient.len());
         let diagonal = rows.sum(crew, losers, width, |row, sums| {
             rows.visit(row, |column, x| sums[column] += 2.0 * targets[row].cost * x * x);
@@ -130,7 +159,8 @@ impl System<'_> {
         let scale = |residual: &[f64]| -> Vec<f64> {
             residual.iter().zip(&diagonal).map(|(r, d)| r / (1.0 + blend * d)).collect()
         };
-        let (mut solution, mut residual) = (vec![0.0; width], gradient.iter().map(|g| -g).collect::<Vec<_>>());
+        let (mut solution, mut residual) =
+            (vec![0.0; width], gradient.iter().map(|g| -g).collect::<Vec<_>>());
         let mut direction = scale(&residual);
         let (mut square, mut gained) = (dense_dot(&residual, &direction), 0.0);
         for taken in 1..=MAX_STEPS {

@@ -88,7 +88,11 @@ impl Objective<'_> {
     pub fn losses(&self, decisions: &[f64]) -> f64 {
         let squared = self.svm.loss.is_squared();
         let loss = |slack: f64| if squared { slack * slack } else { slack.abs() };
-        self.targets.iter().zip(decisions).map(|(target, &f)| target.cost * loss(target.slack(f))).sum()
+        self.targets
+            .iter()
+            .zip(decisions)
+            .map(|(target, &f)| target.cost * loss(target.slack(f)))
+            .sum()
     }
 
     /// The rows that have a loss.
@@ -105,13 +109,23 @@ impl Objective<'_> {
     /// liblinear's factor on a primal solver's tolerance: the share of the smaller class.
     pub fn balance(&self) -> f64 {
         let count = |keep: fn(&&Target) -> bool| self.targets.iter().filter(keep).count();
-        let fewer = count(|target| target.low.is_finite()).min(count(|target| target.high.is_finite()));
+        let fewer =
+            count(|target| target.low.is_finite()).min(count(|target| target.high.is_finite()));
         fewer.max(1) as f64 / self.targets.len() as f64
     }
 
     /// A certificate with the objectives and settings filled in.
     pub fn certificate(&self, w: &[f64], primal: f64, gap: f64) -> Certificate {
         let (margin, c, epsilon) = (dense_dot(w, w).sqrt().recip(), self.svm.c, self.svm.epsilon);
-        Certificate { primal, dual: primal - gap, gap, margin, c, epsilon, stop: Stop::Converged, ..Default::default() }
+        Certificate {
+            primal,
+            dual: primal - gap,
+            gap,
+            margin,
+            c,
+            epsilon,
+            stop: Stop::Converged,
+            ..Default::default()
+        }
     }
 }

@@ -22,14 +22,22 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(x: &'a Matrix, constant: f64) -> Result<Self> {
-        let hollow = x.pattern().is_none() && x.nonzeros(0..x.rows()) * HOLLOW < x.rows() * x.columns();
+        let hollow =
+            x.pattern().is_none() && x.nonzeros(0..x.rows()) * HOLLOW < x.rows() * x.columns();
         let x = match hollow {
             true => typed!(x.values(), values => compress(values, x.columns()))?,
             false => x.view(),
         };
-        let norm = |row| constant * constant + typed!(x.values(), v => dense_dot(&v[x.span(row)], &v[x.span(row)]));
+        let norm = |row| {
+            constant * constant
+                + typed!(x.values(), v => dense_dot(&v[x.span(row)], &v[x.span(row)]))
+        };
         let norms: Vec<_> = (0..x.rows()).map(norm).collect();
-        if norms.iter().all(|&norm| norm < 1e100) { Ok(Self { x, constant, norms }) } else { Err(x.overflow()) }
+        if norms.iter().all(|&norm| norm < 1e100) {
+            Ok(Self { x, constant, norms })
+        } else {
+            Err(x.overflow())
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -56,7 +64,9 @@ impl<'a> Rows<'a> {
     pub fn add(&self, row: usize, factor: f64, w: &mut [f64]) {
         match self.x.pattern() {
             Some(_) => self.x.visit(row, |column, x| w[column] += factor * x),
-            None => typed!(self.x.values(), values => dense_add(&values[self.x.span(row)], factor, w)),
+            None => {
+                typed!(self.x.values(), values => dense_add(&values[self.x.span(row)], factor, w))
+            }
         }
         w[self.x.columns()] += factor * self.constant;
     }
@@ -89,20 +99,32 @@ impl<'a> Rows<'a> {
     /// `X w`.
     pub fn product(&self, crew: &mut Crew, w: &[f64]) -> Vec<f64> {
         let mut out = vec![0.0; self.len()];
-        crew.each(16 * self.len() * self.cells(), out.chunks_mut(TASK).enumerate(), |(task, out), _| {
-            (task * TASK..).zip(out).for_each(|(row, out)| *out = self.dot(row, w));
-        });
+        crew.each(
+            16 * self.len() * self.cells(),
+            out.chunks_mut(TASK).enumerate(),
+            |(task, out), _| {
+                (task * TASK..).zip(out).for_each(|(row, out)| *out = self.dot(row, w));
+            },
+        );
         out
     }
 
     /// What `add(row, sums)` makes of `len` zeros over some rows. They are summed in runs that
     /// depend only on the shape, so that threads change no bit.
-    pub fn sum(&self, crew: &mut Crew, rows: &[u32], len: usize, add: impl Fn(usize, &mut [f64]) + Sync) -> Vec<f64> {
+    pub fn sum(
+        &self,
+        crew: &mut Crew,
+        rows: &[u32],
+        len: usize,
+        add: impl Fn(usize, &mut [f64]) + Sync,
+    ) -> Vec<f64> {
         let cells = rows.len() * self.cells();
         let runs = 1 << (cells / (8 * len).max(1 << 15)).clamp(1, 16).ilog2();
         let mut sums = vec![vec![0.0; len]; runs];
         let tasks = rows.chunks(rows.len().div_ceil(runs).max(1)).zip(&mut sums);
-        crew.each(32 * cells, tasks, |(rows, sums), _| rows.iter().for_each(|&row| add(row as usize, sums)));
+        crew.each(32 * cells, tasks, |(rows, sums), _| {
+            rows.iter().for_each(|&row| add(row as usize, sums))
+        });
         let total = sums.into_iter().reduce(|mut total, part| {
             dense_add(&part, 1.0, &mut total);
             total
@@ -145,7 +167,8 @@ pub(super) fn dot(x: &Matrix, row: usize, w: &[f64]) -> f64 {
 #[inline]
 fn sparse_dot<T: Real>(indices: &[u32], values: &[T], w: &[f64]) -> f64 {
     let term = |index: u32, x: T| w.get(index as usize).map_or(0.0, |weight| weight * x.to_f64());
-    let ((indices, last_indices), (values, last_values)) = (indices.as_chunks::<4>(), values.as_chunks::<4>());
+    let ((indices, last_indices), (values, last_values)) =
+        (indices.as_chunks::<4>(), values.as_chunks::<4>());
     let mut sums = [0.0; 4];
     for (indices, values) in indices.iter().zip(values) {
         sums = std::array::from_fn(|k| sums[k] + term(indices[k], values[k]));

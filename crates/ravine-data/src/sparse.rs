@@ -1,0 +1,39 @@
+//! Labelled rows that list only their cells that are not zero.
+
+/// The rows of a LIBSVM file. A cell's column is its index as written, so a file that counts from 1
+/// leaves column 0 empty, and files that count from 0 and from 1 never disagree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SparseRows {
+    /// What messages call the rows: usually their file.
+    pub source: String,
+    /// Each row's line in that file.
+    pub lines: Vec<u32>,
+    /// Each row's label, or NaN if it has none.
+    pub labels: Vec<f64>,
+    /// Row `r` has the cells `starts[r]..starts[r + 1]`.
+    pub starts: Vec<usize>,
+    /// Each cell's column. They rise within a row.
+    pub indices: Vec<u32>,
+    /// Each cell's number.
+    pub values: Vec<f64>,
+    /// One more than the largest index.
+    pub columns: usize,
+}
+
+impl SparseRows {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// A row's cells, each with its column.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        (self.starts[row]..self.starts[row + 1])
+            .map(|at| (self.indices[at] as usize, self.values[at]))
+    }
+
+    /// The file and line of a row, for a message.
+    pub fn place(&self, row: usize) -> String {
+        format!("{}, line {}", self.source, self.lines[row])
+    }
+}
