@@ -167,7 +167,9 @@ def save(folder: Path, data: tuple, kind: str, settings: dict) -> None:
             matrix = csr_matrix(matrix).sorted_indices()
             matrix.indptr.astype("<u8").tofile(folder / f"{name}.starts")
             matrix.indices.astype("<u4").tofile(folder / f"{name}.indices")
-        (matrix.data if issparse(matrix) else matrix).astype("<f4").tofile(folder / f"{name}.values")
+        (matrix.data if issparse(matrix) else matrix).astype("<f4").tofile(
+            folder / f"{name}.values"
+        )
     case = settings | {"kind": kind, "columns": x.shape[1]}
     (folder / "case.json").write_text(json.dumps(case))
 
@@ -192,7 +194,9 @@ def main(peer: str, *cases: str) -> None:
         run = run_ravine if peer == "ravine" else partial(run_peer, peer)
         figures, model = run(data, kind, settings)
         objective = (primal_objective if linear else dual_objective)(model, *data[:2], settings)
-        print(json.dumps({"peer": peer, "case": case, **figures, "objective": objective}), flush=True)
+        print(
+            json.dumps({"peer": peer, "case": case, **figures, "objective": objective}), flush=True
+        )
 
 
 if __name__ == "__main__":

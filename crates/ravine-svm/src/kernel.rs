@@ -108,6 +108,17 @@ impl Kernel {
         }
     }
 
+    /// Any other value that is not finite shows in the solver's residuals.
+    pub(crate) fn check_diagonal(&self, x: &Matrix) -> Result<()> {
+        let Self::Custom(Closure(function)) = self else { return Ok(()) };
+        let mut cells = vec![0.0; x.columns()];
+        let finite = (0..x.rows()).all(|row| {
+            x.expand(row, &mut cells);
+            function(&cells, &cells).is_finite()
+        });
+        if finite { Ok(()) } else { Err(self.overflow(x)) }
+    }
+
     /// The error for a kernel value of these rows that is not finite.
     pub(crate) fn overflow(&self, x: &Matrix) -> Error {
         match self {

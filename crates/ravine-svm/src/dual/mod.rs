@@ -18,5 +18,4 @@ mod solver;
 mod variable;
 
 pub(crate) use self::problem::{Problem, Solution};
-pub(crate) use self::solver::knob;
 use self::variable::{Extremes, Variable};

@@ -16,17 +16,12 @@ use super::{Extremes, Variable};
 use crate::crew::Crew;
 use crate::{Error, Result, Stop};
 
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    use std::sync::LazyLock;
-    static K: LazyLock<Vec<(String, f64)>> = LazyLock::new(|| {
-        std::env::vars()
-            .filter(|v| v.0.starts_with("K_"))
-            .map(|(k, v)| (k[2..].to_string(), v.parse().unwrap()))
-            .collect()
-    });
-    K.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}
-
+/// The most variables in a working set. Its block of kernel values stays near the L2 cache.
+const SET: usize = 512;
+/// A round, and a nested problem, end at this share of the violation that they started with.
+const REDUCTION: f64 = 0.1;
+/// Variables are set aside only if that leaves at most this share of them.
+const KEPT: f64 = 0.7;
 /// A group of the working set is padded to a multiple of this: a cache line of `f32`.
 const PADDING: usize = 16;
 /// An unbounded coefficient of this size shows that the problem has no solution.
@@ -129,9 +124,6 @@ impl<'a> Solver<'a> {
         range: Range<usize>,
     ) -> Result<()> {
         let Self { points, variables, residuals, .. } = self;
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!("   update {} x {range:?}", moves.len());
-        }
         self.engine.update(crew, Update { moves, range, points, variables, residuals })
     }
 
@@ -143,15 +135,12 @@ impl<'a> Solver<'a> {
             if violation <= tolerance || self.halt.is_some() {
                 return Ok(());
             }
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!("len {len} viol {violation:.4} it {}", self.iterations);
-            }
             if crew.watch.poll()? {
                 self.halt = Some(Stop::Monitor);
             } else if self.iterations >= self.max_iterations {
                 self.halt = Some(Stop::IterationLimit);
             } else if let Some(active) = self.shrink(len, &extremes) {
-                self.nest(crew, active..len, tolerance.max(knob("NEST", 0.1) * violation))?;
+                self.nest(crew, active..len, tolerance.max(REDUCTION * violation))?;
             } else {
                 self.round(crew, len, &extremes, violation, tolerance)?;
             }
@@ -178,16 +167,12 @@ impl<'a> Solver<'a> {
 
     /// Moves the unsettled variables to the front and counts them, if enough others are settled.
     fn shrink(&mut self, len: usize, extremes: &[Extremes]) -> Option<usize> {
-        if !self.shrinking || len <= self.set_size(len) {
+        if !self.shrinking || len <= SET {
             return None;
         }
-        let inset = |extremes: &Extremes| {
-            let inset = knob("INSET", 0.0) * extremes.violation();
-            Extremes { rising: extremes.rising - inset, falling: extremes.falling + inset }
-        };
-        let unsettled = self.contenders(len, &extremes.iter().map(inset).collect::<Vec<_>>());
+        let unsettled = self.contenders(len, extremes);
         let active = unsettled.iter().filter(|&&flag| flag).count();
-        (active as f64 <= knob("KEEP", 0.7) * len as f64).then(|| self.bring_forward(&unsettled))
+        (active as f64 <= KEPT * len as f64).then(|| self.bring_forward(&unsettled))
     }
 
     fn contenders(&self, len: usize, limits: &[Extremes]) -> Vec<bool> {
@@ -221,27 +206,21 @@ impl<'a> Solver<'a> {
         active
     }
 
-    fn set_size(&self, len: usize) -> usize {
-        let _ = len;
-        knob("Q", 512.0) as usize
-    }
-
     /// The worst violators, after the variables that the last round left.
     fn choose(&mut self, len: usize, extremes: &[Extremes]) -> Vec<usize> {
-        let size = self.set_size(len);
-        if len <= size {
+        if len <= SET {
             return (0..len).collect();
         }
         let mut set = std::mem::take(&mut self.carried);
-        set.truncate((size as f64 * knob("CARRY", 0.5)) as usize);
+        set.truncate(SET / 2);
         set.iter().for_each(|&at| self.chosen[at] = true);
-        let count = size / (2 * self.offsets.len());
+        let count = SET / (2 * self.offsets.len());
         let lists: Vec<_> = (self.offsets.iter().zip(extremes))
             .flat_map(|(offsets, &extremes)| offsets.worst(&self.residuals[..len], extremes, count))
             .collect();
         let carried = set.len();
         for &at in (0..count).flat_map(|rank| lists.iter().filter_map(move |list| list.get(rank))) {
-            if set.len() < size && !std::mem::replace(&mut self.chosen[at], true) {
+            if set.len() < SET && !std::mem::replace(&mut self.chosen[at], true) {
                 set.push(at);
             }
         }
@@ -282,12 +261,9 @@ impl<'a> Solver<'a> {
         let chosen = self.choose(len, extremes);
         let mut set = self.working_set(&chosen, extremes);
         let whole = chosen.len() == len;
-        let (fraction, patience) = if whole {
-            (1e-4, 100_000)
-        } else {
-            (knob("INNER", 0.1), (knob("PATIENCE", 4.0) * chosen.len() as f64) as u64)
-        };
-        let goal = (fraction * violation).max(knob("UNDER", 0.5) * tolerance);
+        let (fraction, patience) =
+            if whole { (1e-4, 100_000) } else { (REDUCTION, 4 * chosen.len() as u64) };
+        let goal = (fraction * violation).max(tolerance / 2.0);
         let limit = patience.min(self.max_iterations - self.iterations);
         let taken = self.engine.optimise(crew, &self.points, &mut set, (goal, limit));
         self.iterations += taken;

@@ -49,6 +49,7 @@ pub(crate) struct Space<'a> {
 impl<'a> Space<'a> {
     /// Kernel values may have an error of `allowed`.
     pub fn new(x: &'a Matrix, kernel: &'a Kernel, allowed: f64) -> Result<Self> {
+        kernel.check_diagonal(x)?;
         let x = x.view();
         let (layout, prepared) = Prepared::new(&x, kernel, allowed)?;
         Ok(Self { x, kernel, layout, prepared, promoted: OnceLock::new() })

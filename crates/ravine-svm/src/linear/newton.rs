@@ -9,7 +9,6 @@ use super::Machine;
 use super::objective::Objective;
 use super::rows::{dense_add, dense_dot};
 use crate::crew::Crew;
-use crate::dual::knob;
 use crate::{Certificate, Result, Stop};
 
 /// The most weights for which the Hessian is stored: 32 MiB.
@@ -17,6 +16,10 @@ const MAX_DIRECT: usize = 2048;
 /// The conjugate gradient steps to expect, until more have been seen.
 const USUAL_STEPS: usize = 30;
 const MAX_STEPS: usize = 500;
+/// The share of the Hessian's diagonal in the preconditioner.
+const BLEND: f64 = 0.01;
+/// Steps end with one that gains this share of the mean gain so far.
+const LEVELLED: f64 = 0.3;
 
 pub(super) fn solve(
     crew: &mut Crew,
@@ -155,9 +158,8 @@ impl System<'_> {
         let diagonal = rows.sum(crew, losers, width, |row, sums| {
             rows.visit(row, |column, x| sums[column] += 2.0 * targets[row].cost * x * x);
         });
-        let blend = knob("BLEND", 0.01);
         let scale = |residual: &[f64]| -> Vec<f64> {
-            residual.iter().zip(&diagonal).map(|(r, d)| r / (1.0 + blend * d)).collect()
+            residual.iter().zip(&diagonal).map(|(r, d)| r / (1.0 + BLEND * d)).collect()
         };
         let (mut solution, mut residual) =
             (vec![0.0; width], gradient.iter().map(|g| -g).collect::<Vec<_>>());
@@ -176,7 +178,7 @@ impl System<'_> {
             dense_add(&image, -step, &mut residual);
             gained += step * square;
             self.steps = self.steps.max(taken);
-            if taken as f64 * step * square <= knob("ETA", 0.3) * gained || crew.watch.poll()? {
+            if taken as f64 * step * square <= LEVELLED * gained || crew.watch.poll()? {
                 break;
             }
             let mut next = scale(&residual);

@@ -53,7 +53,7 @@ fn libsvm_finds_the_same_machines_and_each_reads_the_others() {
         Kernel::Linear,
         Kernel::Polynomial { degree: 3, gamma, coef0 },
         Kernel::Rbf { gamma },
-        Kernel::Sigmoid { gamma, coef0 },
+        Kernel::Sigmoid { gamma, coef0: -1.0 },
     ];
     for (s, formulation) in FORMULATIONS.into_iter().enumerate() {
         write_rows(folder, &sample.rows, sample.targets(formulation));
@@ -62,9 +62,11 @@ fn libsvm_finds_the_same_machines_and_each_reads_the_others() {
             if formulation == Formulation::OneClass && t != 2 {
                 continue;
             }
+            // With a positive coef0 a sigmoid has several local optima.
+            let r = if t == 3 { -1.0 } else { coef0 };
             let b = u8::from(formulation.classifies());
             let train = format!(
-                "svm-train -s {s} -t {t} -g 0.1 -r 0.2 -c 2 -n 0.6 -e 1e-7 -b {b} data theirs"
+                "svm-train -s {s} -t {t} -g 0.1 -r {r} -c 2 -n 0.6 -e 1e-7 -b {b} data theirs"
             );
             let Some(_) = run(folder, &train) else { return };
             let svm = Svm {
