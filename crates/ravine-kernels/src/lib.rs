@@ -24,7 +24,7 @@ pub use flush::FlushSubnormals;
 pub use fused::{Fold, Fused, Instruction, Operand, Role};
 pub use isa::Isa;
 pub use kernel::{Kernel, Part, Scratch};
-pub use memory::{Place, Spaces};
+pub use memory::{Place, Spaces, prefetch};
 pub use multiplier::Multiplier;
 pub use op::Op;
 pub use product::{Factor, Product};
