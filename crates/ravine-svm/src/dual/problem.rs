@@ -122,7 +122,11 @@ impl Problem {
         let mut left = [sum, -sum];
         for variable in &mut variables {
             let left = &mut left[usize::from(variable.group)];
-            variable.beta = left.clamp(variable.low, variable.high);
+            // What only rounding has left over must not make a free variable.
+            let wanted = if left.abs() > 1e-13 * sum { *left } else { 0.0 };
+            let most = (wanted * (1.0 + 1e-11)).clamp(variable.low, variable.high);
+            let is_bound = most == variable.low || most == variable.high;
+            variable.beta = if is_bound { most } else { wanted };
             *left -= variable.beta;
         }
         Ok(variables)

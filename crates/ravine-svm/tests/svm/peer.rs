@@ -66,12 +66,12 @@ fn libsvm_finds_the_same_machines_and_each_reads_the_others() {
             let r = if t == 3 { -1.0 } else { coef0 };
             let b = u8::from(formulation.classifies());
             let train = format!(
-                "svm-train -s {s} -t {t} -g 0.1 -r {r} -c 2 -n 0.6 -e 1e-7 -b {b} data theirs"
+                "svm-train -s {s} -t {t} -g 0.1 -r {r} -c 2 -n 0.617 -e 1e-7 -b {b} data theirs"
             );
             let Some(_) = run(folder, &train) else { return };
             let svm = Svm {
                 c: 2.0,
-                nu: 0.6,
+                nu: 0.617,
                 tolerance: 1e-7,
                 probabilities: b == 1,
                 ..Svm::new(formulation, kernel.clone())
