@@ -21,6 +21,9 @@ pub enum Error {
         /// The first of the steps that failed, counted from 1.
         step: u64,
     },
+    /// A second derivative, or a Jacobian, is infinite or NaN.
+    #[error("the derivatives are not finite at this point")]
+    NotFinite,
     /// The caller's own objective or operator failed.
     #[error(transparent)]
     Callback(Arc<dyn std::error::Error + Send + Sync>),

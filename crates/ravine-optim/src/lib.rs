@@ -24,6 +24,8 @@
 #![forbid(unsafe_code)]
 
 mod batched;
+#[cfg(feature = "curvature")]
+pub mod curvature;
 mod dataset;
 mod epoch;
 mod error;
@@ -50,7 +52,7 @@ pub use error::{Error, Result};
 pub use flow::{Flow, gradient_flow};
 pub use minimize::{Descent, Path, Stop, minimize};
 pub use objective::{Objective, Residuals};
-pub use operator::{Operator, Product, Term};
+pub use operator::{Interruptible, Operator, Product, Term};
 pub use patience::Patience;
 pub use rule::{Chain, Now, Rule, Update, Weight};
 pub use schedule::Schedule;

@@ -2,7 +2,7 @@
 
 use ravine_graph::Dtype;
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// A symmetric matrix, such as a Hessian, that can multiply a vector.
 pub trait Operator {
@@ -43,5 +43,31 @@ impl<F: FnMut(&[f64], &mut [f64]) -> Result<()>> Operator for Product<F> {
 
     fn apply(&mut self, v: &[f64], product: &mut [f64]) -> Result<()> {
         self.1(v, product)
+    }
+}
+
+/// An operator that asks before each product, and fails with [`Error::Interrupted`] on a no.
+pub struct Interruptible<'a> {
+    /// The matrix.
+    pub operator: Box<dyn Operator + 'a>,
+    /// The question.
+    pub keep_going: &'a mut dyn FnMut() -> bool,
+}
+
+impl Operator for Interruptible<'_> {
+    fn size(&self) -> usize {
+        self.operator.size()
+    }
+
+    fn apply(&mut self, v: &[f64], product: &mut [f64]) -> Result<()> {
+        if (self.keep_going)() { self.operator.apply(v, product) } else { Err(Error::Interrupted) }
+    }
+
+    fn dtype(&self) -> Dtype {
+        self.operator.dtype()
+    }
+
+    fn terms(&mut self, v: &[f64]) -> Result<Vec<Term>> {
+        self.operator.terms(v)
     }
 }

@@ -50,13 +50,11 @@ pub(super) fn strong_wolfe(
         };
         trials += 1;
         let trial = Trial { step, value: point.value, slope: dot(&point.gradient, direction) };
-        let has_fallen = trial.value <= start.value + step * promised;
+        let has_fallen = point.gain_over(from, step * start.slope) >= DECREASE;
         let is_flatter = trial.slope.abs() <= -FLATTENING * start.slope;
-        let is_progress =
-            if point.ties_with(from) { point.is_better_than(from) } else { has_fallen };
-        if is_progress && is_flatter {
+        if has_fallen && is_flatter {
             return Ok(Some(point));
-        } else if point.value < lowest.as_ref().unwrap_or(from).value {
+        } else if point.value < lowest.as_ref().unwrap_or(from).value && !point.ties_with(from) {
             lowest = Some(point);
         }
 

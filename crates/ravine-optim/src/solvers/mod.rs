@@ -14,12 +14,19 @@
 //! # Ok::<(), ravine_optim::Error>(())
 //! ```
 
+mod fit;
+mod hessian_free;
 mod lbfgs;
+mod levenberg;
 mod line_search;
+mod newton;
+mod normal;
 mod probe;
+mod region;
 mod search;
 mod solver;
 
+pub use fit::{Fit, least_squares};
 pub use probe::Point;
 pub use search::{Search, Solution};
 pub use solver::{Method, Solver};

@@ -1,7 +1,7 @@
 //! The objective as a method sees it: counted, limited, and open to interruption.
 
 use crate::vector::{is_finite, norm};
-use crate::{Error, Objective, Result, Stop};
+use crate::{Error, Interruptible, Objective, Operator, Result, Stop};
 
 /// A place, with the objective's value and gradient there.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,11 @@ pub struct Point {
 pub(super) trait Iterate {
     /// The next point. After an interruption it may be asked again from the same one.
     fn step(&mut self, probe: &mut Probe, from: &Point) -> Result<Point, Halt>;
+
+    /// A lower point than one at which the gradient vanishes, if the method knows of any.
+    fn escape(&mut self, _probe: &mut Probe, _from: &Point) -> Result<Point, Halt> {
+        Err(Halt::Stop(Stop::Stalled))
+    }
 }
 
 /// Why an iteration gave no point.
@@ -55,14 +60,25 @@ impl Point {
         (self.value - other.value).abs() <= 1e-13 * other.value.abs()
     }
 
-    /// Near a minimum the values tie long before the gradient vanishes, and then it must decide.
-    pub(super) fn is_better_than(&self, other: &Self) -> bool {
-        self.value < other.value
-            || self.ties_with(other) && norm(&self.gradient) < 0.9 * norm(&other.gradient)
+    /// The decrease from another point, as a share of what was predicted. Near a minimum the
+    /// values tie long before the gradient vanishes, and then that decides between 1 and 0.
+    pub(super) fn gain_over(&self, other: &Self, predicted: f64) -> f64 {
+        match self.ties_with(other) {
+            true => f64::from(norm(&self.gradient) < 0.9 * norm(&other.gradient)),
+            false => (other.value - self.value) / predicted.abs(),
+        }
     }
 }
 
 impl Probe<'_> {
+    /// One of the objective's matrices, whose products can be interrupted.
+    pub fn watching<'a>(
+        &'a mut self,
+        matrix: impl FnOnce(&'a mut dyn Objective) -> Result<Box<dyn Operator + 'a>>,
+    ) -> Result<Interruptible<'a>> {
+        Ok(Interruptible { operator: matrix(self.objective)?, keep_going: self.keep_going })
+    }
+
     pub fn at(&mut self, x: Vec<f64>) -> Result<Option<Point>, Halt> {
         if self.tally.evaluations >= self.tally.most_evaluations {
             return Err(Halt::Stop(Stop::Evaluations));
@@ -82,6 +98,7 @@ impl From<Error> for Halt {
     fn from(error: Error) -> Self {
         match error {
             Error::Interrupted => Self::Stop(Stop::Interrupted),
+            Error::NotFinite => Self::Stop(Stop::Diverged),
             error => Self::Error(error),
         }
     }

@@ -57,12 +57,11 @@ impl Search {
         }
         let Self { solver, method, point, tally, .. } = self;
         let mut probe = Probe { objective, keep_going: &mut keep_going, tally };
-        let next = if largest_magnitude(&point.gradient) <= solver.gradient_tolerance {
-            Err(Halt::Stop(Stop::Converged))
-        } else if self.iterations >= solver.iterations {
-            Err(Halt::Stop(Stop::Steps))
-        } else {
-            method.step(&mut probe, point)
+        let is_flat = largest_magnitude(&point.gradient) <= solver.gradient_tolerance;
+        let next = match (self.iterations < solver.iterations, is_flat) {
+            (false, _) => Err(Halt::Stop(Stop::Steps)),
+            (true, false) => method.step(&mut probe, point),
+            (true, true) => method.escape(&mut probe, point),
         };
         match next {
             Ok(next) => {
@@ -72,9 +71,10 @@ impl Search {
                 self.iterations += 1;
                 Ok(None)
             }
+            Err(Halt::Stop(Stop::Interrupted)) => Ok(Some(Stop::Interrupted)),
             Err(Halt::Stop(stop)) => {
-                self.stop = (stop != Stop::Interrupted).then_some(stop);
-                Ok(Some(stop))
+                self.stop = Some(if is_flat { Stop::Converged } else { stop });
+                Ok(self.stop)
             }
             Err(Halt::Error(error)) => Err(error),
         }

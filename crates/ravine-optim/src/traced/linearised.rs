@@ -10,6 +10,8 @@ use crate::{Operator, Product, Result};
 pub(super) struct Linearised {
     graph: Graph,
     point: Params,
+    /// Any other parameters that the function reads.
+    pub fixed: Params,
     /// The directions, and the plans of each output that is linear in one.
     directions: [Params; 2],
     linear: Vec<Option<Split>>,
@@ -42,7 +44,8 @@ impl Linearised {
             derive(y, x.tensor(), [tensors(&directions[Along::Input as usize])[0], u.tensor()])
         })?;
         let linear = graph.outputs.iter().map(|_| None).collect();
-        Ok(Self { graph, point, directions, linear, plain: Vec::new() })
+        let fixed = Params::new(Dtype::F64, 0);
+        Ok(Self { graph, point, fixed, directions, linear, plain: Vec::new() })
     }
 
     /// How many numbers the function takes, or gives.
@@ -57,7 +60,7 @@ impl Linearised {
 
     /// Computes these outputs at `x`.
     pub fn run(&mut self, outputs: &'static [usize], x: &[f64]) -> Result<&Runner> {
-        let Self { graph, point, directions: [v, u], plain, .. } = self;
+        let Self { graph, point, fixed, directions: [v, u], plain, .. } = self;
         unflatten(point, x)?;
         let known = plain.iter().position(|(known, _)| *known == outputs);
         let index = known.unwrap_or_else(|| {
@@ -67,7 +70,7 @@ impl Linearised {
             plain.len() - 1
         });
         let runner = &mut plain[index].1;
-        runner.run(&[point, v, u], &mut [])?;
+        runner.run(&[point, fixed, v, u], &mut [])?;
         Ok(runner)
     }
 
@@ -78,14 +81,14 @@ impl Linearised {
         along: Along,
         x: &[f64],
     ) -> Result<impl FnMut(&[f64], &mut [f64]) -> Result<()> + use<'_>> {
-        let Self { graph, point, directions, linear, .. } = self;
+        let Self { graph, point, fixed, directions, linear, .. } = self;
         unflatten(point, x)?;
         let split = linear[output]
             .get_or_insert_with(|| Split::of_output(graph, output, &directions[along as usize]));
-        split.linearise(&[point, &directions[0], &directions[1]])?;
+        split.linearise(&[point, fixed, &directions[0], &directions[1]])?;
         Ok(move |direction: &[f64], product: &mut [f64]| {
             unflatten(&mut directions[along as usize], direction)?;
-            split.apply.run(&[point, &directions[0], &directions[1]], &mut [])?;
+            split.apply.run(&[point, fixed, &directions[0], &directions[1]], &mut [])?;
             Collect::Write(1.0).outputs(&split.apply, product);
             Ok(())
         })

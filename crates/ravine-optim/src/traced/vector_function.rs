@@ -1,6 +1,6 @@
 //! A traced function from a vector to several numbers.
 
-use ravine_graph::{Tensor, grad, jvp, vjp};
+use ravine_graph::{Dtype, Params, Tensor, Values, grad, jvp, vjp};
 
 use super::flat::Collect;
 use super::linearised::{Along, Linearised};
@@ -41,6 +41,17 @@ impl VectorFunction {
             vec![gradient, value, hessian, gauss_newton, r, forward(r), reverse(u), bend]
         };
         Linearised::new(len, f, derive).map(Self)
+    }
+
+    /// Supplies the parameters that the function reads, such as a network's weights. They are
+    /// copied in double precision.
+    pub fn reading(mut self, params: &Params) -> Self {
+        self.0.fixed = params.clone();
+        for param in params.iter() {
+            self.0.fixed[param] = Values::zeros(Dtype::F64, params[param].len());
+            self.0.fixed[param].copy_from(&params[param]);
+        }
+        self
     }
 
     /// The Jacobian's shape: how many numbers the function gives, and how many it takes.
