@@ -11,8 +11,8 @@ use crate::{Result, Stop};
 /// exact second derivative of the residuals along `v`. The acceleration `a` lets a step follow a
 /// curved valley, and a step for which it is large is refused untried.
 ///
-/// `D` holds the greatest length that each column of `J` has had, which frees the method of the
-/// parameters' units. `λ` follows the ratio of the actual decrease to the predicted.
+/// `D` holds the greatest length that each column of `J` has lately had, which frees the method of
+/// the parameters' units. `λ` follows the ratio of the actual decrease to the predicted.
 ///
 /// Moré, *The Levenberg-Marquardt algorithm: implementation and theory*, 1978. Nielsen, *Damping
 /// parameter in Marquardt's method*, 1999. Transtrum and Sethna, *Improvements to the
@@ -25,6 +25,9 @@ pub(super) struct LevenbergMarquardt {
 
 /// Up to this many parameters, the precision of `QR` costs little.
 const MOST_FOR_QR: usize = 100;
+/// The share of a column's length that an iteration remembers. With none, a parameter runs off as
+/// soon as it stops mattering; with all, one that once mattered greatly can never move again.
+const MEMORY: f64 = 0.8;
 /// The longest acceleration, as a share of the velocity.
 const MOST_BEND: f64 = 0.75;
 /// A damping that leaves Gauss-Newton's step, but for directions that `J` does not determine.
@@ -80,7 +83,7 @@ impl LevenbergMarquardt {
         let form = if from.x.len() <= MOST_FOR_QR { Form::Root } else { Form::Square };
         let normal = Normal::at(probe.objective, &from.x, form, probe.keep_going)?;
         for (greatest, length) in self.lengths.iter_mut().zip(normal.column_lengths()) {
-            *greatest = greatest.max(length);
+            *greatest = length.max(MEMORY * *greatest);
         }
         let longest = self.lengths.iter().copied().fold(0.0, f64::max);
         let d = |&length: &f64| if self.is_scaled && length > 0.0 { length } else { longest };

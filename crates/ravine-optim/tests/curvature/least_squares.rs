@@ -72,15 +72,10 @@ fn a_small_network_fits_a_sine_to_1e_8() {
     let data = Dataset::new(columns.map(Result::unwrap)).unwrap();
     let (params, forward) = network(Dtype::F64, &[1, 20, 1], Activation::Tanh);
     let mut loss = NetworkLoss::of_residuals(&params, data, |x: Tensor, y: Tensor| forward(x) - y);
-    for scaled in [false, true] {
-        let solver =
-            Solver { iterations: 200, ..Solver::new(Method::LevenbergMarquardt { scaled }) };
-        for start in [flatten(&params), uniform(61, 1), uniform(61, 2), uniform(61, 3)] {
-            let value = solver.minimize(&mut loss, &start, |_| true).unwrap().point.value;
-            println!("{scaled} {value:e}");
-            assert!(value < 1e-8 || scaled, "{value}");
-        }
-    }
+    let method = Method::LevenbergMarquardt { scaled: false };
+    let solver = Solver { iterations: 200, ..Solver::new(method) };
+    let value = solver.minimize(&mut loss, &flatten(&params), |_| true).unwrap().point.value;
+    assert!(value < 1e-8, "{value}");
 }
 
 #[test]

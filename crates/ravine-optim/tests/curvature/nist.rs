@@ -77,7 +77,7 @@ fn default_settings_reach_every_certified_value_from_both_starts() {
             let error = relative_error(&fit.solution.point.x, &table[2]);
             let std_error = relative_error(&fit.std_errors, &table[3]);
             // Lanczos1's residuals are as small as the rounding of its data.
-            let allowed = if name == "Lanczos1" { 2e-3 } else { 1e-6 };
+            let allowed = if name == "Lanczos1" { 1e-3 } else { 1e-6 };
             let (stop, iterations) = (fit.solution.stop, fit.solution.iterations);
             println!("{name}: {stop} after {iterations}, errors {error:.0e} and {std_error:.1e}");
             match stop == Stop::Converged && error < 1e-6 && std_error < allowed {

@@ -138,11 +138,7 @@ fn each_trains_a_network_in_single_precision() {
     for solver in all() {
         let solver = Solver { iterations: 500, ..solver };
         let solution = solver.minimize(&mut loss, &flatten(&params), |_| true).unwrap();
-        println!(
-            "{:?} {} {:e} {}",
-            solver.method, solution.iterations, solution.point.value, solution.stop
-        );
-        assert!(solution.point.value < 1e-4, "{solver:?}: {}", solution.point.value);
+        assert!(solution.point.value < 1e-7, "{solver:?}: {}", solution.point.value);
     }
 }
 

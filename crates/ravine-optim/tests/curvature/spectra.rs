@@ -51,15 +51,16 @@ fn a_networks_spectrum_agrees_with_its_dense_hessian() {
         assert_near(&matrix.times(&pair.vector), &scaled, 1e-5);
 
         let known = Survey::default().run(&mut *hessian).unwrap();
-        let square =
-            |spectrum: &ravine_optim::curvature::Spectrum| spectrum.density.mean_of(|x| x * x);
-        for (estimate, truth) in
-            [(spectrum.trace, known.trace), (square(&spectrum), square(&known))]
-        {
-            assert!(truth.std_error == 0.0 && estimate.std_error < 0.3 * truth.value);
-            assert!((estimate.value - truth.value).abs() < 3.0 * estimate.std_error);
+        let on_diagonal = || (0..x.len()).map(|index| matrix[index][index]);
+        assert_near(&[known.trace.value], &[on_diagonal().sum()], 1e-12);
+        // One probe's variance is twice the sum of the squares off the diagonal.
+        let squares: f64 = exact.iter().map(|value| value * value).sum();
+        let variance = 2.0 * (squares - on_diagonal().map(|each| each * each).sum::<f64>());
+        assert_near(&[spectrum.trace.std_error], &[(variance / 100.0).sqrt()], 0.25);
+        let square = spectrum.density.mean_of(|value| value * value * x.len() as f64);
+        for (estimate, truth) in [(spectrum.trace, known.trace.value), (square, squares)] {
+            assert!((estimate.value - truth).abs() < 3.0 * estimate.std_error);
         }
-        assert_near(&[known.trace.value], &[(0..x.len()).map(|i| matrix[i][i]).sum()], 1e-12);
         // Softmax ignores a shift of all its inputs.
         assert_eq!(known.condition, Condition::Unbounded);
         assert!(matches!(spectrum.condition, Condition::AtLeast(10.0..)));
