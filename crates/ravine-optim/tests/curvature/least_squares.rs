@@ -7,7 +7,7 @@ use ravine_nn::Activation;
 use ravine_optim::solvers::{Method, Solver, least_squares};
 use ravine_optim::{Dataset, NetworkLoss, Stop, flatten};
 
-use crate::problems::{assert_near, measured, network, rosenbrock, uniform};
+use crate::problems::{assert_near, measured, network, rosenbrock};
 
 const T: [f64; 5] = [0.0, 1.0, 2.0, 3.0, 4.0];
 const Y: [f64; 5] = [1.0, 3.0, 4.0, 8.0, 9.0];
