@@ -12,6 +12,17 @@ pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) ->
     py.detach(|| guarded(work))
 }
 
+/// Like [`detached`], for work that asks now and then whether to go on. If a signal handler or a
+/// callback raised an exception meanwhile, that is the result.
+pub fn interruptible<T: Send>(
+    py: Python,
+    work: impl FnOnce(&mut Signals) -> Result<T> + Send,
+) -> PyResult<T> {
+    let mut signals = Signals::default();
+    let result = detached(py, || work(&mut signals));
+    signals.raised.map_or(result, Err)
+}
+
 /// Runs Python's signal handlers from work that does not hold the GIL.
 pub struct Signals {
     last_check: Instant,

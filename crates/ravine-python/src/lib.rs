@@ -4,11 +4,16 @@
 //! `python/ravine/_core.pyi` gives the types of what is exported here.
 #![forbid(unsafe_code)]
 
+mod arrays;
 mod command;
+mod derivatives;
 mod detached;
 mod error;
 mod json;
+mod minimize;
+mod mlp;
 mod model;
+mod program;
 mod settings;
 mod source;
 mod training;
@@ -20,7 +25,15 @@ mod _core {
     #[pymodule_export]
     use crate::command::command;
     #[pymodule_export]
+    use crate::derivatives::Derivative;
+    #[pymodule_export]
+    use crate::minimize::{gradient_flow, minimize};
+    #[pymodule_export]
+    use crate::mlp::{mlp_epochs, mlp_lbfgs, mlp_predict};
+    #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    use crate::program::Program;
     #[pymodule_export]
     use crate::settings::{default_threads, fields};
     #[pymodule_export]
