@@ -8,16 +8,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ravine._core import VERSION as __version__
-from ravine._errors import DivergedError
+from ravine._errors import DivergedError, TraceError
 
 # Each name's module, imported on first use: the command starts here too, and must not wait a
 # second for scikit-learn.
 _HOMES = {
     "Classifier": "_classifier",
     "Regressor": "_regressor",
+    "Result": "_minimize",
+    "grad": "_derivatives",
+    "gradient_flow": "_minimize",
+    "hessian": "_derivatives",
+    "jacobian": "_derivatives",
     "load": "_load",
+    "minimize": "_minimize",
 }
-_SUBMODULES: list[str] = []
+_SUBMODULES = ["sklearn"]
 
 __all__ = [
     "Classifier",
@@ -25,10 +31,13 @@ __all__ = [
     "Regressor",
     "__version__",
     "load",
+    "Result", "TraceError", "grad", "gradient_flow", "hessian", "jacobian", "minimize",
 ]
 
 if TYPE_CHECKING:
     from ravine._classifier import Classifier
+    from ravine._derivatives import grad, hessian, jacobian
+    from ravine._minimize import Result, gradient_flow, minimize
     from ravine._load import load
     from ravine._regressor import Regressor
 else:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Self, TypeAlias, final
 
+from ravine._arrays import SparseRows
 from ravine._types import Array, Floats
 
 VERSION: str
@@ -53,3 +54,41 @@ def train(
     resumed: Model | None,
     show: Callable[[str], object] | None,
 ) -> tuple[Model, dict[str, Any], BaseException | None]: ...
+
+# program.rs
+@final
+class Program:
+    def __new__(
+        cls, len: int, steps: Sequence[tuple[str, Sequence[int], Sequence[int], Floats | None]]
+    ) -> Self: ...
+
+# derivatives.rs
+@final
+class Derivative:
+    def __new__(cls, program: Program, kind: str) -> Self: ...
+    def __call__(self, x: Floats) -> Floats: ...
+
+# minimize.rs
+def minimize(
+    program: Program, start: Floats, settings: Mapping[str, object], steps: int
+) -> dict[str, Any]: ...
+def gradient_flow(
+    program: Program, start: Floats, time: float, tolerance: float
+) -> dict[str, Any]: ...
+
+# mlp/
+_Rows: TypeAlias = Array | SparseRows
+_Network: TypeAlias = tuple[str, str, Sequence[Array]]
+_Saved: TypeAlias = tuple[list[Array], Any]
+
+def mlp_epochs(
+    network: _Network,
+    fields: Sequence[_Rows],
+    options: Mapping[str, object],
+    saved: _Saved | None,
+    schedule: object,
+) -> tuple[list[Array], _Saved, BaseException | None]: ...
+def mlp_lbfgs(
+    network: _Network, fields: Sequence[_Rows], options: Mapping[str, object]
+) -> tuple[list[Array], float, int, str]: ...
+def mlp_predict(network: _Network, x: _Rows) -> Array | None: ...

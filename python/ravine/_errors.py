@@ -13,3 +13,7 @@ class DivergedError(ValueError):
     def __init__(self, message: str, step: int = 0) -> None:
         super().__init__(message)
         self.step = step
+
+
+class TraceError(TypeError):
+    """A function does something that cannot be recorded once and replayed for other numbers."""

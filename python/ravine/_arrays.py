@@ -1,0 +1,27 @@
+"""Arrays in the forms that Rust borrows. They are copied only if they have another."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from ravine._types import Array, Data
+
+# The width, and the starts, columns and values of compressed sparse rows.
+SparseRows: TypeAlias = tuple[int, Array, Array, Array]
+
+
+def dense(array: Data, dtype: Any = None) -> Array:
+    """A row-major array."""
+    return np.require(array, dtype, "CAE")
+
+
+def rows(matrix: Data) -> Array | SparseRows:
+    """A dense or sparse matrix of floats, which stays dense or sparse."""
+    if not sparse.issparse(matrix):
+        return dense(matrix)
+    matrix = matrix.tocsr()
+    if matrix.shape[1] >= 2**31:
+        raise ValueError(f"{matrix.shape[1]} columns are over the limit of 2^31 - 1")
+    columns = dense(matrix.indices[: matrix.nnz], np.int32).view(np.uint32)
+    return matrix.shape[1], matrix.indptr.astype(np.uintp), columns, dense(matrix.data[: matrix.nnz])

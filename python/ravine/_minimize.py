@@ -1,0 +1,94 @@
+"""`ravine.minimize` and `gradient_flow`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ravine import _core, _settings
+from ravine._tracing import as_point, trace_scalar
+from ravine._tracing.tracer import Shape
+from ravine._types import Data, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Where a minimiser or a flow went.
+
+    Attributes
+    ----------
+    x : ndarray
+        The result, which is always finite.
+    fun : float
+        The function's value there.
+    stop : str
+        Why it ended: "steps", "time", "converged", "stalled" or "diverged".
+    kind : str
+        What the gradient and the curvature make of `x`: "minimum", "maximum", "saddle",
+        "inconclusive" or "not-critical".
+    path : ndarray
+        Every point from the start, along the first axis.
+    values : ndarray
+        The function's value at each.
+    times : ndarray or None
+        For a flow, the time at each.
+    """
+
+    x: Floats
+    fun: float
+    stop: str
+    kind: str
+    path: Floats = field(repr=False)
+    values: Floats = field(repr=False)
+    times: Floats | None = field(default=None, repr=False)
+
+
+def minimize(
+    f: Callable[[Any], Any],
+    x0: Data,
+    *,
+    optimizer: str = "adam",
+    lr: float | None = None,
+    steps: int = 1000,
+    clip: str | float | None = None,
+    schedule: str | None = None,
+    weight_decay: float | None = None,
+    average: float | None = None,
+) -> Result:
+    """Minimise a function from `x0`, in float64.
+
+    `f` returns one number, and is traced once as in `grad`. The other arguments are the settings of
+    the same names. A first-order rule is applied as it is, for exactly `steps` steps: at a constant
+    rate and with no clipping, unless those are asked for.
+
+    >>> r = minimize(lambda x: ((x - 3) ** 2).sum(), [0.0], optimizer="sgd", lr=0.25, steps=60)
+    >>> r.x, r.kind
+    (array([3.]), 'minimum')
+    """
+    if steps < 0:
+        raise ValueError(f"steps: expected a whole number from 0 up, but found {steps}")
+    start = as_point(x0)
+    keywords = {"optimizer": optimizer, "lr": lr, "clip": clip, "schedule": schedule}
+    settings = _settings.from_keywords(keywords | {"weight_decay": weight_decay, "average": average})
+    program = trace_scalar(f, start.shape)
+    return _shaped(_core.minimize(program, start.reshape(-1), settings, steps), start.shape)
+
+
+def gradient_flow(
+    f: Callable[[Any], Any], x0: Data, time: float, *, tolerance: float = 1e-8
+) -> Result:
+    """Follow dx/dt = -grad f(x) from `x0`: the path of gradient descent as its rate shrinks.
+
+    `f` is traced once, as in `grad`. `tolerance` is the error allowed in one step, relative to
+    1 + |x| in each coordinate.
+
+    >>> gradient_flow(lambda x: (x**2).sum() / 2, [1.0], time=1).x.round(6)
+    array([0.367879])
+    """
+    start = as_point(x0)
+    program = trace_scalar(f, start.shape)
+    return _shaped(_core.gradient_flow(program, start.reshape(-1), time, tolerance), start.shape)
+
+
+def _shaped(fields: dict[str, Any], shape: Shape) -> Result:
+    x, path = fields.pop("x").reshape(shape), fields.pop("path").reshape(-1, *shape)
+    return Result(x=x, path=path, **fields)
