@@ -29,16 +29,22 @@ __all__ = [
     "Classifier",
     "DivergedError",
     "Regressor",
+    "Result",
+    "TraceError",
     "__version__",
+    "grad",
+    "gradient_flow",
+    "hessian",
+    "jacobian",
     "load",
-    "Result", "TraceError", "grad", "gradient_flow", "hessian", "jacobian", "minimize",
+    "minimize",
 ]
 
 if TYPE_CHECKING:
     from ravine._classifier import Classifier
     from ravine._derivatives import grad, hessian, jacobian
-    from ravine._minimize import Result, gradient_flow, minimize
     from ravine._load import load
+    from ravine._minimize import Result, gradient_flow, minimize
     from ravine._regressor import Regressor
 else:
 

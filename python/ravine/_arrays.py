@@ -13,7 +13,8 @@ SparseRows: TypeAlias = tuple[int, Array, Array, Array]
 
 def dense(array: Data, dtype: Any = None) -> Array:
     """A row-major array."""
-    return np.require(array, dtype, "CAE")
+    plain: Array = np.asarray(array, dtype, "C")
+    return plain if plain.flags.aligned else plain.copy()
 
 
 def rows(matrix: Data) -> Array | SparseRows:
@@ -24,4 +25,9 @@ def rows(matrix: Data) -> Array | SparseRows:
     if matrix.shape[1] >= 2**31:
         raise ValueError(f"{matrix.shape[1]} columns are over the limit of 2^31 - 1")
     columns = dense(matrix.indices[: matrix.nnz], np.int32).view(np.uint32)
-    return matrix.shape[1], matrix.indptr.astype(np.uintp), columns, dense(matrix.data[: matrix.nnz])
+    return (
+        matrix.shape[1],
+        matrix.indptr.astype(np.uintp),
+        columns,
+        dense(matrix.data[: matrix.nnz]),
+    )

@@ -68,7 +68,9 @@ def minimize(
         raise ValueError(f"steps: expected a whole number from 0 up, but found {steps}")
     start = as_point(x0)
     keywords = {"optimizer": optimizer, "lr": lr, "clip": clip, "schedule": schedule}
-    settings = _settings.from_keywords(keywords | {"weight_decay": weight_decay, "average": average})
+    settings = _settings.from_keywords(
+        keywords | {"weight_decay": weight_decay, "average": average}
+    )
     program = trace_scalar(f, start.shape)
     return _shaped(_core.minimize(program, start.reshape(-1), settings, steps), start.shape)
 

@@ -30,7 +30,9 @@ def check(f, x=X):
         return z[0] * f(z[1:].reshape(x.shape))
 
     slopes = ravine.jacobian(scaled)(np.append(1.0, x))
-    assert_allclose(slopes[..., 0], 1.0 * np.asarray(f(x.copy())), rtol=1e-12, atol=1e-14, strict=True)
+    assert_allclose(
+        slopes[..., 0], 1.0 * np.asarray(f(x.copy())), rtol=1e-12, atol=1e-14, strict=True
+    )
     expected = differences(f, x)
     assert_allclose(slopes[..., 1:].reshape(expected.shape), expected, rtol=1e-6, atol=1e-8)
 
@@ -70,7 +72,9 @@ EXPRESSIONS = [
     lambda x: np.max(x, 0) * np.min(x, 0) + np.amax(x) + np.amin(x),
     lambda x: np.prod(x) + np.prod(x, 1) + np.var(x, 1, ddof=1) + np.std(x),
     lambda x: np.cumsum(x, 1) + np.cumsum(x).reshape(2, 3) + np.diff(x, 2) + np.diff(x, axis=0),
-    lambda x: sum(np.linalg.norm(x[0], p) for p in (None, 1, 3, np.inf)) + np.linalg.norm(x, axis=0),
+    lambda x: (
+        sum(np.linalg.norm(x[0], p) for p in (None, 1, 3, np.inf)) + np.linalg.norm(x, axis=0)
+    ),
     lambda x: np.clip(x, -0.5, 0.5) + x.clip(min=0) + np.where((x > 0) & (x < 0.5), x**2, -x),
     lambda x: np.polyval(x[0], [1.0, 2.0]) + np.polyval([1, 2, 3], x[:, 0]),
     lambda x: np.outer(x[0], x[1]) + np.diag(x[0]) + np.trace(x) + np.diag(x.T @ x, 1).sum(),

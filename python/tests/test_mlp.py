@@ -167,7 +167,9 @@ def test_warnings_are_the_same(options):
 
 def test_divergence_is_not_blamed_on_the_input():
     model = pair("number", solver="sgd", learning_rate_init=10, batch_size=10)[0]
-    with pytest.raises(ravine.DivergedError, match=r"diverged at step \d+. Lower learning_rate_init"):
+    with pytest.raises(
+        ravine.DivergedError, match=r"diverged at step \d+. Lower learning_rate_init"
+    ):
         model.fit(X, 1e6 + TARGETS["number"])
 
 

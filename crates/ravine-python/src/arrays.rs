@@ -1,6 +1,8 @@
 //! NumPy's and SciPy's arrays, borrowed where they lie. `python/ravine/_arrays.py` prepares them.
 
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{
+    PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use ravine::graph::{Array, Element, Values};
 use ravine::optim::{Field, SparseRows};

@@ -52,7 +52,7 @@ def as_point(x: Data) -> Floats:
     """A function's argument, as float64."""
     if np.iscomplexobj(x):
         raise TypeError("x must be real")
-    point = np.require(x, np.float64, "CAE")
+    point = np.array(x, np.float64, order="C")
     if point.size == 0:
         raise ValueError("x is empty")
     return point

@@ -39,7 +39,7 @@ def _reducing(along: Callable[[Any, int], Any]) -> Rule:
         result = x
         for one in sorted(axes, reverse=True):
             result = along(result, one)
-        return np.expand_dims(result, tuple(axes)) if keepdims else result  # type: ignore[call-overload]
+        return np.expand_dims(result, tuple(axes)) if keepdims else result
 
     return rule
 
@@ -135,7 +135,7 @@ RULES: dict[Any, Rule] = {
     **{function: _joining(function) for function in _JOINING},
     **{function: _filling(function) for function in _FILLING},
     np.append: lambda tape, x, values, axis=None: tape.rearrange(
-        lambda *at: np.append(*at, axis=axis), [x, values]
+        lambda old, new: np.append(old, new, axis), [x, values]
     ),
     np.clip: _clip,
     np.cumsum: _cumsum,

@@ -56,7 +56,9 @@ class Tape:
         positions."""
         parts = [self.lift(array) for array in [0.0, *arrays]]
         ends = np.cumsum([part.size for part in parts])
-        numbered = (part.numbering() + end - part.size for part, end in zip(parts, ends, strict=True))
+        numbered = (
+            part.numbering() + end - part.size for part, end in zip(parts, ends, strict=True)
+        )
         positions = np.asarray(how(*list(numbered)[1:]))
         if positions.all():
             parts, positions = parts[1:], positions - 1
@@ -240,4 +242,6 @@ def _check_index(key: Any) -> None:
 
 
 def _unknown(name: str) -> TraceError:
-    return TraceError(f"{name} cannot be traced; write it with operators and simpler NumPy functions")
+    return TraceError(
+        f"{name} cannot be traced; write it with operators and simpler NumPy functions"
+    )

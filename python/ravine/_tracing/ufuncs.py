@@ -54,7 +54,7 @@ def _arcsinh(x: Any) -> Any:
 
 def _logaddexp(x: Any, y: Any) -> Any:
     high, low = np.where(x < y, y, x), np.where(x < y, x, y)
-    return high + elementwise("softplus", low - high)  # type: ignore[arg-type]
+    return high + elementwise("softplus", low - high)
 
 
 RULES: dict[str, Rule] = {name: partial(elementwise, name) for name in _PRIMITIVES.split()} | {

@@ -63,7 +63,7 @@ class MLPClassifier(Perceptron, neural_network.MLPClassifier):
         if kind.startswith("multilabel") or y.ndim == 2:
             labels = self._label_binarizer.transform(y) != 0
             return labels.astype(np.float32), labels.shape[1], "logistic"
-        positions = np.searchsorted(self.classes_, y)
+        positions = np.asarray(np.searchsorted(self.classes_, y))
         if kind == "multiclass":
             return positions.astype(np.uint32), len(self.classes_), "softmax"
         return positions.astype(np.float32)[:, None], 1, "logistic"

@@ -41,7 +41,8 @@ pub fn mlp_lbfgs<'py>(
             let losses = network.losses(batch[0], batch[1]);
             batch.get(2).map_or(losses, |&weights| weights * losses).mean()
         };
-        let mut loss = NetworkLoss::new(&params, Dataset::new(fields)?, loss).with_decay(options.decay);
+        let mut loss =
+            NetworkLoss::new(&params, Dataset::new(fields)?, loss).with_decay(options.decay);
         let solver = Solver {
             iterations: options.max_iter,
             evaluations: options.max_fun,

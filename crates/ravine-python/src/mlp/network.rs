@@ -105,7 +105,8 @@ impl Network {
     /// Each row's loss. scikit-learn differentiates one function and reports another: it clips
     /// probabilities, and averages squared errors over the targets, only in what it reports.
     pub fn losses(&self, x: Tensor, y: Tensor) -> Tensor {
-        let epsilon = if self.layout.dtype == Dtype::F32 { f32::EPSILON.into() } else { f64::EPSILON };
+        let epsilon =
+            if self.layout.dtype == Dtype::F32 { f32::EPSILON.into() } else { f64::EPSILON };
         let clipped = |losses: Tensor| reporting(losses.minimum(-epsilon.ln()), losses);
         let logits = self.logits(x);
         match self.layout.output {

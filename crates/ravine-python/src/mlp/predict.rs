@@ -31,11 +31,13 @@ impl Compiled {
 
     fn take(layout: Layout) -> Self {
         let is_same = |recent: &mut Self| recent.network.layout == layout;
-        RECENT.with_borrow_mut(|recent| recent.extract_if(.., is_same).next()).unwrap_or_else(|| {
-            let runners = Runners::new(layout.dtype, default_threads());
-            let (network, params) = Network::new(layout);
-            Self { network, params, runners }
-        })
+        RECENT.with_borrow_mut(|recent| recent.extract_if(.., is_same).next()).unwrap_or_else(
+            || {
+                let runners = Runners::new(layout.dtype, default_threads());
+                let (network, params) = Network::new(layout);
+                Self { network, params, runners }
+            },
+        )
     }
 
     fn put_back(self) {

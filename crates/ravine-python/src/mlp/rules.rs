@@ -53,7 +53,8 @@ impl Rule for AtRate {
                 for weight in update.weights() {
                     let (velocity, push) = (weight.state("velocity"), rate * weight.gradient);
                     let velocity = velocity.assign(momentum * velocity.tensor() + push);
-                    let step = if nesterovs_momentum { momentum * velocity + push } else { velocity };
+                    let step =
+                        if nesterovs_momentum { momentum * velocity + push } else { velocity };
                     weight.value = weight.value - step;
                 }
             }
