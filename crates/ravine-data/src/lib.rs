@@ -20,6 +20,7 @@
 
 #![forbid(unsafe_code)]
 
+mod arrays;
 mod column;
 mod encoder;
 mod error;
@@ -35,10 +36,13 @@ mod target;
 mod typing;
 mod value;
 
+pub use arrays::{Arrays, Numbers};
 pub use column::Column;
 pub use encoder::{EncodeOptions, Encoder, Kind, Real};
 pub use error::{Error, Result};
 pub use names::nearest;
+#[cfg(feature = "read")]
+pub use read::{Labelled, Wanted, read_labelled};
 #[cfg(feature = "read")]
 pub use read::{MnistFolder, ReadOptions, read, read_bytes, read_labels};
 pub use source::{Images, Source};

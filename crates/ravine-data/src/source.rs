@@ -1,6 +1,6 @@
 //! What a data file holds.
 
-use crate::Table;
+use crate::{Arrays, Table};
 
 /// The inputs of a data set.
 #[derive(Clone, Debug)]
@@ -9,6 +9,8 @@ pub enum Source {
     Table(Table),
     /// Images of one size.
     Images(Images),
+    /// Sequences, or other arrays of numbers.
+    Arrays(Arrays),
 }
 
 impl Source {
@@ -17,6 +19,7 @@ impl Source {
         match self {
             Self::Table(table) => table.rows(),
             Self::Images(images) => images.rows(),
+            Self::Arrays(arrays) => arrays.rows(),
         }
     }
 }

@@ -56,6 +56,13 @@ impl Table {
         self
     }
 
+    /// One column of all the cells, row after row.
+    pub fn stacked(&self, name: &str) -> Result<Self> {
+        let row = |row| self.columns.iter().map(move |column| Some(column.cell(row)));
+        let cells = (0..self.rows()).flat_map(row);
+        Self::new(&self.source, vec![Column::text(name, cells)])
+    }
+
     /// What messages call the table: usually its file.
     pub fn source(&self) -> &str {
         &self.source

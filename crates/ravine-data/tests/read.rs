@@ -14,7 +14,7 @@ const CLEAN: &str = "mass,isle,y\n1.5,Dream,0\n,Biscoe,1\n2.5,Dream,1\n";
 fn csv_with(text: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Table> {
     match read_bytes("f.csv", text.as_ref(), options)? {
         Source::Table(table) => Ok(table),
-        Source::Images(_) => panic!("read as images"),
+        _ => panic!("not read as a table"),
     }
 }
 

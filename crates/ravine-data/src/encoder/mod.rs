@@ -1,5 +1,6 @@
 //! Inputs to rows of numbers, by rules fitted on the training rows.
 
+mod channels;
 mod feature;
 mod fit;
 mod schema;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::names::unknown;
 use crate::source::size;
 use crate::{Error, Images, Result, Source, Table, Value};
+use channels::Channels;
 use schema::Schema;
 
 /// The most values that one encoded table may hold.
@@ -91,6 +93,7 @@ pub struct Encoder(Input);
 enum Input {
     Table(Schema),
     Images { shape: Vec<usize>, scale: f64 },
+    Arrays(Channels),
 }
 
 impl Encoder {
@@ -111,6 +114,10 @@ impl Encoder {
                 encoder.check_images(images)?;
                 Ok((encoder, Vec::new()))
             }
+            Source::Arrays(arrays) => {
+                let (channels, notes) = Channels::fit(arrays, rows, options)?;
+                Ok((Self(Input::Arrays(channels)), notes))
+            }
         }
     }
 
@@ -118,7 +125,7 @@ impl Encoder {
     pub fn shape(&self) -> Vec<usize> {
         match &self.0 {
             Input::Table(schema) => vec![schema.width()],
-            Input::Images { shape, .. } => shape.clone(),
+            Input::Images { shape, .. } | Input::Arrays(Channels { shape, .. }) => shape.clone(),
         }
     }
 
@@ -126,7 +133,7 @@ impl Encoder {
     pub fn width(&self) -> usize {
         match &self.0 {
             Input::Table(schema) => schema.width(),
-            Input::Images { shape, .. } => size(shape).unwrap_or(0),
+            _ => size(&self.shape()).unwrap_or(0),
         }
     }
 
@@ -134,7 +141,7 @@ impl Encoder {
     pub fn columns(&self) -> Vec<&str> {
         match &self.0 {
             Input::Table(schema) => schema.inputs().map(|(name, _)| name).collect(),
-            Input::Images { .. } => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -146,8 +153,8 @@ impl Encoder {
     /// The factor that turns a pixel's byte into an input; `None` for a table.
     pub fn pixel_scale(&self) -> Option<f64> {
         match self.0 {
-            Input::Table(_) => None,
             Input::Images { scale, .. } => Some(scale),
+            _ => None,
         }
     }
 
@@ -155,7 +162,9 @@ impl Encoder {
     pub fn check_images(&self, images: &Images) -> Result<()> {
         let (found, bytes) = (&images.shape, images.pixels.len());
         let cause = match &self.0 {
-            Input::Table(_) => "it holds images, but the model was trained on a table".into(),
+            Input::Table(_) | Input::Arrays(_) => {
+                format!("it holds images, but the model was trained on {}", self.input_kind())
+            }
             Input::Images { shape, .. } if shape != found => {
                 format!("its images have shape {found:?}, but the model was trained on {shape:?}")
             }
@@ -206,6 +215,7 @@ impl Encoder {
     pub fn validate(&self) -> Result<()> {
         let damage = match &self.0 {
             Input::Table(schema) => schema.damage(),
+            Input::Arrays(channels) => channels.damage(),
             Input::Images { shape, scale } => {
                 let sized = size(shape).is_some_and(|size| size <= MAX_VALUES);
                 (!(sized && scale.is_finite() && *scale > 0.0)).then_some("image shape or scale")
@@ -219,8 +229,10 @@ impl Encoder {
     fn schema(&self, place: &str) -> Result<&Schema> {
         match &self.0 {
             Input::Table(schema) => Ok(schema),
-            Input::Images { .. } => {
-                Err(Error::new(place, "it holds columns, but the model was trained on images"))
+            _ => {
+                let cause =
+                    format!("it holds columns, but the model was trained on {}", self.input_kind());
+                Err(Error::new(place, cause))
             }
         }
     }

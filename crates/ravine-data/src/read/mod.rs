@@ -2,8 +2,11 @@
 
 mod delimited;
 mod idx;
+mod labelled;
 mod layout;
 mod mnist;
+mod numpy;
+mod series;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -13,6 +16,7 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::{Error, Result, Source, Table};
+pub use labelled::{Labelled, Wanted, read_labelled};
 pub use mnist::MnistFolder;
 
 /// The size of the largest file, after decompression.
@@ -32,7 +36,13 @@ pub struct ReadOptions {
 
 /// Reads a CSV file as a table, or an IDX file as images or as a table of labels.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Source> {
-    let name = path.as_ref().display().to_string();
+    let (name, bytes) = load(path.as_ref())?;
+    parse(&name, bytes.into(), options)
+}
+
+/// A file's name, for messages, and its bytes.
+fn load(path: &Path) -> Result<(String, Vec<u8>)> {
+    let name = path.display().to_string();
     let failed = |error| Error::new(&name, error);
     let file = File::open(path).map_err(failed)?;
     let size = file.metadata().map_err(failed)?.len();
@@ -40,7 +50,7 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Source> {
     let mut bytes = Vec::with_capacity(size as usize);
     // A pipe has no size to check beforehand.
     file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(failed)?;
-    parse(&name, bytes.into(), options)
+    Ok((name, bytes))
 }
 
 /// Like [`read`], for a file's bytes. Messages call them `name`.
@@ -57,32 +67,52 @@ pub fn read_bytes(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Sou
 }
 
 /// Reads an IDX label file, or a CSV file of one column, as a table with the one column `label`.
+/// A NumPy array may have several columns.
 pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
     let options = ReadOptions { expected: vec![idx::LABEL.into()], header: None };
-    let found = match read(&path, &options)? {
+    let found = match read_labelled(&path, &options, Wanted { labels: true, ..Wanted::default() })?
+    {
+        Labelled { labels: Some(table), .. } => return Ok(table),
+        Labelled { inputs, .. } => inputs,
+    };
+    let found = match found {
         Source::Table(mut table) if table.columns().len() == 1 => {
             table.rename(options.expected);
             return Ok(table);
         }
         Source::Table(table) => format!("{} columns", table.columns().len()),
         Source::Images(_) => "images".into(),
+        Source::Arrays(_) => "sequences".into(),
     };
     Err(Error::new(path.as_ref().display(), format!("it holds {found}, not one column of labels")))
 }
 
-fn parse(name: &str, mut bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        bytes = gunzip(name, &bytes)?.into();
+fn parse(name: &str, bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
+    parse_unpacked(name, unpack(name, bytes)?, options)
+}
+
+fn parse_unpacked(name: &str, bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
+    if let Some(found) = labelled::parse(name, &bytes, Wanted::default()) {
+        return Ok(found?.inputs);
     }
-    check_size(name, bytes.len() as u64)?;
     if bytes.starts_with(&[0, 0]) {
         return idx::parse(name, bytes.into_owned());
     }
-    let text = str::from_utf8(&bytes).map_err(|error| {
+    delimited::parse(name, as_text(name, &bytes)?, options).map(Source::Table)
+}
+
+fn unpack<'a>(name: &str, mut bytes: Cow<'a, [u8]>) -> Result<Cow<'a, [u8]>> {
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        bytes = gunzip(name, &bytes)?.into();
+    }
+    check_size(name, bytes.len() as u64).map(|()| bytes)
+}
+
+fn as_text<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a str> {
+    str::from_utf8(bytes).map_err(|error| {
         let line = 1 + delimited::line_breaks(&bytes[..error.valid_up_to()]);
-        Error::new(format!("{name}, line {line}"), "this is not UTF-8 text; save it as UTF-8 CSV")
-    })?;
-    delimited::parse(name, text, options).map(Source::Table)
+        Error::new(format!("{name}, line {line}"), "this is not UTF-8 text; save it as UTF-8")
+    })
 }
 
 fn gunzip(name: &str, packed: &[u8]) -> Result<Vec<u8>> {

@@ -1,0 +1,182 @@
+//! Sequences and arrays: their files, and their encoding.
+
+use ravine_data::{
+    Arrays, EncodeOptions, Encoder, Labelled, Numbers, ReadOptions, Result, Source, Task, Wanted,
+    read_bytes, read_labelled, read_labels,
+};
+
+fn read_text(name: &str, text: &str, wanted: Wanted) -> Result<Labelled> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), text).unwrap();
+    read_labelled(folder.path().join(name), &ReadOptions::default(), wanted)
+}
+
+fn ts(text: &str) -> Result<Labelled> {
+    read_text("a.ts", text, Wanted::default())
+}
+
+fn fixture(name: &str) -> String {
+    format!("{}/tests/numpy/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn numpy(name: &str, wanted: Wanted) -> Result<Labelled> {
+    read_labelled(fixture(name), &ReadOptions::default(), wanted)
+}
+
+/// The lengths and the values, with -9 for a missing one.
+fn contents(found: &Labelled) -> (Vec<usize>, Vec<f64>) {
+    let Source::Arrays(arrays) = &found.inputs else { panic!("not read as arrays") };
+    let values: Vec<f64> = match arrays.values() {
+        Numbers::F32(values) => values.iter().map(|&x| x.into()).collect(),
+        Numbers::F64(values) => values.iter().map(|&x| if x.is_nan() { -9.0 } else { x }).collect(),
+    };
+    (arrays.lengths().collect(), values)
+}
+
+fn labels(found: &Labelled) -> Vec<String> {
+    let column = &found.labels.as_ref().unwrap().columns()[0];
+    (0..column.rows()).map(|row| column.cell(row).into()).collect()
+}
+
+#[test]
+fn ts_files_are_read_however_they_are_spelt() {
+    let clean = "#about\n@problemName A\n@classLabel true a B\n@data\n1,2,3:4,?,6:a\n7:8:B\n";
+    let stamped = "@timeStamps true\n@classLabel true a B\n@data\n\
+                   (0,1),(2,2),(4,3):(0,4),(2,?),(4,6):a\n(2007-01-01 00:00:00,7):(2007-01-01 00:00:00,8):B";
+    let texts = [
+        clean.into(),
+        format!("\u{feff}{}", clean.replace('\n', "\r\n\r\n")),
+        clean.replace('\n', "\r"),
+        clean.replace("@classLabel true", "@CLASSLABEL  TRUE").replace("@data", "@Data "),
+        clean.replace(',', " , ").replace('?', "NaN"),
+        clean.replace("7:8:", "7,?,?:8,?,?:"),
+        stamped.into(),
+    ];
+    for text in texts {
+        let found = ts(&text).unwrap();
+        assert_eq!(contents(&found), (vec![3, 1], vec![1., 4., 2., -9., 3., 6., 7., 8.]), "{text}");
+        assert_eq!(
+            (labels(&found), found.task),
+            (vec!["a".into(), "B".into()], Some(Task::Classify))
+        );
+    }
+}
+
+#[test]
+fn ts_files_may_have_no_labels_or_numeric_ones() {
+    let bare = ts("@classLabel false\n@data\n1,2:3,4\n").unwrap();
+    assert_eq!(contents(&bare), (vec![2], vec![1.0, 3.0, 2.0, 4.0]));
+    assert!(bare.labels.is_none());
+    let measured = ts("@targetLabel true\n@data\n1,2:3\n").unwrap();
+    assert_eq!((labels(&measured), measured.task), (vec!["3".into()], Some(Task::Regress)));
+}
+
+#[test]
+fn bad_ts_files_are_refused_with_the_line_and_the_cause() {
+    let cases = [
+        ("@data\n1,2:3:a", "line 3: channel 2 has 1 steps, but the first has 2"),
+        ("@data\n1:2:a\n1:a", "line 4: it has 1 channels, but the file's rows have 2"),
+        ("@data\n1,x:a", "line 3: at step 2, \"x\" is not a number"),
+        ("@data\n1,inf:a", "line 3: at step 2, \"inf\" is not a finite number"),
+        ("@data\n1,2:c", "line 3: the label \"c\" is not one of"),
+        ("@data\n1,2", "line 3: the row has no label"),
+        ("@data\n?,?:a", "line 3: the series has no values"),
+        ("@seriesLength 3\n@data\n1,2:a", "line 4: it has 2 steps, but @seriesLength is 3"),
+        ("@timeStamps maybe\n@data", "line 2: @timeStamps must be true or false"),
+        (
+            "@timeStamps true\n@data\n(0,1),(1,2),(5,3):a",
+            "line 4: its time stamps do not rise in even",
+        ),
+        ("@timeStamps true\n@data\n(0,1):(1,2):a", "line 4: channels 1 and 2 have different time"),
+        ("@timeStamps true\n@data\n1,2:a", "line 4: \"1,2\" is not (time,value)"),
+        ("1,2:a", "line 2: a row comes before the @data line"),
+        ("", "it has no @data line"),
+        ("@data", "it holds no values"),
+    ];
+    for (rest, expected) in cases {
+        let error = ts(&format!("@classLabel true a b\n{rest}")).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn ucr_files_are_known_by_their_name_or_by_the_model() {
+    let (text, sequences) =
+        ("2\t1\t2\tNaN\n-1\t3\t4\t5\n", Wanted { sequences: true, ..Wanted::default() });
+    let found = [
+        read_text("A_TRAIN.tsv", text, Wanted::default()),
+        read_text("a.csv", &text.replace('\t', ","), sequences),
+        read_text("a.txt", &text.replace('\t', "   "), sequences),
+    ];
+    for found in found.map(Result::unwrap) {
+        assert_eq!(contents(&found), (vec![2, 3], vec![1.0, 2.0, 3.0, 4.0, 5.0]));
+        assert_eq!(labels(&found), ["2", "-1"]);
+    }
+    assert!(matches!(
+        read_text("a.tsv", text, Wanted::default()).unwrap().inputs,
+        Source::Table(_)
+    ));
+    let with_header = read_text("A_TRAIN.tsv", "y\tx\n1\t2\n", sequences).unwrap();
+    assert!(matches!(with_header.inputs, Source::Table(_)));
+}
+
+#[test]
+fn numpy_arrays_of_any_type_and_order_are_read() {
+    for name in ["fortran.npy", "half.npy", "steps.npz"] {
+        let found = numpy(name, Wanted::default()).unwrap();
+        assert_eq!(contents(&found), (vec![3, 3], (0..12).map(f64::from).collect()), "{name}");
+    }
+    let steps = numpy("steps.npz", Wanted::default()).unwrap();
+    assert_eq!(labels(&steps), ["0", "2", "0", "2", "0", "2"]);
+    let table = read_labels(fixture("half.npy")).unwrap();
+    assert_eq!((table.rows(), table.columns().len()), (6, 2));
+}
+
+#[test]
+fn an_archive_keeps_bytes_as_bytes_and_test_rows_apart() {
+    let train = numpy("images.npz", Wanted::default()).unwrap();
+    let test = numpy("images.npz", Wanted { test: true, ..Wanted::default() }).unwrap();
+    assert_eq!((labels(&train), train.has_test), (vec!["a".into(), "é".into()], true));
+    let Source::Images(images) = test.inputs else { panic!("not read as images") };
+    assert_eq!((images.shape, images.pixels), (vec![3, 2], vec![6, 7, 8, 9, 10, 11]));
+}
+
+#[test]
+fn pickles_and_cut_files_are_refused() {
+    assert!(numpy("objects.npy", Wanted::default()).unwrap_err().cause().contains("pickled"));
+    for name in ["fortran.npy", "images.npz"] {
+        let bytes = std::fs::read(fixture(name)).unwrap();
+        for end in 1..bytes.len() - 2 {
+            let found = read_bytes(name, &bytes[..end], &ReadOptions::default());
+            assert!(!matches!(found, Ok(Source::Arrays(_) | Source::Images(_))), "{name}, {end}");
+        }
+    }
+}
+
+fn encoded(arrays: &Arrays, rows: &[u32]) -> Vec<f64> {
+    let source = Source::Arrays(arrays.clone());
+    let (encoder, _) = Encoder::fit(&source, rows, &EncodeOptions::default()).unwrap();
+    encoder.validate().unwrap();
+    encoder.encode_arrays(arrays).unwrap()
+}
+
+#[test]
+fn channels_are_standardised_on_training_rows_and_gaps_repeat_the_last_value() {
+    let values = vec![1.0, 10.0, 3.0, 30.0, 5.0, f64::NAN, f64::NAN, 0.0];
+    let arrays = Arrays::sequences("rows", &[2, 2], 2, values).unwrap();
+    assert_eq!(encoded(&arrays, &[0]), [-1.0, -1.0, 1.0, 1.0, 3.0, 0.0, 3.0, -2.0]);
+    let unit = Arrays::new("rows", &[1, 2, 2], vec![0.0, 1.0, 0.5, 0.0]).unwrap();
+    assert_eq!(encoded(&unit, &[0]), [0.0, 1.0, 0.5, 0.0]);
+}
+
+#[test]
+fn arrays_that_do_not_fit_are_refused() {
+    let infinite = Arrays::sequences("rows", &[1, 2], 1, vec![0.0, 0.0, f64::INFINITY]);
+    assert_eq!(infinite.unwrap_err().to_string(), "rows, row 2, step 2: the value is infinite");
+    assert!(Arrays::sequences("rows", &[1, 0], 1, vec![0.0]).is_err());
+    assert!(Arrays::new("rows", &[2, 2, 1], vec![0.0]).is_err());
+    let arrays = |channels| Arrays::new("rows", &[1, 1, channels], vec![2.0; channels]).unwrap();
+    let fitted = Encoder::fit(&Source::Arrays(arrays(2)), &[0], &EncodeOptions::default());
+    let error = fitted.unwrap().0.encode_arrays::<f32>(&arrays(3)).unwrap_err();
+    assert!(error.cause().contains("3 channels, but the model was trained on 2"), "{error}");
+}
