@@ -1,9 +1,10 @@
-//! Reading CSV and IDX files, gzipped or not. Their content decides, never their names.
+//! Reading data files, gzipped or not. Their content decides the format.
 
 mod delimited;
 mod idx;
 mod labelled;
 mod layout;
+mod libsvm;
 mod mnist;
 mod numpy;
 mod series;
@@ -15,7 +16,7 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::{Error, Result, Source, Table};
+use crate::{Error, Result, Source, SparseRows, Table};
 pub use labelled::{Labelled, Wanted, read_labelled};
 pub use mnist::MnistFolder;
 
@@ -38,6 +39,31 @@ pub struct ReadOptions {
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Source> {
     let (name, bytes) = load(path.as_ref())?;
     parse(&name, bytes.into(), options)
+}
+
+/// What a file of any format holds.
+#[derive(Clone, Debug)]
+pub enum Contents {
+    /// A table or images.
+    Dense(Source),
+    /// The rows of a LIBSVM file.
+    Sparse(SparseRows),
+}
+
+/// Like [`read`], for a file that may also be in LIBSVM's format.
+pub fn read_any(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Contents> {
+    let (name, bytes) = load(path.as_ref())?;
+    let bytes = unpack(&name, bytes.into())?;
+    match str::from_utf8(&bytes) {
+        Ok(text) if libsvm::looks_like(text) => libsvm::parse(&name, text).map(Contents::Sparse),
+        _ => parse_unpacked(&name, bytes, options).map(Contents::Dense),
+    }
+}
+
+/// Reads a file in LIBSVM's format.
+pub fn read_libsvm(path: impl AsRef<Path>) -> Result<SparseRows> {
+    let (name, bytes) = load(path.as_ref())?;
+    libsvm::parse(&name, as_text(&name, &unpack(&name, bytes.into())?)?)
 }
 
 /// A file's name, for messages, and its bytes.
