@@ -1,6 +1,7 @@
 //! Data that is fed to plans, a few rows at a time.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use ravine_kernels::{Real, prefetch};
 
@@ -110,6 +111,20 @@ impl<'a> Array<'a> {
     /// If a row is out of range.
     pub fn gather(&self, rows: &[u32], to: &mut Values) {
         with_values!(to, |to| self.copy_rows(rows, 0, to.chunks_exact_mut(self.width())));
+    }
+
+    /// Cuts `to` into equal parts, one for each run of rows, and fills each with its rows and then
+    /// zeros.
+    ///
+    /// # Panics
+    /// If a run is out of range or too long.
+    pub fn gather_padded(&self, runs: impl ExactSizeIterator<Item = Range<usize>>, to: &mut Values) {
+        let each = to.len() / runs.len();
+        with_values!(to, |to| for (run, part) in runs.zip(to.chunks_exact_mut(each)) {
+            let (filled, padding) = part.split_at_mut(run.len() * self.width());
+            self.copy_rows(&[run.start as u32], 0, std::iter::once(filled));
+            padding.fill(0.0);
+        });
     }
 
     /// How many elements a row has.

@@ -21,8 +21,7 @@ impl Dense {
 
     /// A layer of `[inputs, outputs]` whose weights start as `init` says.
     pub fn with_init(params: &mut Params, name: &str, shape: [usize; 2], init: Init) -> Self {
-        let weight = params.add(&format!("{name}.weight"), shape, Role::Weight);
-        init.fill(params, weight);
+        let weight = init.add(params, &format!("{name}.weight"), shape);
         Self { weight, bias: params.add(&format!("{name}.bias"), [shape[1]], Role::Bias) }
     }
 

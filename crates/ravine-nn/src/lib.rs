@@ -7,10 +7,14 @@
 mod activation;
 mod dense;
 mod dropout;
+pub mod hippo;
 mod init;
 mod layer;
 pub mod loss;
+pub mod orthogonal;
+pub mod recurrent;
 mod softmax;
+mod ssm;
 
 pub use activation::Activation;
 pub use dense::Dense;
@@ -18,3 +22,4 @@ pub use dropout::Dropout;
 pub use init::{Distribution, Init};
 pub use layer::{Layer, Mode, Sequential};
 pub use softmax::{log_softmax, log_sum_exp, softmax};
+pub use ssm::Ssm;

@@ -26,6 +26,7 @@
 mod batched;
 #[cfg(feature = "curvature")]
 pub mod curvature;
+mod constraint;
 mod dataset;
 mod epoch;
 mod error;
@@ -34,6 +35,7 @@ mod minimize;
 mod objective;
 mod operator;
 mod patience;
+mod ragged;
 mod rule;
 pub mod rules;
 pub mod schedule;
@@ -54,6 +56,7 @@ pub use minimize::{Descent, Path, Stop, minimize};
 pub use objective::{Objective, Residuals};
 pub use operator::{Interruptible, Operator, Product, Term};
 pub use patience::Patience;
+pub use ragged::Ragged;
 pub use rule::{Chain, Now, Rule, Update, Weight};
 pub use schedule::Schedule;
 pub use sparse::SparseRows;

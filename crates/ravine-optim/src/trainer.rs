@@ -7,6 +7,7 @@ use std::cell::RefCell;
 
 use ravine_graph::{Graph, Param, Params, Role, Runner, Tensor, default_threads, gradients, trace};
 
+use crate::constraint::{self, Projector};
 use crate::rule::Scalar;
 use crate::{Batch, Batched, Error, Now, Progress, Result, Rule, Runners, Schedule, Update};
 
@@ -33,6 +34,7 @@ struct Plans {
     gradients: Params,
     states: Params,
     scalars: Vec<Scalar>,
+    projector: Projector,
     /// Each parameter whose result is one of the states.
     results: Vec<(Param, Param)>,
 }
@@ -110,7 +112,9 @@ impl<'a> Trainer<'a> {
         let runner = plans.gradient.load(batch, |batch| {
             let loss = loss(batch);
             let trained: Vec<Tensor> = params.trained().map(Param::tensor).collect();
-            let stored = plans.gradients.iter().zip(gradients(loss, &trained));
+            let allowed = |(param, gradient)| constraint::allowed(params, param, gradient);
+            let allowed = params.trained().zip(gradients(loss, &trained)).map(allowed);
+            let stored = plans.gradients.iter().zip(allowed);
             let squares = stored.map(|(store, gradient)| store.assign(gradient).square().sum());
             vec![loss, squares.fold(0.0.into(), |sum: Tensor, square| sum + square)]
         })?;
@@ -134,6 +138,7 @@ impl<'a> Trainer<'a> {
                 updater.input(index).assign([scalar(now, &mut progress.running[index])]);
             }
             updater.run(&[&plans.gradients], &mut [params, &mut plans.states])?;
+            plans.projector.project(params);
         }
         progress.count(step)?;
         Ok(step)
@@ -144,6 +149,10 @@ impl<'a> Trainer<'a> {
         let mut result = params.clone();
         if let Some(Plans { results, states, .. }) = &self.plans {
             results.iter().for_each(|&(param, state)| result[param].copy_from(&states[state]));
+            if !results.is_empty() {
+                // An average of orthogonal matrices is not one.
+                Projector::new(params).expect("it was made before").project(&mut result);
+            }
         }
         result
     }
@@ -198,15 +207,16 @@ impl Plans {
             let mut update = Update::new(params, gradients.iter().map(Param::tensor), &states);
             rule.apply(&mut update);
             for weight in update.weights {
-                weight.param.assign(weight.value);
+                weight.param.assign(constraint::stepped(params, weight.param, weight.value));
                 results.extend(weight.result.map(|(state, _)| (weight.param, state)));
             }
             scalars = update.scalars;
             Vec::new()
         })?;
+        let projector = Projector::new(params)?;
         let (scalars, running) = scalars.into_iter().unzip();
         let (gradient, states) = (Runners::new(dtype, threads), states.into_inner());
-        Ok((Self { gradient, update, updater: None, gradients, states, scalars, results }, running))
+        Ok((Self { gradient, update, updater: None, gradients, states, scalars, projector, results }, running))
     }
 }
 

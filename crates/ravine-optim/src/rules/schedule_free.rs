@@ -52,6 +52,7 @@ impl Rule for ScheduleFree {
         });
         for weight in update.weights() {
             let square = weight.moving_average("square", weight.gradient.square(), beta2);
+            let (size, shrink) = (weight.own(size), weight.own(shrink));
             let z = weight.state_copy("z");
             let mut next = z.tensor() - size * (weight.gradient / (square.sqrt() + eps));
             if weight.decays && weight_decay != 0.0 {
