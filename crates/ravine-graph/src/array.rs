@@ -118,7 +118,11 @@ impl<'a> Array<'a> {
     ///
     /// # Panics
     /// If a run is out of range or too long.
-    pub fn gather_padded(&self, runs: impl ExactSizeIterator<Item = Range<usize>>, to: &mut Values) {
+    pub fn gather_padded(
+        &self,
+        runs: impl ExactSizeIterator<Item = Range<usize>>,
+        to: &mut Values,
+    ) {
         let each = to.len() / runs.len();
         with_values!(to, |to| for (run, part) in runs.zip(to.chunks_exact_mut(each)) {
             let (filled, padding) = part.split_at_mut(run.len() * self.width());

@@ -52,9 +52,16 @@ impl Ssm {
         start.extend((0..units).map(|_| -longest * params.random().random::<f64>()));
         params[modes].assign(start);
         let mut add = |part: &str, shape| init.add(params, &format!("{name}.{part}"), shape);
-        let (input, output) = (add("input", shape), ["real", "imaginary"].map(|it| add(it, [units; 2])));
+        let (input, output) =
+            (add("input", shape), ["real", "imaginary"].map(|it| add(it, [units; 2])));
         let skip = add("skip", shape);
-        Self { modes, input, output, skip, bias: params.add(&format!("{name}.bias"), [units], Role::Bias) }
+        Self {
+            modes,
+            input,
+            output,
+            skip,
+            bias: params.add(&format!("{name}.bias"), [units], Role::Bias),
+        }
     }
 }
 
@@ -62,7 +69,8 @@ impl Ssm {
 ///
 /// The skew part has `sₙ sₖ / 2` above its diagonal, so they solve `Σ atan(sₙ² / 2ω) = π (j + ½)`.
 fn legs_frequencies(order: usize) -> impl Iterator<Item = f64> {
-    let phase = move |omega: f64| (0..order).map(|n| ((n as f64 + 0.5) / omega).atan()).sum::<f64>();
+    let phase =
+        move |omega: f64| (0..order).map(|n| ((n as f64 + 0.5) / omega).atan()).sum::<f64>();
     (0..order / 2).rev().map(move |j| {
         let halve = |(low, high): (f64, f64), _| match low.midpoint(high) {
             middle if phase(middle) > PI * (j as f64 + 0.5) => (middle, high),
@@ -88,7 +96,10 @@ impl Recurrent for Ssm {
 
         let (z, last) = pass.scan_parts(2, &[pass.x], |z, items| {
             let u = items[0].matmul(self.input);
-            vec![cos * z[0] - sin * z[1] + into_real * u, sin * z[0] + cos * z[1] + into_imaginary * u]
+            vec![
+                cos * z[0] - sin * z[1] + into_real * u,
+                sin * z[0] + cos * z[1] + into_imaginary * u,
+            ]
         });
         let read = z[0].matmul(self.output[0]) + z[1].matmul(self.output[1]);
         (Activation::Silu.apply(read + pass.wanted(pass.x).matmul(self.skip) + self.bias), last)
@@ -103,6 +114,9 @@ mod tests {
     fn the_frequencies_are_numpys_eigenvalues() {
         let expected = [0.4274887123, 1.9577941509, 5.3542085150, 19.8574103710];
         let found: Vec<f64> = legs_frequencies(8).collect();
-        assert!(found.iter().zip(expected).all(|(a, b): (_, f64)| (a - b).abs() < 1e-9), "{found:?}");
+        assert!(
+            found.iter().zip(expected).all(|(a, b): (_, f64)| (a - b).abs() < 1e-9),
+            "{found:?}"
+        );
     }
 }

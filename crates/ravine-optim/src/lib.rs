@@ -24,9 +24,9 @@
 #![forbid(unsafe_code)]
 
 mod batched;
+mod constraint;
 #[cfg(feature = "curvature")]
 pub mod curvature;
-mod constraint;
 mod dataset;
 mod epoch;
 mod error;

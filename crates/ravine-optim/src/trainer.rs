@@ -216,7 +216,19 @@ impl Plans {
         let projector = Projector::new(params)?;
         let (scalars, running) = scalars.into_iter().unzip();
         let (gradient, states) = (Runners::new(dtype, threads), states.into_inner());
-        Ok((Self { gradient, update, updater: None, gradients, states, scalars, projector, results }, running))
+        Ok((
+            Self {
+                gradient,
+                update,
+                updater: None,
+                gradients,
+                states,
+                scalars,
+                projector,
+                results,
+            },
+            running,
+        ))
     }
 }
 

@@ -68,7 +68,8 @@ impl Bank {
         let (rows, channels, width) = (f.dim(0), f.dim(1), self.width());
         let &[gain, loss, feed, ref factors @ ..] = schedule else {
             let (a, b) = self.matrices();
-            let next = c.reshape([rows * channels, width]).matmul(a) + f.reshape([rows * channels, 1]) * b;
+            let next =
+                c.reshape([rows * channels, width]).matmul(a) + f.reshape([rows * channels, 1]) * b;
             return next.reshape(c.shape());
         };
         let mut rest = match (width - 1) * channels {
@@ -117,7 +118,11 @@ impl Bank {
             for k in (0..steps).rev() {
                 own[k..].iter_mut().step_by(steps).zip(&v).for_each(|(entry, v)| *entry = *v);
                 if k > 0 || !self.is_scaled() {
-                    self.dynamics.bilinear(&mut v, 0.0, if self.is_scaled() { k as f64 } else { window });
+                    self.dynamics.bilinear(
+                        &mut v,
+                        0.0,
+                        if self.is_scaled() { k as f64 } else { window },
+                    );
                     own[k..].iter_mut().step_by(steps).zip(&v).for_each(|(entry, v)| *entry -= v);
                 }
             }

@@ -33,7 +33,9 @@ impl Dynamics {
             Step::Forward => 0.0,
             Step::Bilinear => 0.5,
             Step::Backward => 1.0,
-            Step::ZeroOrderHold => return in_order.for_each(|(&f, rate)| self.hold(c, f, 1.0 / rate)),
+            Step::ZeroOrderHold => {
+                return in_order.for_each(|(&f, rate)| self.hold(c, f, 1.0 / rate));
+            }
         };
         if self.measure == Measure::LegT {
             let mut work = vec![[0.0; 2]; c.len()];

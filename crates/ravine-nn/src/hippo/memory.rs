@@ -170,7 +170,8 @@ impl Hippo {
     fn tick(&self, clock: &mut Clock, time: f64) -> Result<f64, Error> {
         let gap = time - clock.latest;
         if !gap.is_finite() || (clock.samples > 0 && gap <= 0.0) {
-            let after = if clock.samples == 0 { String::new() } else { format!(" after {}", clock.latest) };
+            let after =
+                if clock.samples == 0 { String::new() } else { format!(" after {}", clock.latest) };
             return Err(Error(format!("times must be finite and rise, but {time} comes{after}")));
         }
         match clock.samples {
@@ -199,7 +200,10 @@ impl Hippo {
     /// The last is the present.
     pub fn reconstruct(&self, points: usize) -> Result<Vec<f64>, Error> {
         if points.saturating_mul(self.channels()) > Self::MAX_SIZE {
-            return Err(Error(format!("{points} points are over the limit of {} values", Self::MAX_SIZE)));
+            return Err(Error(format!(
+                "{points} points are over the limit of {} values",
+                Self::MAX_SIZE
+            )));
         }
         let age = |point| (points - 1 - point) as f64 / (points - 1).max(1) as f64;
         self.recall((0..points).map(age))
@@ -211,7 +215,9 @@ impl Hippo {
         let [start, end] = self.span();
         let earliest = if self.dynamics.measure == Measure::LagT { f64::MIN } else { start };
         if let Some(time) = times.iter().find(|time| !(earliest..=end).contains(*time)) {
-            return Err(Error(format!("the time {time} is outside the span from {start} to {end}")));
+            return Err(Error(format!(
+                "the time {time} is outside the span from {start} to {end}"
+            )));
         }
         self.recall(times.iter().map(|time| (end - time) / (end - start).max(f64::MIN_POSITIVE)))
     }

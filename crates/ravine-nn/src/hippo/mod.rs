@@ -50,7 +50,8 @@ pub enum Step {
 
 impl Measure {
     /// Each with its name.
-    pub const ALL: [(&str, Self); 3] = [("legs", Self::LegS), ("legt", Self::LegT), ("lagt", Self::LagT)];
+    pub const ALL: [(&str, Self); 3] =
+        [("legs", Self::LegS), ("legt", Self::LegT), ("lagt", Self::LagT)];
 }
 
 impl Step {

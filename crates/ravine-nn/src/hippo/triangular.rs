@@ -33,7 +33,9 @@ fn sweep(
         let samples = count.saturating_sub(front);
         let own = c[degrees.clone()].iter_mut().zip(&b[degrees.clone()]).zip(&diagonal[degrees]);
         // `rest` is the sample, less what the lower degrees account for.
-        for (((c, b), diagonal), (rest, rate)) in own.zip(rests[samples..].iter_mut().zip(&rates[samples..])) {
+        for (((c, b), diagonal), (rest, rate)) in
+            own.zip(rests[samples..].iter_mut().zip(&rates[samples..]))
+        {
             let change = (b * *rest - diagonal * *c) / (rate + implicit * diagonal);
             *rest -= b * (*c + implicit * change);
             *c += change;

@@ -49,7 +49,8 @@ impl Rotation {
         let mut start = vec![0.0; rows * size];
         for i in 0..size {
             let j = givens::partner(0, i, size);
-            let angle = if i < j { PI * (2.0 * params.random().random::<f64>() - 1.0) } else { 0.0 };
+            let angle =
+                if i < j { PI * (2.0 * params.random().random::<f64>() - 1.0) } else { 0.0 };
             match by {
                 _ if i > j => {}
                 By::Givens(_) => start[i] = angle,

@@ -26,7 +26,10 @@ impl Gru {
     /// A cell of `[channels, units]`.
     pub fn new(params: &mut Params, name: &str, shape: [usize; 2], init: Init) -> Self {
         let weights = CellWeights::new(params, name, shape, 3, init);
-        Self { weights, reset_bias: params.add(&format!("{name}.reset_bias"), [shape[1]], Role::Bias) }
+        Self {
+            weights,
+            reset_bias: params.add(&format!("{name}.reset_bias"), [shape[1]], Role::Bias),
+        }
     }
 
     /// Sets the biases so that the units start by remembering from 1 to `steps` steps.

@@ -1,6 +1,6 @@
 //! Products with a network's Hessian or Gauss-Newton matrix, over batches of rows.
 
-use ravine_graph::{Data, Dtype, Runner, Tensor, Values, trace};
+use ravine_graph::{Dtype, Runner, Tensor, Values, trace};
 
 use super::flat::{Collect, length, unflatten};
 use super::network::Problem;
@@ -44,6 +44,7 @@ impl Products {
     fn linearise(&mut self, problem: &Problem, batch: Batch, number: usize) -> Result<usize> {
         let room = |field: &Field| match field {
             Field::Dense(_) => 0,
+            Field::Ragged(sequences) => sequences.shape_for(batch.rows)[1],
             Field::Sparse(matrix) => matrix.room_for(batch.rows),
         };
         let form: Vec<usize> = batch.fields.iter().map(room).chain([batch.rows.len()]).collect();
@@ -141,23 +142,14 @@ impl Operator for Curvature<'_, '_> {
 /// How many of a plan's inputs a batch fills.
 pub(super) fn inputs_of(batch: Batch) -> usize {
     let count = |field: &Field| match field {
-        Field::Dense(_) => 1,
+        Field::Dense(_) | Field::Ragged(_) => 1,
         Field::Sparse(_) => SparseRows::INPUTS,
     };
     batch.fields.iter().map(count).sum()
 }
 
 fn trace_inputs(Batch { fields, rows }: Batch) -> Vec<Tensor> {
-    let input = |field: &Field| match field {
-        Field::Dense(array) => match array.data() {
-            Data::Indices(_) => Tensor::index_input(array.shape().with(0, rows.len())),
-            _ => Tensor::input(array.shape().with(0, rows.len())),
-        },
-        Field::Sparse(matrix) => {
-            SparseRows::input([rows.len(), matrix.width()], matrix.room_for(rows))
-        }
-    };
-    fields.iter().map(input).collect()
+    fields.iter().map(|field| crate::batched::input(field, rows)).collect()
 }
 
 fn feed(Batch { fields, rows }: Batch, runner: &mut Runner) {
@@ -165,6 +157,7 @@ fn feed(Batch { fields, rows }: Batch, runner: &mut Runner) {
         let first = inputs_of(Batch { fields: &fields[..index], rows });
         match field {
             Field::Dense(array) => array.gather(rows, runner.input(first)),
+            Field::Ragged(sequences) => sequences.feed(rows, runner.input(first)),
             Field::Sparse(matrix) => matrix.feed(rows, runner, first, &mut Vec::new()),
         }
     }
