@@ -24,9 +24,14 @@ pub fn binary_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor {
 /// `max(0, 1 + max z[j] - z[y])` over the classes `j` other than `y` (Crammer and Singer, 2001).
 #[track_caller]
 pub fn hinge(scores: Tensor, labels: Tensor) -> Tensor {
-    let is_label = marks(scores, labels);
-    let rival = is_label.select(f64::NEG_INFINITY, scores).max_over(-1);
-    (1.0 + (rival - is_label.select(scores, 0.0).sum_over(-1))).relu()
+    (1.0 - margin(scores, labels)).relu()
+}
+
+/// 0 where the right class outscores every other, and else 1. Its mean is the error rate. It has
+/// no slope to follow, so it is for scoring only.
+#[track_caller]
+pub fn zero_one(scores: Tensor, labels: Tensor) -> Tensor {
+    margin(scores, labels).select(0.0, 1.0)
 }
 
 /// `max(0, 1 - z)` where the target is 1, and `max(0, 1 + z)` where it is 0.
@@ -68,6 +73,14 @@ pub fn poisson(log_rates: Tensor, counts: Tensor) -> Tensor {
 pub fn quantile(outputs: Tensor, targets: Tensor, q: f64) -> Tensor {
     let excess = outputs - alike(outputs, targets);
     excess.relu() - q * excess
+}
+
+/// How far the right class's score is above the best of the others.
+#[track_caller]
+fn margin(scores: Tensor, labels: Tensor) -> Tensor {
+    let is_label = marks(scores, labels);
+    let rival = is_label.select(f64::NEG_INFINITY, scores).max_over(-1);
+    is_label.select(scores, 0.0).sum_over(-1) - rival
 }
 
 /// One row of zeros for each label, with 1 at the label.

@@ -28,6 +28,7 @@ mod dataset;
 mod epoch;
 mod error;
 mod flow;
+mod mean;
 mod minimize;
 mod objective;
 mod operator;

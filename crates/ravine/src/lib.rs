@@ -51,6 +51,8 @@ pub use metrics::{Metric, Metrics};
 pub use model::Model;
 pub use predictions::Predictions;
 pub use predictor::Predictor;
+#[cfg(feature = "read")]
+pub use read::read_mnist;
 pub use settings::Settings;
 pub use training::{Run, Stop, Training};
 pub use watch::{Observer, Status};

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use crate::coding::Coding;
-use crate::data::{self, MnistFolder, ReadOptions, Source};
-use crate::{Data, Model, Result, Settings};
+use crate::data::{self, MnistFolder, ReadOptions, Source, Target, Targets, Task};
+use crate::graph::Array;
+use crate::optim::Dataset;
+use crate::{Data, Error, Model, Result, Settings};
 
 impl Data {
     /// Reads training data, and the `labels` file if the settings name one.
@@ -28,6 +30,28 @@ impl Data {
             settings.labels.as_deref(),
         )
     }
+}
+
+/// The training and test sets of a folder with MNIST's four files, for a loop of your own. Each
+/// holds images scaled to `[0, 1]`, and the positions of their labels among the sorted classes.
+pub fn read_mnist(folder: impl AsRef<Path>) -> Result<[Dataset<'static>; 2]> {
+    let MnistFolder { train_images, train_labels, test_images, test_labels } =
+        MnistFolder::find(folder)?;
+    let (train_labels, test_labels) =
+        (data::read_labels(train_labels)?, data::read_labels(test_labels)?);
+    let name = [train_labels.columns()[0].name().to_owned()];
+    let target = Target::fit(&train_labels, &name, Some(Task::Classify), &[0], false, None)?;
+    let dataset = |path: &Path, labels| {
+        let (Source::Images(images), Targets::Classes(classes)) =
+            (data::read(path, &ReadOptions::default())?, target.encode(labels)?)
+        else {
+            return Err(Error::input(path.display(), "it holds no images"));
+        };
+        let shape = [vec![images.rows()], images.shape].concat();
+        let pixels = Array::bytes(&shape[..], images.pixels, 1.0 / 255.0)?;
+        Ok(Dataset::new([pixels, Array::new([classes.len()], classes)?])?)
+    };
+    Ok([dataset(&train_images, &train_labels)?, dataset(&test_images, &test_labels)?])
 }
 
 impl Model {

@@ -1,0 +1,8 @@
+//! The command as its users see it.
+
+mod common;
+mod errors;
+mod everyday;
+mod outputs;
+#[cfg(unix)]
+mod signals;

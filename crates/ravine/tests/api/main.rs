@@ -1,0 +1,11 @@
+//! The crate as its users see it.
+
+mod common;
+mod files;
+mod learning;
+mod metrics;
+mod prediction;
+mod resuming;
+mod settings;
+mod starting;
+mod weights;
