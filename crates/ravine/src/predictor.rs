@@ -59,5 +59,8 @@ impl<'a> Predictor<'a> {
 }
 
 fn at_row(error: &crate::data::Error, number: usize) -> Error {
-    Error::input(error.place().replacen("the row", &format!("row {number}"), 1), error.cause())
+    match error.place() {
+        "the row" => Error::input(format!("row {number}"), error.cause()),
+        column => Error::input(format!("row {number}, {column}"), error.cause()),
+    }
 }

@@ -1,5 +1,5 @@
+use ravine::Data;
 use ravine::data::{Column, Table};
-use ravine::{Data, Metric};
 
 use crate::common::*;
 
@@ -26,28 +26,20 @@ fn fine_tuning_starts_from_the_other_models_predictions() {
 }
 
 #[test]
-fn pretraining_learns_from_rows_without_labels() {
-    // The class shows faintly in ten inputs and not in thirty more. Only 12 rows have it written.
-    let data = |seed: u64, rows: usize, labelled: usize| {
-        let class = |row: usize| (row % 2) as f64;
-        let input = |column: u64| {
-            let signal = if column < 10 { 0.9 } else { 0.0 };
-            let cells = noise(seed + column, rows).into_iter().enumerate();
-            Column::numbers(
-                format!("x{column}"),
-                cells.map(|(row, e)| e + signal * class(row)).collect(),
-            )
-        };
-        let y = (0..rows).map(|row| (row < labelled).then(|| class(row).to_string()));
-        let columns = (0..40).map(input).chain([Column::text("y", y)]).collect();
-        Data::from(Table::new("data", columns).unwrap())
+fn pretraining_finds_the_structure_of_rows_without_labels() {
+    // Ten inputs share a factor and thirty are noise, which the four labelled rows cannot show.
+    let factor = noise(99, 2000);
+    let input = |column: u64| {
+        let share = if column < 10 { 1.0 } else { 0.0 };
+        let cells = noise(column, 2000).into_iter().zip(&factor).map(|(e, f)| e + share * f);
+        Column::numbers(format!("x{column}"), cells.collect())
     };
-    let (few, test) = (data(0, 2000, 12), data(100, 1000, 1000));
-    let accuracy = |init| {
-        let text = format!("model dense(2) tanh; init {init}; optimizer sgd; epochs 100");
-        train(&few, &text).model.evaluate(&test).unwrap().get(Metric::Accuracy).unwrap()
-    };
-    let (drawn, pretrained) = (accuracy("glorot"), accuracy("pretrain"));
-    assert!(pretrained > drawn + 0.02, "{pretrained} against {drawn}");
-    assert_says(&failure(&few, "model linear; init pretrain"), &["hidden layers"]);
+    let y = Column::text("y", (0..2000).map(|row| ["no", "yes"].repeat(2).get(row).copied()));
+    let data = Data::from(Table::new("data", (0..40).map(input).chain([y]).collect()).unwrap());
+
+    let model = train(&data, "model dense(1); init pretrain; scale none; epochs 0").model;
+    let weights = model.weights()[model.weights().find("dense1.weight").unwrap()].to_vec();
+    let energy = |weights: &[f64]| weights.iter().map(|w| w * w).sum::<f64>();
+    assert!(energy(&weights[..10]) > 0.95 * energy(&weights), "{weights:?}");
+    assert_says(&failure(&data, "model linear; init pretrain"), &["hidden layers"]);
 }
