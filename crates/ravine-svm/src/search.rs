@@ -1,0 +1,329 @@
+//! Cross-validation, and the search for C and gamma.
+
+use crate::crew::Crew;
+use crate::data::{check_positive, fold, stratified};
+use crate::error::ensure;
+use crate::{
+    Data, Fit, Formulation, Kernel, LinearModel, LinearSvm, Matrix, Model, Monitor, Result, Svm,
+};
+
+/// A climb ends at an error this many times its best.
+const WORSE: f64 = 1.02;
+
+/// A search by cross-validation.
+///
+/// For each gamma it climbs through the Cs, starting each fold's fit from its last, until the error
+/// has clearly risen or no row is held back by C. It walks through the gammas from the middle
+/// outwards in the same way.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Search {
+    /// The Cs to try, ascending. If empty, the settings' own.
+    pub cs: Vec<f64>,
+    /// The gammas to try, ascending. If empty, the kernel's own.
+    pub gammas: Vec<f64>,
+    /// How many folds to use.
+    pub folds: usize,
+    /// Of more rows than this, a sample is used.
+    pub max_rows: usize,
+}
+
+/// One point that a search tried.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trial {
+    /// Its C.
+    pub c: f64,
+    /// Its gamma, if the kernel has one.
+    pub gamma: Option<f64>,
+    /// The weighted share of rows misclassified, or the mean squared error, on held-out rows.
+    pub error: f64,
+}
+
+/// Settings that a search can vary.
+trait Learner: Sync + Sized {
+    type Model: Send + Sync;
+    fn at(&self, c: f64, gamma: Option<f64>) -> Self;
+    fn learn(
+        &self,
+        crew: &mut Crew,
+        data: Data,
+        classes: usize,
+        start: Option<&Self::Model>,
+    ) -> Result<Fit<Self::Model>>;
+    fn apply(model: &Self::Model, crew: &mut Crew, x: &Matrix) -> Result<Vec<f64>>;
+    fn class_weights(&self) -> &[f64];
+    /// Whether a larger C would give the same model.
+    fn is_final(fit: &Fit<Self::Model>) -> bool;
+}
+
+impl Learner for Svm {
+    type Model = Model;
+
+    fn at(&self, c: f64, gamma: Option<f64>) -> Self {
+        let mut svm = Self { c, probabilities: false, ..self.clone() };
+        svm.kernel.gamma_mut().into_iter().zip(gamma).for_each(|(own, gamma)| *own = gamma);
+        svm
+    }
+
+    fn learn(
+        &self,
+        crew: &mut Crew,
+        data: Data,
+        classes: usize,
+        start: Option<&Model>,
+    ) -> Result<Fit<Model>> {
+        self.fit_on(crew, data, classes, start)
+    }
+
+    fn apply(model: &Model, crew: &mut Crew, x: &Matrix) -> Result<Vec<f64>> {
+        model.predict_on(crew, x)
+    }
+
+    fn class_weights(&self) -> &[f64] {
+        &self.class_weights
+    }
+
+    fn is_final(fit: &Fit<Model>) -> bool {
+        fit.certificate().bound == 0
+    }
+}
+
+impl Learner for LinearSvm {
+    type Model = LinearModel;
+
+    fn at(&self, c: f64, _: Option<f64>) -> Self {
+        Self { c, ..self.clone() }
+    }
+
+    fn learn(
+        &self,
+        crew: &mut Crew,
+        data: Data,
+        classes: usize,
+        start: Option<&LinearModel>,
+    ) -> Result<Fit<LinearModel>> {
+        self.fit_on(crew, data, classes, start)
+    }
+
+    fn apply(model: &LinearModel, crew: &mut Crew, x: &Matrix) -> Result<Vec<f64>> {
+        model.predict_on(crew, x)
+    }
+
+    fn class_weights(&self) -> &[f64] {
+        &self.class_weights
+    }
+
+    fn is_final(_: &Fit<LinearModel>) -> bool {
+        false
+    }
+}
+
+/// Rows divided into folds.
+struct Folds<'a> {
+    data: Data<'a>,
+    /// 1 if the targets are not classes.
+    classes: usize,
+    held: Vec<(Vec<usize>, Matrix<'static>)>,
+}
+
+impl<'a> Folds<'a> {
+    fn new(data: Data<'a>, classes: usize, count: usize, seed: u64) -> Result<Self> {
+        ensure!(count >= 2, "cross-validation needs at least 2 folds, not {count}");
+        let order = stratified(data.x.rows(), (classes > 1).then_some(data.y), seed);
+        let count = count.min(order.len());
+        let folds = (0..count).map(|index| fold(&order, index, count));
+        let held =
+            folds.map(|rows| (data.x.select(&rows), rows)).map(|(x, rows)| (rows, x)).collect();
+        Ok(Self { data, classes, held })
+    }
+
+    /// Fits without each fold in turn, and keeps what `keep` makes of each fit. Also returns each
+    /// row's prediction by the model that did not see it.
+    fn fit<L: Learner, K: Send>(
+        &self,
+        crew: &mut Crew,
+        learner: &L,
+        starts: &[Fit<L::Model>],
+        keep: impl Fn(Fit<L::Model>) -> K + Sync,
+    ) -> Result<(Vec<K>, Vec<f64>)> {
+        let (count, rows) = (self.held.len(), self.data.x.rows());
+        let results =
+            crew.solve_all(count, self.classes < 4 && count >= crew.seats, |index, crew| {
+                let (held, x) = &self.held[index];
+                let mut weights: Vec<_> = (0..rows).map(|row| self.data.weight(row)).collect();
+                held.iter().for_each(|&row| weights[row] = 0.0);
+                let data = Data { weights: Some(&weights), ..self.data };
+                let fit = learner.learn(
+                    crew,
+                    data,
+                    self.classes,
+                    starts.get(index).map(|fit| &fit.model),
+                )?;
+                Ok((L::apply(&fit.model, crew, x)?, keep(fit)))
+            })?;
+        let mut predictions = vec![0.0; rows];
+        for ((held, _), (values, _)) in self.held.iter().zip(&results) {
+            held.iter().zip(values).for_each(|(&row, &value)| predictions[row] = value);
+        }
+        Ok((results.into_iter().map(|(_, kept)| kept).collect(), predictions))
+    }
+
+    fn error(&self, predictions: &[f64], class_weights: &[f64]) -> f64 {
+        let (mut sum, mut total) = (0.0, f64::MIN_POSITIVE);
+        for (row, (prediction, y)) in predictions.iter().zip(self.data.y).enumerate() {
+            let (factor, loss) = match self.classes {
+                1 => (1.0, (prediction - y).powi(2)),
+                _ => (self.data.class_weight(row, class_weights), f64::from(prediction != y)),
+            };
+            let weight = factor * self.data.weight(row);
+            (sum, total) = (sum + weight * loss, total + weight);
+        }
+        sum / total
+    }
+
+    fn is_worse(&self, error: f64, best: f64) -> bool {
+        // One more mistake among few rows says nothing.
+        let slack = if self.classes > 1 { 1.5 / self.data.x.rows() as f64 } else { 0.0 };
+        error > WORSE * best + slack
+    }
+
+    /// Tries ascending Cs, and returns the least error. A trial cut short counts only if it is the first.
+    fn climb<L: Learner>(
+        &self,
+        crew: &mut Crew,
+        learner: &L,
+        cs: &[f64],
+        gamma: Option<f64>,
+        trials: &mut Vec<Trial>,
+    ) -> Result<f64> {
+        let (mut fits, mut best) = (Vec::new(), f64::INFINITY);
+        for &c in cs {
+            let predictions;
+            (fits, predictions) = self.fit(crew, &learner.at(c, gamma), &fits, |fit| fit)?;
+            let (error, cut) =
+                (self.error(&predictions, learner.class_weights()), crew.watch.poll()?);
+            if !cut || trials.is_empty() {
+                trials.push(Trial { c, gamma, error });
+            }
+            best = best.min(error);
+            if cut || self.is_worse(error, best) || fits.iter().all(L::is_final) {
+                break;
+            }
+        }
+        Ok(best)
+    }
+}
+
+impl Search {
+    /// Powers of four for a kernel SVM on scaled data: C from 1/4 to 1,024, and gamma within a factor
+    /// of 64 of [`Matrix::scale_gamma`]. Four folds of up to 8,000 rows.
+    pub fn around(x: &Matrix) -> Self {
+        let gamma = x.scale_gamma();
+        let gammas = (-3..=3).map(|power| gamma * 4_f64.powi(power)).collect();
+        Self {
+            cs: (-1..=5).map(|power| 4_f64.powi(power)).collect(),
+            gammas,
+            folds: 4,
+            max_rows: 8000,
+        }
+    }
+
+    /// Powers of four for a linear SVM: C from 1/256 to 64. Four folds of up to 100,000 rows.
+    pub fn linear() -> Self {
+        let cs = (-4..=3).map(|power| 4_f64.powi(power)).collect();
+        Self { cs, gammas: Vec::new(), folds: 4, max_rows: 100_000 }
+    }
+
+    /// Every point that it tries for a kernel SVM, best first. Ties go to the one tried first.
+    pub fn run(&self, svm: &Svm, data: Data, monitor: &mut Monitor) -> Result<Vec<Trial>> {
+        ensure!(
+            svm.formulation != Formulation::OneClass,
+            "a one-class SVM has no error to search by"
+        );
+        let classes = svm.check(data)?;
+        let cs = if self.cs.is_empty() || svm.formulation == Formulation::NuSvc {
+            &[svm.c]
+        } else {
+            &self.cs[..]
+        };
+        let gammas: Vec<_> = match svm.kernel.gamma() {
+            Some(_) if !self.gammas.is_empty() => self.gammas.iter().copied().map(Some).collect(),
+            own => vec![own],
+        };
+        gammas.iter().try_for_each(|&gamma| svm.at(1.0, gamma).kernel.check())?;
+        let problems = cs.len() * gammas.len() * self.folds * svm.at(1.0, None).problems(classes);
+        let max_rows = if svm.kernel == Kernel::Precomputed { usize::MAX } else { self.max_rows };
+        let search = Self { max_rows, ..self.clone() };
+        Crew::watched(svm.threads, monitor, problems, |crew| {
+            search.explore(crew, svm, (data, classes, svm.seed), cs, &gammas)
+        })
+    }
+
+    /// Like [`Search::run`], for a linear SVM.
+    pub fn run_linear(
+        &self,
+        svm: &LinearSvm,
+        data: Data,
+        monitor: &mut Monitor,
+    ) -> Result<Vec<Trial>> {
+        let classes = svm.check(data)?;
+        let cs = if self.cs.is_empty() { &[svm.c] } else { &self.cs[..] };
+        let problems = cs.len() * self.folds * svm.problems(classes);
+        Crew::watched(svm.threads, monitor, problems, |crew| {
+            self.explore(crew, svm, (data, classes, svm.seed), cs, &[None])
+        })
+    }
+
+    fn explore<L: Learner>(
+        &self,
+        crew: &mut Crew,
+        learner: &L,
+        (data, classes, seed): (Data, usize, u64),
+        cs: &[f64],
+        gammas: &[Option<f64>],
+    ) -> Result<Vec<Trial>> {
+        cs.iter().try_for_each(|&c| check_positive("C", c))?;
+        let (rows, kept) = (data.x.rows(), self.max_rows.max(2));
+        let sample = (rows > kept).then(|| {
+            let order = stratified(rows, (classes > 1).then_some(data.y), seed);
+            let mut chosen: Vec<_> = (0..kept).map(|index| order[index * rows / kept]).collect();
+            chosen.sort_unstable();
+            let (y, weights): (Vec<_>, Vec<_>) =
+                chosen.iter().map(|&row| (data.y[row], data.weight(row))).unzip();
+            (data.x.select(&chosen), y, weights)
+        });
+        let data =
+            sample.as_ref().map_or(data, |(x, y, weights)| Data { x, y, weights: Some(weights) });
+        let folds = Folds::new(data, classes, self.folds, seed)?;
+
+        let (lower, upper) = gammas.split_at(gammas.len() / 2);
+        let (mut trials, mut best) = (Vec::new(), f64::INFINITY);
+        for walk in [upper.to_vec(), lower.iter().rev().copied().collect()] {
+            for gamma in walk {
+                let error = folds.climb(crew, learner, cs, gamma, &mut trials)?;
+                best = best.min(error);
+                if folds.is_worse(error, best) || crew.watch.poll()? {
+                    break;
+                }
+            }
+        }
+        trials.sort_by(|a, b| a.error.total_cmp(&b.error));
+        Ok(trials)
+    }
+}
+
+impl Svm {
+    /// Each row's prediction by a model fitted without its fold. Folds are stratified by class.
+    pub fn cross_validate(
+        &self,
+        data: Data,
+        folds: usize,
+        monitor: &mut Monitor,
+    ) -> Result<Vec<f64>> {
+        let (classes, svm) = (self.check(data)?, self.at(self.c, None));
+        let folds = Folds::new(data, classes, folds, self.seed)?;
+        let problems = folds.held.len() * svm.problems(classes);
+        Crew::watched(self.threads, monitor, problems, |crew| {
+            Ok(folds.fit(crew, &svm, &[], drop)?.1)
+        })
+    }
+}
