@@ -12,6 +12,7 @@ use crate::{Error, Result};
 pub struct Ragged<'a> {
     starts: Cow<'a, [usize]>,
     steps: Array<'a>,
+    longest: usize,
 }
 
 impl<'a> Ragged<'a> {
@@ -21,7 +22,8 @@ impl<'a> Ragged<'a> {
         if !starts.is_sorted_by(|a, b| a < b) || starts.last() != Some(&steps.rows()) {
             return Err(Error::input("the sequences' starts must rise to the number of steps"));
         }
-        Ok(Self { starts, steps })
+        let longest = starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(1);
+        Ok(Self { starts, steps, longest })
     }
 
     /// How many rows it has.
@@ -35,7 +37,7 @@ impl<'a> Ragged<'a> {
     }
 
     pub(crate) fn borrowed(&self) -> Ragged<'_> {
-        Ragged { starts: self.starts[..].into(), steps: self.steps.borrowed() }
+        Ragged { starts: self.starts[..].into(), steps: self.steps.borrowed(), ..*self }
     }
 
     /// The shape of a batch. Its length is one of four in each octave, so that batches share plans.
@@ -43,7 +45,7 @@ impl<'a> Ragged<'a> {
         let length = |&row: &u32| self.starts[row as usize + 1] - self.starts[row as usize];
         let longest = rows.iter().map(length).max().unwrap_or(1);
         let room = longest.next_multiple_of(1 << longest.ilog2().saturating_sub(2));
-        self.steps.shape().with(0, room).inserting(0, rows.len())
+        self.steps.shape().with(0, room.min(self.longest)).inserting(0, rows.len())
     }
 
     /// Fills an input of [that shape](Self::shape_for).
