@@ -20,6 +20,7 @@
 
 #![forbid(unsafe_code)]
 
+mod arrays;
 mod column;
 mod encoder;
 mod error;
@@ -36,6 +37,7 @@ mod target;
 mod typing;
 mod value;
 
+pub use arrays::{Arrays, Numbers};
 pub use column::Column;
 pub use encoder::{EncodeOptions, Encoder, Kind, Real};
 pub use error::{Error, Result};
@@ -44,6 +46,8 @@ pub use names::nearest;
 pub use read::{
     Contents, MnistFolder, ReadOptions, read, read_any, read_bytes, read_labels, read_libsvm,
 };
+#[cfg(feature = "read")]
+pub use read::{Labelled, Wanted, read_labelled};
 pub use source::{Images, Source};
 pub use sparse::SparseRows;
 pub use split::{Split, split};

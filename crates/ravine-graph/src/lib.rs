@@ -40,7 +40,7 @@ pub use derive::{grad, gradients, jvp, vjp};
 pub use error::{Error, Result};
 pub use execute::Runner;
 pub use ir::Graph;
-pub use params::{Param, Params, Random, Role};
+pub use params::{Constraint, Param, Params, Random, Role};
 pub use plan::Plan;
 pub use ravine_kernels::{Dtype, Isa, Real, default_threads};
 pub use scan::Scan;

@@ -27,6 +27,8 @@ struct Entry {
     name: String,
     shape: Shape,
     role: Role,
+    rate_factor: f64,
+    constraint: Option<Constraint>,
     values: Values,
 }
 
@@ -39,6 +41,16 @@ pub enum Role {
     Bias,
     /// It is not trained.
     State,
+}
+
+/// How training keeps a square matrix orthogonal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    /// It takes a plain step, and then moves to the nearest orthogonal matrix.
+    Projected,
+    /// Its gradient and its step are kept tangent to the orthogonal matrices, and the step is then
+    /// retracted onto them.
+    Riemannian,
 }
 
 /// A handle to one array of a [`Params`]. It becomes a [`Tensor`] in any trace.
@@ -72,6 +84,8 @@ impl Params {
             name,
             shape,
             role,
+            rate_factor: 1.0,
+            constraint: None,
             values: Values::zeros(self.dtype, shape.size()),
         });
         self.handle(self.entries.len() - 1)
@@ -121,6 +135,30 @@ impl Params {
     /// An array's role.
     pub fn role(&self, param: Param) -> Role {
         self.entries[self.position(param)].role
+    }
+
+    /// What an array's learning rate is multiplied by.
+    pub fn rate_factor(&self, param: Param) -> f64 {
+        self.entries[self.position(param)].rate_factor
+    }
+
+    /// Makes an array learn at this multiple of the rate.
+    pub fn set_rate_factor(&mut self, param: Param, factor: f64) {
+        let index = self.position(param);
+        self.entries[index].rate_factor = factor;
+    }
+
+    /// An array's constraint, if it has one.
+    pub fn constraint(&self, param: Param) -> Option<Constraint> {
+        self.entries[self.position(param)].constraint
+    }
+
+    /// Has every update rule keep a square matrix orthogonal.
+    #[track_caller]
+    pub fn constrain(&mut self, param: Param, constraint: Constraint) {
+        assert!(matches!(*param.shape, [a, b] if a == b), "only a square matrix is constrained");
+        let index = self.position(param);
+        self.entries[index].constraint = Some(constraint);
     }
 
     /// Whether `param` is one of these arrays.

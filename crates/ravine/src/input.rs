@@ -73,6 +73,7 @@ pub(crate) fn name_of(inputs: &Source) -> &str {
     match inputs {
         Source::Table(table) => table.source(),
         Source::Images(Images { source, .. }) => source,
+        Source::Arrays(arrays) => arrays.source(),
     }
 }
 

@@ -25,6 +25,7 @@
 //! [`graph`], [`nn`] and [`optim`] that most programs use.
 #![forbid(unsafe_code)]
 
+mod arrays;
 mod coding;
 mod error;
 mod examples;
@@ -51,6 +52,8 @@ pub use metrics::{Metric, Metrics};
 pub use model::Model;
 pub use predictions::Predictions;
 pub use predictor::Predictor;
+#[cfg(feature = "read")]
+pub use read::read_mnist;
 pub use settings::Settings;
 pub use training::{Run, Stop, Training};
 pub use watch::{Observer, Status};
