@@ -16,6 +16,7 @@ mod model;
 mod program;
 mod settings;
 mod source;
+mod svm;
 mod training;
 
 use pyo3::prelude::*;
@@ -38,6 +39,8 @@ mod _core {
     use crate::settings::{default_threads, fields};
     #[pymodule_export]
     use crate::source::{Source, class_names};
+    #[pymodule_export]
+    use crate::svm::{KernelModel, linear_svm_fit, svm_fit, svm_scale_gamma};
     #[pymodule_export]
     use crate::training::train;
 

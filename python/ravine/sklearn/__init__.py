@@ -4,6 +4,8 @@ Each class inherits the constructor and documentation of its namesake, and repla
 and predicting. Change the import and nothing else.
 """
 
+from ravine.sklearn._linear_svm import LinearSVC, LinearSVR
 from ravine.sklearn._mlp import MLPClassifier, MLPRegressor
+from ravine.sklearn._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
-__all__ = ["MLPClassifier", "MLPRegressor"]
+__all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM", "MLPClassifier", "MLPRegressor"]
