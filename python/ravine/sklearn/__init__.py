@@ -8,4 +8,14 @@ from ravine.sklearn._linear_svm import LinearSVC, LinearSVR
 from ravine.sklearn._mlp import MLPClassifier, MLPRegressor
 from ravine.sklearn._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
-__all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM", "MLPClassifier", "MLPRegressor"]
+__all__ = [
+    "SVC",
+    "SVR",
+    "LinearSVC",
+    "LinearSVR",
+    "MLPClassifier",
+    "MLPRegressor",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
+]

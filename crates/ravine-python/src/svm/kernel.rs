@@ -1,6 +1,6 @@
 //! Kernel SVMs.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use ravine_svm::{Calibration, Formulation, Kernel, Model, Parts, Svm};
 

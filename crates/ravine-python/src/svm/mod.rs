@@ -69,10 +69,13 @@ fn matrix<'a>(field: &'a Field) -> Result<Matrix<'a>> {
         _ => Err(Error::value("an SVM's inputs must be floats")),
     };
     Ok(match field {
-        Field::Dense(array) => Matrix::dense(values(array.data())?, array.shape()[1..].iter().product())?,
+        Field::Dense(array) => {
+            Matrix::dense(values(array.data())?, array.shape()[1..].iter().product())?
+        }
         Field::Sparse(rows) => {
             let (starts, columns, array) = rows.parts();
             Matrix::sparse(starts, columns, values(array.data())?, rows.width())?
         }
+        _ => return Err(Error::value("an SVM's inputs must be a matrix")),
     })
 }
