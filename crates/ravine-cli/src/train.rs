@@ -113,6 +113,8 @@ impl Train {
             (run.model.history(), show::typed(path), show::typed(&self.data));
         let ending = match run.stop {
             Stop::EarlyStopping => "Stopped early",
+            Stop::Converged => "Converged",
+            Stop::Stalled => "Found no lower loss",
             Stop::MaxTime => "Out of time",
             Stop::Interrupted => "Interrupted",
             _ => "Done",

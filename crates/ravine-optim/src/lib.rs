@@ -37,6 +37,7 @@ mod patience;
 mod rule;
 pub mod rules;
 pub mod schedule;
+mod solver;
 #[cfg(feature = "curvature")]
 pub mod solvers;
 mod sparse;
@@ -56,6 +57,7 @@ pub use operator::{Interruptible, Operator, Product, Term};
 pub use patience::Patience;
 pub use rule::{Chain, Now, Rule, Update, Weight};
 pub use schedule::Schedule;
+pub use solver::{Method, Solver};
 pub use sparse::SparseRows;
 pub use traced::{Function, NetworkLoss, Sample, VectorFunction, flatten, unflatten};
 pub use trainer::{State, Step, Trainer};

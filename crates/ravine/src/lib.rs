@@ -51,6 +51,8 @@ pub use metrics::{Metric, Metrics};
 pub use model::Model;
 pub use predictions::Predictions;
 pub use predictor::Predictor;
+#[cfg(feature = "curvature")]
+pub use ravine_optim::{curvature, solvers};
 pub use settings::Settings;
 pub use training::{Run, Stop, Training};
 pub use watch::{Observer, Status};
@@ -63,4 +65,7 @@ pub mod prelude {
     pub use ravine_nn::{Activation, Dense, Dropout, Init, Layer, Mode, Sequential, softmax};
     pub use ravine_optim::rules::*;
     pub use ravine_optim::{Dataset, Rule, Schedule, Trainer};
+    pub use ravine_optim::{
+        Function, NetworkLoss, Objective, Operator, Solver, flatten, unflatten,
+    };
 }

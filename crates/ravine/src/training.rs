@@ -48,6 +48,10 @@ pub enum Stop {
     Epochs,
     /// The metric stopped improving.
     EarlyStopping,
+    /// A solver's gradient or step vanished.
+    Converged,
+    /// A solver could find no lower loss, at the precision of the weights.
+    Stalled,
     /// Its time was up.
     MaxTime,
     /// Its [`Observer`] stopped it.

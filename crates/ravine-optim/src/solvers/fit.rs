@@ -43,7 +43,7 @@ impl Fit {
     /// Finds the standard errors at any solver's solution, for an objective that has residuals.
     pub fn of(objective: &mut dyn Objective, solution: Solution) -> Result<Self> {
         let Point { x, value, .. } = &solution.point;
-        super::solver::check_dense("a covariance matrix", x.len())?;
+        super::run::check_dense("a covariance matrix", x.len())?;
         let normal = Normal::at(objective, x, Form::Root, &mut || true)?;
         // With columns of one length, the rank does not depend on the parameters' units.
         let lengths: Vec<f64> =

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::line_search::strong_wolfe;
 use super::probe::{Halt, Iterate, Point, Probe};
 use crate::vector::{add_to, dot, moved, norm, scale, scaled};
-use crate::{Error, Result, Stop};
+use crate::{Result, Stop};
 
 /// Searches along `-Bg`, where `B` starts as `(sᵀy / yᵀy) I` and takes the BFGS update for each
 /// remembered step `s` and change of gradient `y`. The first step has length 1. These are the
@@ -26,11 +26,8 @@ struct Pair {
 }
 
 impl Lbfgs {
-    pub fn new(history: usize) -> Result<Self> {
-        match history {
-            0 => Err(Error::input("lbfgs needs a history of at least 1 step")),
-            _ => Ok(Self { history, pairs: VecDeque::new() }),
-        }
+    pub fn new(history: usize) -> Self {
+        Self { history, pairs: VecDeque::new() }
     }
 
     fn direction(&self, gradient: &[f64]) -> Vec<f64> {
@@ -77,5 +74,17 @@ impl Iterate for Lbfgs {
             }
             self.pairs.clear();
         }
+    }
+
+    fn memory(&self) -> Vec<f64> {
+        self.pairs.iter().flat_map(|pair| [&pair.s, &pair.y]).flatten().copied().collect()
+    }
+
+    fn recall(&mut self, memory: &[f64], len: usize) -> Option<()> {
+        let pairs = memory.chunks_exact(2 * len);
+        let fits = pairs.remainder().is_empty() && pairs.len() <= self.history;
+        let pair =
+            |(s, y): (&[f64], &[f64])| Pair { s: s.into(), y: y.into(), curvature: dot(s, y) };
+        fits.then(|| self.pairs = pairs.map(|both| pair(both.split_at(len))).collect())
     }
 }

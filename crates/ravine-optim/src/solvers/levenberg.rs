@@ -17,6 +17,7 @@ use crate::{Result, Stop};
 /// Moré, *The Levenberg-Marquardt algorithm: implementation and theory*, 1978. Nielsen, *Damping
 /// parameter in Marquardt's method*, 1999. Transtrum and Sethna, *Improvements to the
 /// Levenberg-Marquardt algorithm for nonlinear least-squares minimization*, 2012.
+#[derive(Clone)]
 pub(super) struct LevenbergMarquardt {
     damping: f64,
     is_scaled: bool,
@@ -106,10 +107,8 @@ impl LevenbergMarquardt {
             _ => Ok(None),
         }
     }
-}
 
-impl Iterate for LevenbergMarquardt {
-    fn step(&mut self, probe: &mut Probe, from: &Point) -> Result<Point, Halt> {
+    fn advance(&mut self, probe: &mut Probe, from: &Point) -> Result<Point, Halt> {
         let system = self.system(probe, from)?;
         let (mut growth, mut has_failed) = (2.0, false);
         while self.damping.is_finite() {
@@ -139,5 +138,22 @@ impl Iterate for LevenbergMarquardt {
         }
         // Rounding in the value hides any decrease that is left.
         Err(Halt::Stop(if system.has_converged(1e-4) { Stop::Converged } else { Stop::Stalled }))
+    }
+}
+
+impl Iterate for LevenbergMarquardt {
+    fn step(&mut self, probe: &mut Probe, from: &Point) -> Result<Point, Halt> {
+        let mut next = self.clone();
+        next.advance(probe, from).inspect(|_| *self = next)
+    }
+
+    fn memory(&self) -> Vec<f64> {
+        [&[self.damping], &self.lengths[..]].concat()
+    }
+
+    fn recall(&mut self, memory: &[f64], len: usize) -> Option<()> {
+        let (&damping, lengths) = memory.split_first()?;
+        let fits = damping > 0.0 && lengths.len() == len;
+        fits.then(|| (self.damping, self.lengths) = (damping, lengths.to_vec()))
     }
 }

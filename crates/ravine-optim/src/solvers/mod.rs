@@ -14,6 +14,7 @@
 //! # Ok::<(), ravine_optim::Error>(())
 //! ```
 
+mod epoch;
 mod fit;
 mod hessian_free;
 mod lbfgs;
@@ -23,10 +24,10 @@ mod newton;
 mod normal;
 mod probe;
 mod region;
+mod run;
 mod search;
-mod solver;
 
+pub use crate::{Method, Solver};
 pub use fit::{Fit, least_squares};
 pub use probe::Point;
 pub use search::{Search, Solution};
-pub use solver::{Method, Solver};

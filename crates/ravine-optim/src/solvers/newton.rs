@@ -78,8 +78,10 @@ impl Iterate for Damped {
         let curvatures: Vec<f64> = values.iter().map(raise).collect();
         let is_definite = curvatures.iter().all(|&curvature| curvature > model.zero);
         let first = if is_definite { f64::INFINITY } else { cautious_radius(&from.x) };
-        let radius = self.radius.get_or_insert(first);
-        advance(probe, from, radius, |radius| model.within(&curvatures, radius))
+        let within = |radius| model.within(&curvatures, radius);
+        let (to, radius) = advance(probe, from, self.radius.unwrap_or(first), within)?;
+        self.radius = Some(radius);
+        Ok(to)
     }
 
     fn escape(&mut self, probe: &mut Probe, from: &Point) -> Result<Point, Halt> {
@@ -91,7 +93,17 @@ impl Iterate for Damped {
         let along = |radius: f64| {
             (scaled(direction, radius.copysign(-model.slopes[0])), -0.5 * lowest * radius * radius)
         };
-        advance(probe, from, self.radius.insert(cautious_radius(&from.x)), along)
+        let (to, radius) = advance(probe, from, cautious_radius(&from.x), along)?;
+        self.radius = Some(radius);
+        Ok(to)
+    }
+
+    fn memory(&self) -> Vec<f64> {
+        self.radius.into_iter().collect()
+    }
+
+    fn recall(&mut self, memory: &[f64], _: usize) -> Option<()> {
+        (memory.len() <= 1).then(|| self.radius = memory.first().copied())
     }
 }
 

@@ -16,12 +16,22 @@ pub struct Point {
 
 /// The state of one method between iterations.
 pub(super) trait Iterate {
-    /// The next point. After an interruption it may be asked again from the same one.
+    /// The next point. An interruption must not change what the next call gives.
     fn step(&mut self, probe: &mut Probe, from: &Point) -> Result<Point, Halt>;
 
     /// A lower point than one at which the gradient vanishes, if the method knows of any.
     fn escape(&mut self, _probe: &mut Probe, _from: &Point) -> Result<Point, Halt> {
         Err(Halt::Stop(Stop::Stalled))
+    }
+
+    /// All that it carries from one iteration to the next.
+    fn memory(&self) -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// Takes that back, if it fits a problem of `len` parameters.
+    fn recall(&mut self, memory: &[f64], _len: usize) -> Option<()> {
+        memory.is_empty().then_some(())
     }
 }
 

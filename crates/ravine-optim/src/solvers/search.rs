@@ -8,7 +8,7 @@ use crate::{Error, Objective, Result, Stop};
 /// A [`Solver`] between iterations.
 pub struct Search {
     solver: Solver,
-    method: Box<dyn Iterate>,
+    pub(super) method: Box<dyn Iterate>,
     point: Point,
     tally: Tally,
     iterations: u64,
@@ -88,6 +88,11 @@ impl Search {
     /// How many iterations it has made.
     pub fn iterations(&self) -> u64 {
         self.iterations
+    }
+
+    /// Its place and all that its method remembers, for [`Solver::resume`].
+    pub fn state(&self) -> Vec<f64> {
+        [&self.point.x[..], &self.method.memory()].concat()
     }
 
     /// Ends it. If it had not stopped by itself, the reason is [`Stop::Interrupted`].

@@ -82,6 +82,13 @@ impl<'a> From<Dataset<'a>> for Sample<'a> {
     }
 }
 
+impl<'a> Sample<'a> {
+    /// These rows of a data set that it owns.
+    pub fn new(data: Dataset<'a>, rows: Vec<u32>) -> Result<Self> {
+        Ok(Self { order: data.select(rows)?.positions().to_vec(), data: Cow::Owned(data) })
+    }
+}
+
 impl<'a> NetworkLoss<'a> {
     /// `loss` maps the arrays of a batch to their mean loss, as for a [`Trainer`](crate::Trainer).
     pub fn new<Args>(
@@ -126,6 +133,14 @@ impl<'a> NetworkLoss<'a> {
     /// Adds `decay / 2` times the sum of the squares of the weights, but not of the biases.
     pub fn with_decay(self, decay: f64) -> Self {
         self.with(|problem| problem.decay = decay)
+    }
+
+    /// Keeps at most this many of its rows, chosen at random by the seed.
+    pub fn on_sample(self, rows: usize, seed: u64) -> Self {
+        self.with(|Problem { sample, .. }| {
+            let all = sample.data.select(&sample.order[..]).expect("they were checked");
+            sample.order = all.shuffled(seed).positions().iter().take(rows).copied().collect();
+        })
     }
 
     /// Runs at most this many rows at a time, and not 512.

@@ -164,7 +164,7 @@ fn feed(Batch { fields, rows }: Batch, runner: &mut Runner) {
     for (index, field) in fields.iter().enumerate() {
         let first = inputs_of(Batch { fields: &fields[..index], rows });
         match field {
-            Field::Dense(array) => array.gather(rows, runner.input(first)),
+            Field::Dense(array) => runner.gather(first, array, rows),
             Field::Sparse(matrix) => matrix.feed(rows, runner, first, &mut Vec::new()),
         }
     }

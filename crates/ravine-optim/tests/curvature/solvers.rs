@@ -109,24 +109,26 @@ fn each_keeps_to_its_limits() {
 }
 
 #[test]
-fn each_goes_on_after_an_interruption_within_an_iteration() {
+fn each_goes_on_exactly_after_an_interruption_within_an_iteration() {
     for solver in all() {
-        let mut objective = valley();
-        let (mut search, mut asked) = (solver.start(&mut objective, &START).unwrap(), 0);
-        let mut interruptions = 0;
+        let (mut objective, mut asked) = (valley(), 0);
+        let expected = solver.minimize(&mut objective, &START, |_| true).unwrap().point;
+        let mut search = solver.start(&mut objective, &START).unwrap();
         let mut now_and_then = || {
             asked += 1;
             asked % 13 != 1
         };
         loop {
             match search.step(&mut objective, &mut now_and_then).unwrap() {
-                Some(Stop::Interrupted) => interruptions += 1,
+                Some(Stop::Interrupted) => {
+                    search = solver.resume(&mut objective, 2, &search.state()).unwrap();
+                }
                 Some(_) => break,
                 None => {}
             }
         }
-        assert!(interruptions > 1);
-        assert_near(&search.finish().point.x, &[1.0, 1.0], 1e-7);
+        assert!(asked > 13 && search.finish().point == expected, "{solver:?}");
+        assert!(solver.resume(&mut objective, 2, &[1.0; 7]).is_err());
     }
 }
 

@@ -6,7 +6,7 @@ use super::Network;
 use crate::Settings;
 use crate::coding::Coding;
 use crate::file::Arrays;
-use crate::graph::Params;
+use crate::graph::{Dtype, Params};
 use crate::nn::Init;
 use crate::optim::{Patience, Progress};
 use crate::resume::Fingerprint;
@@ -14,6 +14,7 @@ use crate::settings::ModelSpec;
 
 const WEIGHTS: &str = "training/weights/";
 const OPTIMIZER: &str = "training/optimizer/";
+const SOLVER: &str = "training/solver/";
 
 /// A run, between two of its steps.
 #[derive(Clone)]
@@ -22,6 +23,8 @@ pub(crate) struct Checkpoint {
     /// The weights that the next step changes. The model's may be an average, or an earlier best.
     pub weights: Params,
     pub optimizer: Params,
+    /// A second-order solver's state, which is always in double precision.
+    pub solver: Params,
 }
 
 /// The part of a [`Checkpoint`] that is not arrays.
@@ -40,6 +43,7 @@ impl Network {
         let mut groups = vec![("", &self.params)];
         if let Some(checkpoint) = &self.checkpoint {
             groups.extend([(WEIGHTS, &checkpoint.weights), (OPTIMIZER, &checkpoint.optimizer)]);
+            groups.push((SOLVER, &checkpoint.solver));
         }
         groups
     }
@@ -67,7 +71,9 @@ impl Network {
             let mut weights = network.params.clone();
             arrays.fill(WEIGHTS, &mut weights)?;
             let optimizer = arrays.collect(OPTIMIZER, network.dtype())?;
-            network.checkpoint = Some(Box::new(Checkpoint { position, weights, optimizer }));
+            let solver = arrays.collect(SOLVER, Dtype::F64)?;
+            network.checkpoint =
+                Some(Box::new(Checkpoint { position, weights, optimizer, solver }));
         }
         Ok(network)
     }

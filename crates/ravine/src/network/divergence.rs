@@ -11,6 +11,9 @@ pub(super) fn has_blown_up(loss: f64, first_loss: Option<f64>) -> bool {
 }
 
 pub(super) fn diverged(settings: &Settings, step: u64) -> Error {
+    if settings.optimizer.as_ref().is_some_and(|optimizer| optimizer.solver.is_some()) {
+        return Error::Diverged { step, remedy: "try some damping, or --optimizer lbfgs".into() };
+    }
     let lr = settings.lr.unwrap_or(1.0);
     let mut remedies = vec![format!("a lower rate (--lr {:.0e})", lr / 100.0)];
     if settings.clip.as_deref().is_none_or(|clip| *clip == Clip::None) {

@@ -1,9 +1,12 @@
 //! The loop over epochs: validation, early stopping and checkpoints.
 
+#[cfg(feature = "curvature")]
+mod solve;
+
 use super::checkpoint::{Checkpoint, Position};
 use super::divergence::{diverged, has_blown_up};
 use super::{Network, Scorer};
-use crate::graph::{Params, Tensor, default_threads};
+use crate::graph::{Dtype, Params, Tensor, default_threads};
 use crate::nn::Mode;
 use crate::optim::{self, Patience, State, Trainer};
 use crate::resume::Fingerprint;
@@ -34,7 +37,14 @@ pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
     if let Some((model, checkpoint)) = resumed {
         fitting.restore(model, checkpoint)?;
     }
-    let stop = cut_short.map_or_else(|| fitting.run(watch), Ok)?;
+    let stop = match (cut_short, chosen(&job.settings.optimizer).solver) {
+        (Some(stop), _) => stop,
+        (None, None) => fitting.run(watch, Fitting::epoch)?,
+        #[cfg(feature = "curvature")]
+        (None, Some(solver)) => fitting.solve(solver, threads, watch)?,
+        #[cfg(not(feature = "curvature"))]
+        _ => return Err(Error::setting("optimizer", "it needs the crate's `curvature` feature")),
+    };
     Ok((fitting.model()?, stop))
 }
 
@@ -69,6 +79,7 @@ struct Fitting<'a> {
     scorer: Scorer<'a>,
     total_steps: u64,
     params: Params,
+    solver: Params,
     /// The weights of the history's best epoch.
     best: Option<Params>,
     history: History,
@@ -93,6 +104,7 @@ impl<'a> Fitting<'a> {
             scorer: network.scorer(&job.coding.target, threads),
             total_steps,
             params: network.params.clone(),
+            solver: Params::new(Dtype::F64, 0),
             best: None,
             history: History::default(),
             early_stopping: Patience::default(),
@@ -104,6 +116,7 @@ impl<'a> Fitting<'a> {
     fn restore(&mut self, model: &Model, checkpoint: &Checkpoint) -> Result<()> {
         let Position { progress, early_stopping, plateau, .. } = checkpoint.position.clone();
         self.params.copy_from(&checkpoint.weights);
+        self.solver = checkpoint.solver.clone();
         let state = State { arrays: checkpoint.optimizer.clone(), progress };
         self.trainer.restore(&self.params, &state)?;
         self.best = model.history.best_epoch.map(|_| model.network.params.clone());
@@ -112,7 +125,11 @@ impl<'a> Fitting<'a> {
         Ok(())
     }
 
-    fn run(&mut self, watch: &mut Watch) -> Result<Stop> {
+    fn run(
+        &mut self,
+        watch: &mut Watch,
+        mut epoch: impl FnMut(&mut Self, &mut Watch) -> Result<Result<optim::Epoch, Stop>>,
+    ) -> Result<Stop> {
         let settings = self.job.settings;
         let patience = chosen(&settings.patience).0;
         loop {
@@ -121,7 +138,7 @@ impl<'a> Fitting<'a> {
             } else if patience.is_some_and(|patience| self.early_stopping.waited >= patience) {
                 return Ok(Stop::EarlyStopping);
             }
-            match self.epoch(watch)? {
+            match epoch(self, watch)? {
                 Ok(epoch) => {
                     let epoch = self.judge(epoch)?;
                     watch.observer.epoch_ended(self.trainer.progress().epochs, &epoch);
@@ -204,7 +221,8 @@ impl<'a> Fitting<'a> {
         let (train, valid) = self.fingerprints.clone();
         let (early_stopping, plateau) = (self.early_stopping.clone(), self.plateau.clone());
         let position = Position { progress, early_stopping, plateau, train, valid };
-        let checkpoint = Checkpoint { position, weights: self.params.clone(), optimizer };
+        let (weights, solver) = (self.params.clone(), self.solver.clone());
+        let checkpoint = Checkpoint { position, weights, optimizer, solver };
         let network =
             Network { params, checkpoint: Some(checkpoint.into()), ..self.network.clone() };
         Ok(Model::new(self.job.settings, self.job.coding.clone(), network, history))

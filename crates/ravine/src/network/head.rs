@@ -20,6 +20,10 @@ impl Head {
         Self { loss, is_one_of: matches!(target, Target::Classes { .. }) }
     }
 
+    pub fn is_squared(self) -> bool {
+        self.loss == Loss::Squared
+    }
+
     pub fn has_probabilities(self) -> bool {
         self.loss == Loss::CrossEntropy
     }
@@ -38,6 +42,12 @@ impl Head {
             Loss::Quantile(q) => loss::quantile(outputs, targets, q),
         };
         by_column.mean_over(-1)
+    }
+
+    /// The mean loss of a batch of inputs, targets and perhaps weights.
+    pub fn mean_loss(self, outputs: Tensor, batch: &[Tensor]) -> Tensor {
+        let losses = self.losses(outputs, batch[1]);
+        batch.get(2).map_or(losses, |&weights| weights * losses).mean()
     }
 
     /// Probabilities, scores or standardised numbers.

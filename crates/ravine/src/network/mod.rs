@@ -5,6 +5,7 @@ mod checkpoint;
 mod divergence;
 mod fit;
 mod head;
+mod objective;
 mod start;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -74,8 +75,7 @@ impl Network {
 
     /// The mean loss of a batch of inputs, targets and perhaps weights.
     pub fn loss(&self, batch: &[Tensor], mode: Mode) -> Tensor {
-        let losses = self.head.losses(self.outputs(batch[0], mode), batch[1]);
-        batch.get(2).map_or(losses, |&weights| weights * losses).mean()
+        self.head.mean_loss(self.outputs(batch[0], mode), batch)
     }
 
     pub fn no_predictions<'a>(&self, target: &'a Target) -> Predictions<'a> {

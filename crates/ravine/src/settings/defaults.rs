@@ -82,6 +82,9 @@ impl Settings {
         self.default_to("weight_decay", 0)?;
         self.default_to("clip", "none")?;
         self.default_to("average", "none")?;
+        if let Some(solver) = optimizer.solver {
+            self.default_to("epochs", super::solver::default_epochs(solver))?;
+        }
         if optimizer.is_full_batch {
             self.default_to("batch_size", "full")?;
         }

@@ -16,6 +16,7 @@ mod optimizer;
 mod readers;
 mod run;
 mod schedule;
+mod solver;
 
 use std::path::PathBuf;
 
@@ -90,8 +91,8 @@ settings! {
         dtype: Option<Choice<Dtype>> = parsed, "TYPE";
     }
     "Optimisation" {
-        /// The update rule, with PyTorch's arguments, such as adam(beta2=0.95). Naming one turns
-        /// clipping, weight decay and averaging off unless they are asked for.
+        /// The update rule, with PyTorch's arguments, such as adam(beta2=0.95); or a solver such
+        /// as lbfgs. Naming one turns clipping, weight decay and averaging off unless asked for.
         optimizer: Option<Choice<Optimizer>> = parsed, "OPTIMIZER";
         /// The learning rate.
         lr: Option<f64> = positive, "RATE";

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::choice::{Entry, Named};
 use super::readers::{below_one, flag, from_zero, is_numeric, positive, proper_share, share};
-use super::{Settings, chosen};
-use crate::optim::Rule;
+use super::{Settings, chosen, solver};
 use crate::optim::rules::*;
+use crate::optim::{Rule, Solver};
 
 /// An update rule, before it has a learning rate.
 #[derive(Clone)]
@@ -17,6 +17,8 @@ pub struct Optimizer {
     pub(super) lr: f64,
     pub(super) schedule: &'static str,
     pub(super) is_full_batch: bool,
+    /// The second-order solver that takes the rule's place, if this names one.
+    pub solver: Option<Solver>,
 }
 
 /// Reads a rule's arguments, with the defaults of `$base`, and gives the rule for any rate.
@@ -56,6 +58,11 @@ impl Named for Optimizer {
             let make = move |lr, weight_decay| ScheduleFree { weight_decay, ..rule(lr) };
             Ok(Self { schedule: "constant", ..Self::new(lr, make) })
         }),
+        ("lbfgs", solver::lbfgs),
+        ("newton", solver::newton),
+        ("saddle-free", solver::saddle_free),
+        ("hessian-free", solver::hessian_free),
+        ("levenberg-marquardt", solver::levenberg_marquardt),
     ];
 }
 
@@ -78,12 +85,12 @@ impl<R: Rule + 'static, F: Fn(f64) -> R + Send + Sync + 'static> Template<F> {
 }
 
 impl Optimizer {
-    fn new<R: Rule + 'static>(
+    pub(super) fn new<R: Rule + 'static>(
         lr: f64,
         make: impl Fn(f64, f64) -> R + Send + Sync + 'static,
     ) -> Self {
         let make = Arc::new(move |lr, decay| Box::new(make(lr, decay)) as Box<dyn Rule>);
-        Self { make, lr, schedule: "linear(final=0.01)", is_full_batch: false }
+        Self { make, lr, schedule: "linear(final=0.01)", is_full_batch: false, solver: None }
     }
 }
 
