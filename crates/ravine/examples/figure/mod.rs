@@ -34,12 +34,17 @@ pub fn draw(axes: [(&str, Range<f64>); 2], surface: Option<Surface>, trails: &[T
         chart.draw_series(LineSeries::new(line, RGBColor(205, 205, 205).stroke_width(2)))?;
     }
     for ((name, points), colour) in trails.iter().zip(COLOURS) {
-        let line = LineSeries::new(points.iter().map(|p| (p[0], p[1])), colour.filled().stroke_width(3));
+        let line =
+            LineSeries::new(points.iter().map(|p| (p[0], p[1])), colour.filled().stroke_width(3));
         let sample = move |(x, y)| PathElement::new([(x, y), (x + 24, y)], colour.stroke_width(6));
         chart.draw_series(line.point_size(5))?.label(*name).legend(sample);
     }
     let mut legend = chart.configure_series_labels();
-    legend.position(SeriesLabelPosition::UpperLeft).background_style(WHITE).label_font(font).draw()?;
+    legend
+        .position(SeriesLabelPosition::UpperLeft)
+        .background_style(WHITE)
+        .label_font(font)
+        .draw()?;
     Ok(sheet.present()?)
 }
 
@@ -60,7 +65,8 @@ fn level_lines(
     let values: Vec<f64> = (0..GRID * GRID).map(value).collect::<Result<_, _>>()?;
     let mut sorted = values.clone();
     sorted.sort_by(f64::total_cmp);
-    let levels: Vec<f64> = sorted.into_iter().skip(GRID * GRID / 50).step_by(GRID * GRID / 12).collect();
+    let levels: Vec<f64> =
+        sorted.into_iter().skip(GRID * GRID / 50).step_by(GRID * GRID / 12).collect();
 
     let mut lines = Vec::new();
     for level in ContourBuilder::new(GRID, GRID, true).lines(&values, &levels)? {

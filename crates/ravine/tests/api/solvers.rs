@@ -16,7 +16,10 @@ fn every_solver_resumes_bit_for_bit() {
         assert_eq!((first.stop, first.model.history().epochs.len()), (Stop::Interrupted, 6));
         let loaded = Model::from_bytes(&first.model.to_bytes()).unwrap();
         let rest = Training::new(&data, &Settings::default()).resume(&loaded).run(&mut ()).unwrap();
-        assert!(rest.model.to_bytes() == Model::fit(&data, &settings).unwrap().to_bytes(), "{solver}");
+        assert!(
+            rest.model.to_bytes() == Model::fit(&data, &settings).unwrap().to_bytes(),
+            "{solver}"
+        );
     }
 }
 
