@@ -56,6 +56,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut objective = NetworkLoss::new(&params, data.all(), loss);
     let (mut hessian, mut result) = (objective.hessian(&weights)?, weights.clone());
     let product = median_seconds(|_| hessian.apply(&weights, &mut result).expect("it fits"));
-    println!("{}", json!({ "product": product, "top": top, "values": values, "products": products }));
+    println!(
+        "{}",
+        json!({ "product": product, "top": top, "values": values, "products": products })
+    );
     Ok(())
 }

@@ -22,7 +22,7 @@ fn main() -> figure::Outcome {
 
     let runs = [("undamped Newton", jump), ("saddle-free Newton", free), ("noisy descent", shaken)];
     for (name, path) in &runs {
-        println!("{name} ends at {:.2?}: {}", path.x, classify(&mut surface, &path.x, 0.05)?.kind);
+        println!("{name} ends at {:.2?}: {}", path.x, classify(&mut surface, &path.x, 1e-5)?.kind);
     }
     let trails = runs.each_ref().map(|(name, path)| (*name, &path.points[..]));
     figure::draw([("x", -2.0..2.0), ("y", -1.0..1.3)], Some(&mut surface), &trails)

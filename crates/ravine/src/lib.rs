@@ -53,6 +53,8 @@ pub use predictions::Predictions;
 pub use predictor::Predictor;
 #[cfg(feature = "curvature")]
 pub use ravine_optim::{curvature, solvers};
+#[cfg(feature = "read")]
+pub use read::read_mnist;
 pub use settings::Settings;
 pub use training::{Run, Stop, Training};
 pub use watch::{Observer, Status};
