@@ -5,7 +5,7 @@ use std::ops::Range;
 use contour::ContourBuilder;
 use plotters::prelude::*;
 
-pub type Outcome = Result<(), Box<dyn std::error::Error>>;
+pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 /// A named run of points in the plane.
 pub type Trail<'a> = (&'a str, &'a [Vec<f64>]);
@@ -53,7 +53,7 @@ fn level_lines(
     surface: Surface,
     xs: &Range<f64>,
     ys: &Range<f64>,
-) -> Result<Vec<Vec<(f64, f64)>>, Box<dyn std::error::Error>> {
+) -> Outcome<Vec<Vec<(f64, f64)>>> {
     // The grid reaches beyond the axes, so that the lines close out of sight.
     let at = |range: &Range<f64>, cell: f64| {
         range.start + (range.end - range.start) * (cell - 2.0) / (GRID - 4) as f64
