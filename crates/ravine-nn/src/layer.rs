@@ -33,6 +33,11 @@ impl Sequential {
         self.0.push(Box::new(layer));
         self
     }
+
+    /// The layers, in order.
+    pub fn layers(&self) -> &[Box<dyn Layer>] {
+        &self.0
+    }
 }
 
 impl Layer for Sequential {

@@ -3,7 +3,7 @@
 use rand::{Rng, SeedableRng};
 use ravine_graph::{Array, Random};
 
-use crate::{Error, Result, SparseRows};
+use crate::{Error, Ragged, Result, SparseRows};
 
 /// Arrays with equally many rows, such as inputs, targets and weights.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,8 @@ pub enum Field<'a> {
     Dense(Array<'a>),
     /// Only the elements that are not zero are stored.
     Sparse(SparseRows<'a>),
+    /// Each row is a sequence of its own length.
+    Ragged(Ragged<'a>),
 }
 
 /// Some rows of a [`Dataset`], in some order.
@@ -47,12 +49,19 @@ impl<'a> From<SparseRows<'a>> for Field<'a> {
     }
 }
 
+impl<'a> From<Ragged<'a>> for Field<'a> {
+    fn from(sequences: Ragged<'a>) -> Self {
+        Self::Ragged(sequences)
+    }
+}
+
 impl Field<'_> {
     /// The same rows, without a copy.
     pub fn borrowed(&self) -> Field<'_> {
         match self {
             Self::Dense(array) => Field::Dense(array.borrowed()),
             Self::Sparse(matrix) => Field::Sparse(matrix.borrowed()),
+            Self::Ragged(sequences) => Field::Ragged(sequences.borrowed()),
         }
     }
 
@@ -61,6 +70,7 @@ impl Field<'_> {
         match self {
             Self::Dense(array) => array.rows(),
             Self::Sparse(matrix) => matrix.rows(),
+            Self::Ragged(sequences) => sequences.rows(),
         }
     }
 }

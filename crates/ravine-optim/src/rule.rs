@@ -197,9 +197,14 @@ impl Weight<'_> {
         average.assign(average.tensor().lerp(x, 1.0 - decay))
     }
 
+    /// A step's size for this weight: `size` times its rate factor.
+    pub fn own(&self, size: Tensor) -> Tensor {
+        size * self.params.rate_factor(self.param)
+    }
+
     /// Takes a step of `size` times `direction`, downhill.
     pub fn descend(&mut self, size: Tensor, direction: Tensor) {
-        self.value = self.value - size * direction;
+        self.value = self.value - self.own(size) * direction;
     }
 
     /// Moves a new state a `share` of the way to `x` in each update, and makes it the result of

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use crate::coding::Coding;
-use crate::data::{self, MnistFolder, ReadOptions, Source, Target, Targets, Task};
+use crate::data::{
+    self, Labelled, MnistFolder, ReadOptions, Source, Target, Targets, Task, Wanted,
+};
 use crate::graph::Array;
 use crate::optim::Dataset;
 use crate::{Data, Error, Model, Result, Settings};
@@ -12,7 +14,7 @@ impl Data {
     /// Reads training data, and the `labels` file if the settings name one.
     ///
     /// A folder with MNIST's four files also fills in `test` and `test_labels`, if no test data is
-    /// named.
+    /// named, and an archive with `x_test` fills in `test`.
     pub fn read(path: impl AsRef<Path>, settings: &mut Settings) -> Result<Self> {
         let mut path = path.as_ref().to_owned();
         if path.is_dir() {
@@ -25,10 +27,16 @@ impl Data {
             }
         }
         let expected = if settings.labels.is_none() { settings.target.clone() } else { Vec::new() };
-        with_labels(
-            data::read(path, &ReadOptions { expected, header: None })?,
-            settings.labels.as_deref(),
-        )
+        let options = ReadOptions { expected, header: None };
+        let found = data::read_labelled(&path, &options, Wanted::default())?;
+        if found.has_test {
+            settings.test.get_or_insert(path);
+        }
+        if let Some(task) = found.task.filter(|_| settings.loss.is_none()) {
+            settings
+                .default_to("task", if task == Task::Classify { "classify" } else { "regress" })?;
+        }
+        with_labels(found, settings.labels.as_deref())
     }
 }
 
@@ -70,14 +78,19 @@ impl Coding {
         }
         let expected = self.encoder.columns().into_iter().map(String::from).collect();
         let options = ReadOptions { expected, header: self.encoder.has_header() };
-        let mut inputs = data::read(path, &options)?;
-        if let Source::Table(table) = &mut inputs {
+        let sequences = self.encoder.reads_arrays();
+        let mut found =
+            data::read_labelled(path, &options, Wanted { test: true, sequences, labels: false })?;
+        if let Source::Table(table) = &mut found.inputs {
             self.encoder.align(table)?;
         }
-        with_labels(inputs, labels)
+        with_labels(found, labels)
     }
 }
 
-fn with_labels(inputs: Source, labels: Option<&Path>) -> Result<Data> {
-    Ok(Data { labels: labels.map(data::read_labels).transpose()?, ..inputs.into() })
+fn with_labels(found: Labelled, labels: Option<&Path>) -> Result<Data> {
+    Ok(Data {
+        labels: labels.map(data::read_labels).transpose()?.or(found.labels),
+        ..found.inputs.into()
+    })
 }
