@@ -7,5 +7,6 @@ mod metrics;
 mod prediction;
 mod resuming;
 mod settings;
+mod solvers;
 mod starting;
 mod weights;
