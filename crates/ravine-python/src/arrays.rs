@@ -1,7 +1,8 @@
 //! NumPy's and SciPy's arrays, borrowed where they lie. `python/ravine/_arrays.py` prepares them.
 
 use numpy::{
-    PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+    PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn,
+    PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 use ravine::graph::{Array, Element, Values};
@@ -38,8 +39,13 @@ impl<'py> FromPyObject<'_, 'py> for Dense<'py> {
     type Error = PyErr;
 
     fn extract(array: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let numbers = array.extract().map(Self::F64).or_else(|_| array.extract().map(Self::F32));
-        Ok(numbers.or_else(|_| array.extract().map(Self::Indices))?)
+        if let Ok(array) = array.cast::<PyArrayDyn<f64>>() {
+            Ok(Self::F64(array.try_readonly()?))
+        } else if let Ok(array) = array.cast::<PyArrayDyn<f32>>() {
+            Ok(Self::F32(array.try_readonly()?))
+        } else {
+            array.extract().map(Self::Indices)
+        }
     }
 }
 
