@@ -3,7 +3,7 @@
 import sys
 import warnings
 from abc import ABC, abstractmethod
-from inspect import Parameter, Signature
+from inspect import Parameter, Signature, cleandoc
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -18,13 +18,12 @@ from ravine._types import Array, Data, Floats
 Examples = tuple[_core.Source, _core.Source | None, Floats | None]
 
 _DEFAULTS = dict.fromkeys(_settings.KEYWORDS.values()) | {"verbose": False}
-_DOCSTRING = f"""
-
+_DOCSTRING = """
     Every setting of `ravine train` is a keyword. What is left at None is chosen from the data.
 
     Parameters
     ----------
-    {_settings.describe()}
+    SETTINGS
     verbose : bool, default=False
         Whether to print the chosen settings and progress to standard error.
 
@@ -71,7 +70,8 @@ class Estimator(BaseEstimator, ABC):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "_task" in vars(cls) and cls.__doc__:
-            cls.__doc__ = cls.__doc__.rstrip() + _DOCSTRING
+            shared = cleandoc(_DOCSTRING).replace("SETTINGS", _settings.describe())
+            cls.__doc__ = f"{cleandoc(cls.__doc__)}\n\n{shared}"
 
     def fit(
         self,
@@ -113,6 +113,8 @@ class Estimator(BaseEstimator, ABC):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
+        if X_val is not None and (y is None) != (y_val is None):
+            raise ValueError("with X_val, give y_val exactly when y is given")
         resumed = self._fitted() if resume else None
         inputs = _inputs.read(X)
         names, targets = self._columns_of_y(y, settings)
@@ -209,14 +211,14 @@ class Estimator(BaseEstimator, ABC):
         values = np.asarray(y)
         if values.shape[1:] == (1,):
             values = column_or_1d(values, warn=self._task == "classify")
+        # Columns that have no names of their own take those in the `target` setting.
+        asked = [str(name) for name in np.ravel(settings.get("target", []))]
         if values.ndim == 1:
             name = getattr(y, "name", None)
-            name = name if isinstance(name, str) and name else "y"
-            asked = settings.get("target")
-            return [asked if isinstance(asked, str) else name], [values]
+            return asked or [name if isinstance(name, str) and name else "y"], [values]
         if values.ndim != 2 or values.shape[1] == 0:
             raise ValueError(f"y must be a vector or a dense matrix; its shape is {values.shape}")
-        return [f"y{number + 1}" for number in range(values.shape[1])], list(values.T)
+        return asked or [f"y{number + 1}" for number in range(values.shape[1])], list(values.T)
 
     def _examples(
         self,
@@ -229,7 +231,7 @@ class Estimator(BaseEstimator, ABC):
         labels = weights = None
         if targets:
             if len(targets) != len(names):
-                raise ValueError(f"y has {len(targets)} columns, but the model has {len(names)}")
+                raise ValueError(f"y has {len(targets)} columns, but the targets are {names}")
             cells = self._encode(targets, coding)
             labels = _core.Source.table("y", list(zip(names, cells, strict=True)), True)
         if sample_weight is not None:

@@ -21,6 +21,9 @@ def from_keywords(keywords: Mapping[str, object]) -> dict[str, object]:
         given["seed"] = seed.randint(2**31)
     if isinstance(threads, int | np.integer) and threads < 0:
         given["threads"] = thread_count(int(threads))
+    for name, dtype in [("f32", np.float32), ("f64", np.float64)]:
+        if given["dtype"] in (dtype, np.dtype(dtype).name):
+            given["dtype"] = name
     return {name: _plain(value) for name, value in given.items() if value is not None}
 
 
@@ -45,9 +48,9 @@ def describe() -> str:
     entries = []
     for _, keyword, meaning, choices in _core.fields():
         named = f" Names: {', '.join(choices)}." if choices else ""
-        text = textwrap.indent(textwrap.fill(meaning + named, 88), " " * 8)
-        entries.append(f"    {keyword} : optional\n{text}")
-    return "\n".join(entries).lstrip()
+        text = textwrap.indent(textwrap.fill(meaning + named, 92), " " * 4)
+        entries.append(f"{keyword} : optional\n{text}")
+    return "\n".join(entries)
 
 
 def _plain(value: object) -> object:

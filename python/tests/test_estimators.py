@@ -59,6 +59,15 @@ def test_files_are_those_of_the_command(penguins, penguins_file, tmp_path):
     assert scores == pytest.approx(ours.evaluate(X, y))
 
 
+def test_a_loaded_model_can_be_fitted_again(penguins, tmp_path):
+    X, y = penguins
+    first = ravine.Classifier(epochs=2, dtype=np.float64).fit(X, y)
+    first.save(tmp_path / "a.ravine")
+    again = ravine.load(tmp_path / "a.ravine").fit(X, y.to_numpy())
+    assert again.settings_["dtype"] == "f64"
+    assert_array_equal(again.predict_proba(X), first.predict_proba(X))
+
+
 def test_a_damaged_or_absent_file_is_named(penguins, tmp_path):
     path = tmp_path / "cut.ravine"
     with pytest.raises(FileNotFoundError):
@@ -125,7 +134,7 @@ def test_every_setting_is_a_documented_keyword():
     }
     keywords = ravine.Classifier().get_params().keys()
     assert keywords - flags == {"random_state", "n_jobs", "verbose"}
-    assert all(f"    {keyword} : " in ravine.Regressor.__doc__ for keyword in keywords)
+    assert all(f"\n{keyword} : " in ravine.Regressor.__doc__ for keyword in keywords)
     with pytest.raises(TypeError, match="did you mean 'random_state'"):
         ravine.Classifier(seed=1)
 

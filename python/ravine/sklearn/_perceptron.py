@@ -199,7 +199,7 @@ class Perceptron(Base):
         if not (is_plain(self, X) and hasattr(self, "coefs_")):
             check_is_fitted(self, "coefs_")
             X = validate_data(self, X, accept_sparse="csr", reset=False)
-            X = X.astype(np.result_type(X.dtype, self.coefs_[0].dtype), copy=False)
+            X = X.astype(np.float32 if np.can_cast(X.dtype, np.float32) else np.float64, copy=False)
         outputs = _core.mlp_predict(self._network(X.dtype), _arrays.rows(X))
         if outputs is None:
             assert_all_finite(X, estimator_name=type(self).__name__, input_name="X")
