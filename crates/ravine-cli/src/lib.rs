@@ -8,6 +8,7 @@ mod example;
 mod failure;
 mod flags;
 mod interrupt;
+mod libsvm;
 mod outputs;
 mod predict;
 mod progress;
@@ -36,6 +37,9 @@ enum Command {
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
     Example(example::Example),
+    Export(libsvm::Export),
+    #[command(flatten)]
+    Libsvm(libsvm::Program),
     /// Print a script that completes ravine's arguments in a shell
     Completions {
         /// The shell to complete in
@@ -45,7 +49,7 @@ enum Command {
 
 /// Runs the command on its arguments, of which the first is its own name. Returns the exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    match Cli::try_parse_from(arguments) {
+    match Cli::try_parse_from(libsvm::named_by_link(arguments)) {
         Ok(cli) => cli.command.run().map_or_else(|failure| failure.report(), |()| 0),
         Err(error) => {
             error.print().ok();
@@ -62,6 +66,8 @@ impl Command {
             Self::Predict(predict) => predict.run(),
             Self::Evaluate(evaluate) => evaluate.run(),
             Self::Example(example) => example.run(&interrupt),
+            Self::Export(export) => export.run(),
+            Self::Libsvm(program) => program.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "ravine", &mut script);

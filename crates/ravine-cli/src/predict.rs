@@ -37,7 +37,7 @@ impl Predict {
         let model = self.inputs.load()?;
         if self.proba && !model.has_probabilities() {
             let cause = "--proba: this model gives no probabilities; classifiers trained with \
-                         the cross-entropy loss do";
+                         the cross-entropy loss or as svm(probability=true) do";
             return Err(Failure::Usage(cause.into()));
         }
         let data = model.read(&self.inputs.data, None)?;

@@ -102,6 +102,8 @@ impl Observer for Progress<'_> {
                 state.set_pos(status.done);
             });
             self.bar.set_prefix(status.stage);
+        } else if self.bar.is_hidden() && self.is_due(5 * LOG) {
+            show::note(format!("{}: {}%", status.stage, 100 * status.done / status.total.max(1)));
         }
         !self.interrupt.has_come()
     }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
+use ravine::svm::Certificate;
 use ravine::{Metrics, Settings};
 use serde_json::Value;
 
@@ -63,6 +64,16 @@ pub fn figure(value: f64) -> String {
         100.0..1e9 => format!("{value:.1}"),
         _ => format!("{value:.2e}"),
     }
+}
+
+/// How near an SVM is to its optimum.
+pub fn certificate(certificate: &Certificate) -> String {
+    let Certificate { primal, dual, gap, violation, margin, free, bound, .. } = *certificate;
+    let [primal, dual, gap, violation, margin] = [primal, dual, gap, violation, margin].map(figure);
+    format!(
+        "  objective        {primal} primal, {dual} dual, {gap} gap\n  KKT violation    {violation}\n  \
+         margin           {margin}\n  support vectors  {free} free, {bound} at their bound"
+    )
 }
 
 /// A table with a line for each named set of scores that is not empty.

@@ -104,6 +104,7 @@ impl Train {
             "best_epoch": history.best_epoch,
             "skipped_steps": history.skipped_steps,
             "settings": run.model.settings(),
+            "certificate": run.model.certificate(),
             "history": history.epochs,
         }))
     }
@@ -115,11 +116,16 @@ impl Train {
             Stop::EarlyStopping => "Stopped early",
             Stop::MaxTime => "Out of time",
             Stop::Interrupted => "Interrupted",
+            Stop::Stalled => "Stopped short of the tolerance",
             _ => "Done",
         };
         let (epochs, steps, seconds) = (history.epochs.len(), history.steps, run.seconds);
         let unit = if epochs == 1 { "epoch" } else { "epochs" };
         let mut text = format!("{ending} after {epochs} {unit} ({steps} steps) in {seconds:.2} s.");
+        if let Some(certificate) = run.model.certificate() {
+            text = format!("{ending} after {steps} steps in {seconds:.2} s.\n\n");
+            text += &show::certificate(&certificate);
+        }
         if let Some(best) = history.best_epoch {
             text += &format!(" The weights are those of epoch {best}, the best.");
         }

@@ -37,20 +37,24 @@ impl<M> Fit<M> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Certificate {
     /// The penalty plus the losses.
+    #[serde(with = "unbounded")]
     pub primal: f64,
     /// The dual objective, which is maximised. libsvm prints its negative.
     pub dual: f64,
     /// `primal - dual`.
+    #[serde(with = "unbounded")]
     pub gap: f64,
     /// The largest violation of the optimality (KKT) conditions, over all rows.
     pub violation: f64,
     /// `1 / |w|`, the distance from the boundary to the margin in the kernel's space.
+    #[serde(with = "unbounded")]
     pub margin: f64,
     /// The support vectors whose coefficients are inside their bounds.
     pub free: usize,
     /// The support vectors whose coefficients are at a bound.
     pub bound: usize,
     /// The C that was given, or that a nu-SVC found.
+    #[serde(with = "unbounded")]
     pub c: f64,
     /// The tube's half-width that was given, or that a nu-SVR found.
     pub epsilon: f64,
@@ -58,6 +62,19 @@ pub struct Certificate {
     pub iterations: u64,
     /// Why the solver ended.
     pub stop: Stop,
+}
+
+/// Stores infinity as no value, since JSON has none.
+mod unbounded {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+        value.is_finite().then_some(value).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+        Ok(Option::deserialize(deserializer)?.unwrap_or(f64::INFINITY))
+    }
 }
 
 /// Why a solver ended. All but the first stop short of the tolerance.

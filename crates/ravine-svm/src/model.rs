@@ -204,6 +204,11 @@ impl Model {
         })
     }
 
+    /// For each row in turn, how many pairs each class wins.
+    pub fn votes(&self, x: &Matrix) -> Result<Vec<f64>> {
+        Crew::with(self.threads, |crew| self.evaluate(crew, x, self.parts().counts.len(), &tally))
+    }
+
     /// For each row in turn, the probability of each class, or of being normal and an outlier.
     pub fn probabilities(&self, x: &Matrix) -> Result<Vec<f64>> {
         let classes = self.parts().counts.len();
@@ -290,11 +295,15 @@ fn vote(classes: usize, decisions: &[f64]) -> usize {
     if let [decision] = decisions {
         return usize::from(*decision <= 0.0);
     }
-    let mut votes = vec![0; classes];
-    for ((first, second), &decision) in pairs(classes).zip(decisions) {
-        votes[if decision > 0.0 { first } else { second }] += 1;
+    let mut votes = vec![0.0; classes];
+    tally(decisions, &mut votes);
+    (0..classes).rev().max_by_key(|&class| votes[class] as u32).unwrap_or(0)
+}
+
+fn tally(decisions: &[f64], votes: &mut [f64]) {
+    for ((first, second), &decision) in pairs(votes.len()).zip(decisions) {
+        votes[if decision > 0.0 { first } else { second }] += 1.0;
     }
-    (0..classes).rev().max_by_key(|&class| votes[class]).unwrap_or(0)
 }
 
 impl fmt::Debug for Model {

@@ -38,6 +38,13 @@ pub struct Trial {
     pub error: f64,
 }
 
+impl Trial {
+    /// The settings with this C and gamma.
+    pub fn apply(&self, svm: &Svm) -> Svm {
+        Svm { probabilities: svm.probabilities, ..svm.at(self.c, self.gamma) }
+    }
+}
+
 /// Settings that a search can vary.
 trait Learner: Sync + Sized {
     type Model: Send + Sync;
@@ -214,6 +221,9 @@ impl<'a> Folds<'a> {
 }
 
 impl Search {
+    /// The rows that a kernel SVM is searched on by default.
+    pub const SAMPLE: usize = 8000;
+
     /// Powers of four for a kernel SVM on scaled data: C from 1/4 to 1,024, and gamma within a factor
     /// of 64 of [`Matrix::scale_gamma`]. Four folds of up to 8,000 rows.
     pub fn around(x: &Matrix) -> Self {
@@ -223,7 +233,7 @@ impl Search {
             cs: (-1..=5).map(|power| 4_f64.powi(power)).collect(),
             gammas,
             folds: 4,
-            max_rows: 8000,
+            max_rows: Self::SAMPLE,
         }
     }
 

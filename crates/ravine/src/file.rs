@@ -13,7 +13,9 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::coding::Coding;
 use crate::graph::{Dtype, Params, Role, Values, with_values};
+use crate::model::Learner;
 use crate::network::{Network, Position};
+use crate::svm::{Machine, Outline};
 use crate::{Error, History, Model, Result, Settings};
 
 /// Every release opens the files of every earlier one.
@@ -36,20 +38,30 @@ struct Record {
     coding: Coding,
     history: History,
     training: Option<Position>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    svm: Option<Outline>,
 }
 
 impl Model {
     /// The contents of its file.
     pub fn to_bytes(&self) -> Vec<u8> {
+        let (network, machine) = (self.network().ok(), self.machine());
         let record = Record {
             settings: self.settings.clone(),
             coding: self.coding.clone(),
             history: self.history.clone(),
-            training: self.network.checkpoint.as_ref().map(|saved| saved.position.clone()),
+            training: network.and_then(|it| Some(it.checkpoint.as_ref()?.position.clone())),
+            svm: machine.map(Machine::outline),
         };
         let model = serde_json::to_value(record).expect("its keys are all text");
-        let groups = self.network.arrays();
-        let arrays: Vec<_> = groups.iter().flat_map(|(prefix, all)| views(prefix, all)).collect();
+        let groups = network.map(Network::arrays).unwrap_or_default();
+        let others = machine.map(Machine::arrays).unwrap_or_default();
+        let mut arrays: Vec<_> =
+            groups.iter().flat_map(|(prefix, all)| views(prefix, all)).collect();
+        arrays.extend(others.iter().map(|(name, dtype, shape, bytes)| {
+            let view = TensorView::new(*dtype, shape.clone(), bytes);
+            (name.to_string(), view.expect("an array fits its shape"))
+        }));
         let envelope = Envelope { format: FORMAT, checksum: checksum(&model, &arrays), model };
         let text = serde_json::to_string(&envelope).expect("its keys are all text");
         safetensors::serialize(arrays, Some(HashMap::from([(KEY.into(), text)])))
@@ -126,11 +138,15 @@ fn parse(bytes: &[u8]) -> Result<Model, String> {
         return Err(damaged("its contents do not match their checksum"));
     }
 
-    let Record { settings, coding, history, training } =
+    let Record { settings, coding, history, training, svm } =
         serde_json::from_value(envelope.model).map_err(damaged)?;
     coding.encoder.validate().and_then(|()| coding.target.validate()).map_err(damaged)?;
-    let network = Network::load(&settings, &coding, &Arrays(arrays), training).map_err(damaged)?;
-    Ok(Model::new(&settings, coding, network, history))
+    let arrays = Arrays(arrays);
+    let learner = match svm {
+        Some(outline) => Machine::load(&settings, &coding, &arrays, outline).map(Learner::Svm),
+        None => Network::load(&settings, &coding, &arrays, training).map(Learner::Network),
+    };
+    Ok(Model::new(&settings, coding, learner.map_err(damaged)?, history))
 }
 
 fn damaged(cause: impl std::fmt::Display) -> String {
@@ -144,6 +160,13 @@ impl Arrays<'_> {
     /// How many numbers they hold.
     pub fn size(&self) -> usize {
         self.0.iter().map(|(_, array)| array.shape().iter().product::<usize>()).sum()
+    }
+
+    /// The values of one array, which must be of this type.
+    pub fn values<T: bytemuck::Pod>(&self, name: &str, dtype: Stored) -> Result<Vec<T>, String> {
+        let found = self.0.iter().find(|(stored, array)| stored == name && array.dtype() == dtype);
+        let (_, array) = found.ok_or_else(|| format!("the array {name} is missing"))?;
+        Ok(array.data().chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
     }
 
     /// Gives each of `params` the values of the array that has its name after `prefix`.

@@ -40,6 +40,7 @@ mod predictor;
 mod read;
 mod resume;
 pub mod settings;
+pub mod svm;
 mod training;
 mod watch;
 

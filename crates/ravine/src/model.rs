@@ -1,14 +1,17 @@
 //! A fitted model.
 
 use std::fmt::{self, Debug};
+use std::sync::LazyLock;
 
 use crate::coding::Coding;
 use crate::data::{Encoder, Source, Target};
 use crate::examples::{Sample, Weighting};
-use crate::graph::{Params, default_threads};
+use crate::graph::{Dtype, Params, default_threads};
 use crate::input::place_of;
 use crate::network::Network;
 use crate::optim::Dataset;
+use crate::settings::chosen;
+use crate::svm::{Certificate, Machine};
 use crate::{Data, Error, History, Metrics, Predictions, Result, Settings, Training};
 
 /// What training makes: everything that turns raw values into a prediction.
@@ -18,9 +21,16 @@ use crate::{Data, Error, History, Metrics, Predictions, Result, Settings, Traini
 pub struct Model {
     pub(crate) settings: Settings,
     pub(crate) coding: Coding,
-    pub(crate) network: Network,
+    pub(crate) learner: Learner,
     pub(crate) history: History,
     pub(crate) threads: usize,
+}
+
+/// What turns encoded inputs into predictions.
+#[derive(Clone)]
+pub(crate) enum Learner {
+    Network(Network),
+    Svm(Machine),
 }
 
 impl Model {
@@ -33,19 +43,39 @@ impl Model {
     pub(crate) fn new(
         settings: &Settings,
         coding: Coding,
-        network: Network,
+        learner: Learner,
         history: History,
     ) -> Self {
         let threads = settings.threads.unwrap_or_else(default_threads);
         let settings = Settings { threads: None, max_time: None, ..settings.clone() };
-        Self { settings, coding, network, history, threads }
+        Self { settings, coding, learner, history, threads }
+    }
+
+    /// Its network, for what only a network can do.
+    pub(crate) fn network(&self) -> Result<&Network> {
+        match &self.learner {
+            Learner::Network(network) => Ok(network),
+            Learner::Svm(_) => Err(Error::input("the model", "it is an SVM, not a network")),
+        }
+    }
+
+    pub(crate) fn machine(&self) -> Option<&Machine> {
+        if let Learner::Svm(machine) = &self.learner { Some(machine) } else { None }
+    }
+
+    fn dtype(&self) -> Dtype {
+        **chosen(&self.settings.dtype)
     }
 
     /// Predicts every row. A table's columns match by name, in any order.
     pub fn predict(&self, inputs: &Source) -> Result<Predictions<'_>> {
-        let dataset = Dataset::new([self.coding.inputs(inputs, self.network.dtype())?])?;
-        let predictions =
-            self.network.predict(&self.coding.target, &dataset.all(), self.threads)?;
+        let field = self.coding.inputs(inputs, self.dtype())?;
+        let predictions = match &self.learner {
+            Learner::Network(network) => {
+                network.predict(&self.coding.target, &Dataset::new([field])?.all(), self.threads)?
+            }
+            Learner::Svm(machine) => machine.predict(&self.coding, inputs, &field, self.threads)?,
+        };
         match predictions.first_overflow() {
             Some(row) => Err(overflow(place_of(inputs, row))),
             None => Ok(predictions),
@@ -55,14 +85,20 @@ impl Model {
     /// Scores the predictions for the rows that have a target, by their weights if they have any.
     pub fn evaluate(&self, data: &Data) -> Result<Metrics> {
         let weighting = Weighting { column: self.settings.weight.as_deref(), ..Default::default() };
-        let examples = self.coding.examples(data, self.network.dtype(), weighting)?;
-        self.network.head.check_targets(examples.all())?;
+        let examples = self.coding.examples(data, self.dtype(), weighting)?;
+        if let Learner::Network(network) = &self.learner {
+            network.head.check_targets(examples.all())?;
+        }
         self.score(examples.all())
     }
 
     pub(crate) fn score(&self, sample: Sample) -> Result<Metrics> {
-        let mut scorer = self.network.scorer(&self.coding.target, self.threads);
-        let scored = scorer.score(&self.network.params, sample, &sample.examples.row_weights)?;
+        let network = match &self.learner {
+            Learner::Network(network) => network,
+            Learner::Svm(machine) => return machine.score(&self.coding, sample, self.threads),
+        };
+        let mut scorer = network.scorer(&self.coding.target, self.threads);
+        let scored = scorer.score(&network.params, sample, &sample.examples.row_weights)?;
         Ok(scored.metrics())
     }
 
@@ -88,12 +124,21 @@ impl Model {
 
     /// Whether its predictions of classes come with probabilities.
     pub fn has_probabilities(&self) -> bool {
-        self.network.head.has_probabilities()
+        match &self.learner {
+            Learner::Network(network) => network.head.has_probabilities(),
+            Learner::Svm(machine) => machine.has_probabilities(),
+        }
     }
 
-    /// Its weights, by name.
+    /// Its weights, by name. An SVM has none.
     pub fn weights(&self) -> &Params {
-        &self.network.params
+        static NONE: LazyLock<Params> = LazyLock::new(|| Params::seeded(0));
+        self.network().map_or(&NONE, |network| &network.params)
+    }
+
+    /// How near an SVM is to its optimum, summed over its machines.
+    pub fn certificate(&self) -> Option<Certificate> {
+        self.machine().map(|machine| machine.certificate)
     }
 
     /// How its training went.
@@ -103,7 +148,9 @@ impl Model {
 
     /// The model without what only resuming needs, which is most of its file.
     pub fn without_training_state(mut self) -> Self {
-        self.network.checkpoint = None;
+        if let Learner::Network(network) = &mut self.learner {
+            network.checkpoint = None;
+        }
         self
     }
 }

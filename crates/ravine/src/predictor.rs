@@ -2,14 +2,14 @@
 
 use crate::data::Value;
 use crate::graph::{Runner, with_values};
-use crate::model::overflow;
+use crate::model::{Learner, overflow};
 use crate::{Error, Model, Predictions, Result};
 
 /// Batches are cut into powers of two below this, so that few plans are compiled.
 const SIZES: usize = 9;
 
-/// Predicts from named raw values on the caller's thread. Once it has met a batch size, it
-/// allocates nothing for it. Make one for each thread, with [`Model::predictor`].
+/// Predicts from named raw values on the caller's thread. Once it has met a batch size, a
+/// network allocates nothing for it. Make one for each thread, with [`Model::predictor`].
 pub struct Predictor<'a> {
     model: &'a Model,
     /// The runner for `2^i` rows.
@@ -20,7 +20,8 @@ pub struct Predictor<'a> {
 impl Model {
     /// A predictor for the calling thread.
     pub fn predictor(&self) -> Predictor<'_> {
-        let predictions = self.network.no_predictions(&self.coding.target);
+        let (target, are_probabilities) = (self.target(), self.has_probabilities());
+        let predictions = Predictions { target, values: Vec::new(), are_probabilities };
         Predictor { model: self, runners: Default::default(), predictions }
     }
 }
@@ -31,7 +32,13 @@ impl<'a> Predictor<'a> {
         &mut self,
         rows: &[impl AsRef<[(&'v str, Value<'v>)]>],
     ) -> Result<&Predictions<'a>> {
-        let Model { coding, network, .. } = self.model;
+        let (coding, network) = match self.model {
+            Model { coding, learner: Learner::Network(network), .. } => (coding, network),
+            Model { coding, learner: Learner::Svm(machine), .. } => {
+                self.predictions = machine.predict_rows(coding, rows)?;
+                return Ok(&self.predictions);
+            }
+        };
         self.predictions.values.clear();
         let mut done = 0;
         while let Some(power) = (rows.len() - done).checked_ilog2() {
@@ -58,6 +65,6 @@ impl<'a> Predictor<'a> {
     }
 }
 
-fn at_row(error: &crate::data::Error, number: usize) -> Error {
+pub(crate) fn at_row(error: &crate::data::Error, number: usize) -> Error {
     Error::input(error.place().replacen("the row", &format!("row {number}"), 1), error.cause())
 }

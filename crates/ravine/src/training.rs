@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use crate::coding::{Coding, Division};
 use crate::examples::{Examples, Sample, Weighting};
-use crate::settings::{Problem, Start, Valid, chosen};
+use crate::settings::{ModelSpec, Problem, Start, Valid, chosen};
 use crate::watch::Watch;
-use crate::{Data, Metrics, Model, Observer, Result, Settings, network, resume};
+use crate::{Data, Metrics, Model, Observer, Result, Settings, network, resume, svm};
 
 /// A run, before it starts. [`Model::fit`] is the short way to one with no extras.
 #[derive(Clone, Copy)]
@@ -48,6 +48,10 @@ pub enum Stop {
     Epochs,
     /// The metric stopped improving.
     EarlyStopping,
+    /// An SVM met its tolerance.
+    Converged,
+    /// An SVM could not get within its tolerance.
+    Stalled,
     /// Its time was up.
     MaxTime,
     /// Its [`Observer`] stopped it.
@@ -95,6 +99,7 @@ impl<'a> Training<'a> {
     pub fn run(self, observer: &mut dyn Observer) -> Result<Run> {
         let mut watch = Watch::new(observer, self.settings.max_time);
         let (mut settings, base) = self.starting_point()?;
+        svm::prepare(&mut settings, &self.data.inputs)?;
         let inherited = self.resumed.or(base.as_ref()).map(|model| &model.coding);
         let division = Division::new(self.data, &mut settings, inherited);
         // A conflict is the likelier cause of an error here, and the more useful message.
@@ -150,6 +155,7 @@ impl<'a> Training<'a> {
             _ => None,
         };
         if let Some(base) = &base {
+            base.network()?;
             for name in ["model", "dtype", "scale"] {
                 settings.default_to(name, base.settings.get(name)?)?;
             }
@@ -165,7 +171,10 @@ impl<'a> Training<'a> {
 impl Job<'_> {
     fn run(self, test: Option<Sample>, watch: &mut Watch) -> Result<Run> {
         let start = Instant::now();
-        let (model, stop) = network::fit(self, watch)?;
+        let (model, stop) = match **chosen(&self.settings.model) {
+            ModelSpec::Svm(spec) => svm::fit(self, spec, watch)?,
+            _ => network::fit(self, watch)?,
+        };
         let seconds = start.elapsed().as_secs_f64();
         let score = |sample: Option<Sample>| match sample.filter(|_| stop != Stop::Interrupted) {
             Some(sample) => model.score(sample),

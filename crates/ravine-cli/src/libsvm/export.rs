@@ -25,7 +25,8 @@ impl Export {
         let model = Model::load(&self.model)?;
         let (text, columns) = (model.to_libsvm()?, model.encoder().columns());
         if !columns.is_empty() {
-            let numbered: Vec<_> = (1..).zip(columns).map(|(index, name)| format!("{index}:{name:?}")).collect();
+            let numbered: Vec<_> =
+                (1..).zip(columns).map(|(index, name)| format!("{index}:{name:?}")).collect();
             show::note(format!("note: the features are\n{}", show::wrapped(&numbered)));
         }
         match &self.out {

@@ -48,7 +48,9 @@ impl Program {
             Self::SvmPredict(words) => predict::run(Arguments::new(words, predict::USAGE)),
             Self::SvmScale(words) => scale::run(Arguments::new(words, scale::USAGE)),
         };
-        outcome.map_err(|failure| if let Failure::Usage(message) = failure { Failure::Run(message) } else { failure })
+        outcome.map_err(|failure| {
+            if let Failure::Usage(message) = failure { Failure::Run(message) } else { failure }
+        })
     }
 }
 
@@ -93,7 +95,10 @@ impl Arguments {
     /// The item that the flag's value numbers, from 0.
     fn one_of<T: Copy>(&mut self, items: &[T]) -> Outcome<T> {
         let index: usize = self.value()?;
-        items.get(index).copied().ok_or_else(|| self.misuse(format!("{} cannot be {index}", self.flag)))
+        items
+            .get(index)
+            .copied()
+            .ok_or_else(|| self.misuse(format!("{} cannot be {index}", self.flag)))
     }
 
     fn file(&mut self) -> Outcome<PathBuf> {
@@ -117,7 +122,9 @@ fn failed(path: &Path, cause: impl Display) -> Failure {
 fn read_rows(path: &Path) -> Outcome<SparseRows> {
     let rows = read_libsvm(path).map_err(ravine::Error::from)?;
     match rows.labels.iter().position(|label| label.is_nan()) {
-        Some(row) => Err(Failure::Run(format!("{}: it has no label; any number will do", rows.place(row)))),
+        Some(row) => {
+            Err(Failure::Run(format!("{}: it has no label; any number will do", rows.place(row))))
+        }
         None => Ok(rows),
     }
 }
@@ -131,7 +138,10 @@ fn gather(rows: &SparseRows, indices: &[usize]) -> Outcome<Vec<f64>> {
     let (mut values, needed) = (Vec::new(), indices.iter().max().map_or(0, |last| last + 1));
     for row in 0..rows.rows() {
         if !rows.row(row).map(|(index, _)| index).take(needed).eq(0..needed) {
-            let cause = format!("a precomputed row must list 0:serial and every index up to {}", needed - 1);
+            let cause = format!(
+                "a precomputed row must list 0:serial and every index up to {}",
+                needed - 1
+            );
             return Err(Failure::Run(format!("{}: {cause}", rows.place(row))));
         }
         values.extend(indices.iter().map(|index| rows.values[rows.starts[row] + index]));

@@ -25,8 +25,15 @@ pub fn run(mut arguments: Arguments) -> Outcome {
     let (model, labels) = Model::from_libsvm(&model).map_err(|error| failed(&model_path, error))?;
     let parts = model.parts();
     let mut lines = match (&parts.calibration, probable) {
-        (None, true) => return Err(failed(&model_path, "Model does not support probability estimates; train with -b 1")),
-        (Some(_), false) => vec!["Model supports probability estimates, but disabled in prediction.".into()],
+        (None, true) => {
+            return Err(failed(
+                &model_path,
+                "Model does not support probability estimates; train with -b 1",
+            ));
+        }
+        (Some(_), false) => {
+            vec!["Model supports probability estimates, but disabled in prediction.".into()]
+        }
         (Some(Calibration::Laplace(scale)), true) => vec![
             "Prob. model for test data: target value = predicted value + z,".into(),
             format!("z: Laplace distribution e^(-|z|/sigma)/(2sigma),sigma={}", short(*scale)),
@@ -42,7 +49,8 @@ pub fn run(mut arguments: Arguments) -> Outcome {
         }
         _ => matrix(&rows),
     };
-    let answers = x.and_then(|x| answer(&model, &labels, &x, probable && !parts.formulation.regresses()));
+    let answers =
+        x.and_then(|x| answer(&model, &labels, &x, probable && !parts.formulation.regresses()));
     let (predictions, output) = answers.map_err(|error| failed(&path, error))?;
     write(&out, &[&path, &model_path], &output)?;
 
@@ -70,7 +78,9 @@ fn answer(model: &Model, labels: &[i32], x: &Matrix, probable: bool) -> Result<(
         _ => labels.iter().fold("labels".into(), |line, label| format!("{line} {label}")),
     };
     let probabilities = model.probabilities(x)?;
-    for (prediction, row) in predictions.iter_mut().zip(probabilities.chunks(probabilities.len() / x.rows())) {
+    for (prediction, row) in
+        predictions.iter_mut().zip(probabilities.chunks(probabilities.len() / x.rows()))
+    {
         if let Some(best) = (0..labels.len()).rev().max_by(|&a, &b| row[a].total_cmp(&row[b])) {
             *prediction = labels[best].into();
         }

@@ -48,22 +48,34 @@ impl Scaling {
             let (range, count) = seen.entry(index as usize).or_insert(([x, x], 0));
             (*range, *count) = (widened(*range, x), *count + 1);
         }
-        let with_zeros = |(index, (range, count))| (index, if count < rows.rows() { widened(range, 0.0) } else { range });
-        let features = seen.into_iter().map(with_zeros).filter(|(_, range)| range[0] != range[1]).collect();
+        let with_zeros = |(index, (range, count))| {
+            (index, if count < rows.rows() { widened(range, 0.0) } else { range })
+        };
+        let features =
+            seen.into_iter().map(with_zeros).filter(|(_, range)| range[0] != range[1]).collect();
         let range = rows.labels.iter().fold([rows.labels[0]; 2], |range, &y| widened(range, y));
         Self { limits, features, labels: label_limits.map(|limits| [limits, range]) }
     }
 
     fn text(&self) -> String {
         let pair = |[a, b]: Range| format!("{} {}\n", long(a), long(b));
-        let labels = self.labels.map(|[limits, range]| format!("y\n{}{}", pair(limits), pair(range)));
-        let features = self.features.iter().map(|(index, &range)| format!("{index} {}", pair(range)));
-        format!("{}x\n{}{}", labels.unwrap_or_default(), pair(self.limits), features.collect::<String>())
+        let labels =
+            self.labels.map(|[limits, range]| format!("y\n{}{}", pair(limits), pair(range)));
+        let features =
+            self.features.iter().map(|(index, &range)| format!("{index} {}", pair(range)));
+        format!(
+            "{}x\n{}{}",
+            labels.unwrap_or_default(),
+            pair(self.limits),
+            features.collect::<String>()
+        )
     }
 
     fn parse(text: &str) -> Option<Self> {
         let numbers = |text: &str| -> Option<Vec<f64>> {
-            text.split_whitespace().map(|word| word.parse().ok().filter(|x: &f64| x.is_finite())).collect()
+            text.split_whitespace()
+                .map(|word| word.parse().ok().filter(|x: &f64| x.is_finite()))
+                .collect()
         };
         let (labels, features) = text.trim_start_matches('\u{feff}').split_once('x')?;
         let labels = match numbers(labels.trim_start().trim_start_matches('y'))?[..] {
@@ -74,20 +86,28 @@ impl Scaling {
         let numbers = numbers(features)?;
         let (&limits, rest) = numbers.split_first_chunk()?;
         let (triples, []) = rest.as_chunks() else { return None };
-        let features = triples.iter().map(|&[index, least, greatest]| (index as usize, [least, greatest]));
-        Some(Self { limits, features: features.filter(|(_, range)| range[0] != range[1]).collect(), labels })
+        let features =
+            triples.iter().map(|&[index, least, greatest]| (index as usize, [least, greatest]));
+        Some(Self {
+            limits,
+            features: features.filter(|(_, range)| range[0] != range[1]).collect(),
+            labels,
+        })
     }
 
     /// Writes the scaled rows, and counts their cells that are not zero.
     fn apply(&self, rows: &SparseRows, out: &mut impl Write) -> io::Result<usize> {
-        let at_zero = self.features.iter().map(|(&index, &range)| (index, scaled(0.0, self.limits, range)));
+        let at_zero =
+            self.features.iter().map(|(&index, &range)| (index, scaled(0.0, self.limits, range)));
         let at_zero: BTreeMap<_, _> = at_zero.filter(|&(_, x)| x != 0.0).collect();
         let mut count = 0;
         for (row, &label) in rows.labels.iter().enumerate() {
             let label = self.labels.map_or(label, |[limits, range]| scaled(label, limits, range));
             write!(out, "{} ", long(label))?;
             let mut cells = at_zero.clone();
-            cells.extend(rows.row(row).filter_map(|(index, x)| Some((index, scaled(x, self.limits, *self.features.get(&index)?)))));
+            cells.extend(rows.row(row).filter_map(|(index, x)| {
+                Some((index, scaled(x, self.limits, *self.features.get(&index)?)))
+            }));
             for (index, x) in cells.into_iter().filter(|&(_, x)| x != 0.0) {
                 write!(out, "{index}:{} ", short(x))?;
                 count += 1;
@@ -100,10 +120,13 @@ impl Scaling {
     /// The ranges in a file. Only the labels' may come from `self` instead.
     fn restored(self, path: &Path) -> Outcome<Self> {
         let text = std::fs::read_to_string(path).map_err(|error| failed(path, error))?;
-        let saved = Self::parse(&text).ok_or_else(|| failed(path, "this is not a file of ranges from svm-scale -s"))?;
+        let saved = Self::parse(&text)
+            .ok_or_else(|| failed(path, "this is not a file of ranges from svm-scale -s"))?;
         for index in self.features.keys().filter(|index| !saved.features.contains_key(index)) {
             let name = path.display();
-            show::note(format!("WARNING: feature index {index} was not seen in the scaling factor file {name}. The feature is scaled to 0."));
+            show::note(format!(
+                "WARNING: feature index {index} was not seen in the scaling factor file {name}. The feature is scaled to 0."
+            ));
         }
         Ok(Self { labels: saved.labels.or(self.labels), ..saved })
     }
@@ -135,9 +158,12 @@ pub fn run(mut arguments: Arguments) -> Outcome {
     } else if let Some(save) = save {
         write(&save, &[&path], &scaling.text())?;
     }
-    let (before, after) = (rows.values.len(), scaling.apply(&rows, &mut BufWriter::new(io::stdout().lock()))?);
+    let (before, after) =
+        (rows.values.len(), scaling.apply(&rows, &mut BufWriter::new(io::stdout().lock()))?);
     if after > before {
-        show::note(format!("WARNING: {before} values that were not zero became {after}; -l 0 keeps sparse data sparse"));
+        show::note(format!(
+            "WARNING: {before} values that were not zero became {after}; -l 0 keeps sparse data sparse"
+        ));
     }
     Ok(())
 }

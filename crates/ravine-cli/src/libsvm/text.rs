@@ -3,7 +3,9 @@
 /// C's `%.{digits}g`.
 pub fn general(x: f64, digits: usize) -> String {
     let scientific = format!("{x:.*e}", digits - 1);
-    let Some((mantissa, exponent)) = scientific.split_once('e') else { return scientific.to_lowercase() };
+    let Some((mantissa, exponent)) = scientific.split_once('e') else {
+        return scientific.to_lowercase();
+    };
     let exponent: i32 = exponent.parse().expect("an exponent is a whole number");
     let trimmed = |text: &str| match text.contains('.') {
         true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
@@ -47,8 +49,12 @@ mod tests {
 
     #[test]
     fn numbers_are_printed_as_in_c() {
-        let numbers = [0.0, -1.0, 100.0, 86.666_666_7, 999_999.5, 0.0001, 0.000_012_5, 1e100, f64::NAN];
-        assert_eq!(numbers.map(short).join(" "), "0 -1 100 86.6667 1e+06 0.0001 1.25e-05 1e+100 nan");
+        let numbers =
+            [0.0, -1.0, 100.0, 86.666_666_7, 999_999.5, 0.0001, 0.000_012_5, 1e100, f64::NAN];
+        assert_eq!(
+            numbers.map(short).join(" "),
+            "0 -1 100 86.6667 1e+06 0.0001 1.25e-05 1e+100 nan"
+        );
         assert_eq!(long(0.1), "0.10000000000000001");
     }
 }

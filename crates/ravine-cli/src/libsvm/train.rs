@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use ravine::data::SparseRows;
-use ravine::svm::{Data, Fit, Flow, Formulation, Kernel, Matrix, Model, Parts, Progress, Result, Stop, Svm};
+use ravine::svm::{
+    Data, Fit, Flow, Formulation, Kernel, Matrix, Model, Parts, Progress, Result, Stop, Svm,
+};
 
 use super::{Arguments, failed, gather, matrix, read_rows, text, write};
 use crate::failure::{Failure, Outcome};
@@ -42,11 +44,16 @@ impl Options {
     fn read(arguments: &mut Arguments) -> Outcome<Self> {
         use Formulation::*;
         let svm = Svm { cache_bytes: 100 << 20, ..Svm::new(CSvc, Kernel::Linear) };
-        let mut options = Self { svm, kernel: (2, 3, 0.0, 0.0), weights: Vec::new(), folds: None, quiet: false };
-        let Self { svm, kernel: (shape, degree, gamma, coef0), weights, folds, quiet } = &mut options;
+        let mut options =
+            Self { svm, kernel: (2, 3, 0.0, 0.0), weights: Vec::new(), folds: None, quiet: false };
+        let Self { svm, kernel: (shape, degree, gamma, coef0), weights, folds, quiet } =
+            &mut options;
         while let Some(flag) = arguments.flag() {
             match flag.as_str() {
-                "-s" => svm.formulation = arguments.one_of(&[CSvc, NuSvc, OneClass, EpsilonSvr, NuSvr])?,
+                "-s" => {
+                    svm.formulation =
+                        arguments.one_of(&[CSvc, NuSvc, OneClass, EpsilonSvr, NuSvr])?
+                }
                 "-t" => *shape = arguments.one_of(&[0, 1, 2, 3, 4])?,
                 "-d" => *degree = arguments.value()?,
                 "-g" => *gamma = arguments.value()?,
@@ -71,7 +78,8 @@ impl Options {
 
     fn svm(&self, rows: &SparseRows, labels: &[i32]) -> Svm {
         let (shape, degree, gamma, coef0) = self.kernel;
-        let gamma = if gamma == 0.0 && rows.columns > 1 { 1.0 / (rows.columns - 1) as f64 } else { gamma };
+        let gamma =
+            if gamma == 0.0 && rows.columns > 1 { 1.0 / (rows.columns - 1) as f64 } else { gamma };
         let kernel = match shape {
             0 => Kernel::Linear,
             1 => Kernel::Polynomial { degree, gamma, coef0 },
@@ -80,10 +88,14 @@ impl Options {
             _ => Kernel::Precomputed,
         };
         let mut class_weights = vec![1.0; labels.len()];
-        for (label, weight) in self.weights.iter().filter(|_| self.svm.formulation == Formulation::CSvc) {
+        for (label, weight) in
+            self.weights.iter().filter(|_| self.svm.formulation == Formulation::CSvc)
+        {
             match labels.iter().position(|known| known == label) {
                 Some(class) => class_weights[class] *= weight,
-                None => show::note(format!("WARNING: class label {label} specified in weight is not found")),
+                None => show::note(format!(
+                    "WARNING: class label {label} specified in weight is not found"
+                )),
             }
         }
         Svm { kernel, class_weights, ..self.svm.clone() }
@@ -109,14 +121,18 @@ fn classes(rows: &SparseRows) -> (Vec<i32>, Vec<f64>) {
 fn serials(rows: &SparseRows) -> Outcome<Vec<usize>> {
     let serial = |row| match rows.row(row).next() {
         Some((0, serial)) if (1.0..rows.columns as f64).contains(&serial) => Ok(serial as usize),
-        _ => Err(Failure::Run(format!("{}: it must start with 0:serial, from 1 to the largest index", rows.place(row)))),
+        _ => Err(Failure::Run(format!(
+            "{}: it must start with 0:serial, from 1 to the largest index",
+            rows.place(row)
+        ))),
     };
     (0..rows.rows()).map(serial).collect()
 }
 
 pub fn run(mut arguments: Arguments) -> Outcome {
     let (options, path) = (Options::read(&mut arguments)?, arguments.file()?);
-    let default = || PathBuf::from(path.file_name().unwrap_or_default()).with_added_extension("model");
+    let default =
+        || PathBuf::from(path.file_name().unwrap_or_default()).with_added_extension("model");
     let out = arguments.file().unwrap_or_else(|_| default());
     let rows = read_rows(&path)?;
     let classifies = options.svm.formulation.classifies();
@@ -138,23 +154,33 @@ pub fn run(mut arguments: Arguments) -> Outcome {
     };
 
     if let Some(folds) = options.folds {
-        let predictions = svm.cross_validate(data, folds, &mut monitor).map_err(|error| failed(&path, error))?;
+        let predictions =
+            svm.cross_validate(data, folds, &mut monitor).map_err(|error| failed(&path, error))?;
         let [error, correlation] = text::regression(&predictions, &y);
         if !options.quiet {
             show::result("*")?;
         }
         return show::result(match svm.formulation.regresses() {
-            true => format!("Cross Validation Mean squared error = {error}\nCross Validation Squared correlation coefficient = {correlation}"),
+            true => format!(
+                "Cross Validation Mean squared error = {error}\nCross Validation Squared correlation coefficient = {correlation}"
+            ),
             false => format!("Cross Validation Accuracy = {}%", text::accuracy(&predictions, &y).0),
         });
     }
-    let fit = if labels.len() == 1 { one_label(&svm, &x) } else { svm.fit_with(data, None, &mut monitor) };
+    let fit = if labels.len() == 1 {
+        one_label(&svm, &x)
+    } else {
+        svm.fit_with(data, None, &mut monitor)
+    };
     let fit = fit.map_err(|error| failed(&path, error))?;
     if fit.certificate().stop != Stop::Converged {
         let violation = text::short(fit.certificate().violation);
-        show::note(format!("WARNING: reaching max number of iterations, with a violation of {violation}"));
+        show::note(format!(
+            "WARNING: reaching max number of iterations, with a violation of {violation}"
+        ));
     }
-    let model = renumbered(&fit.model, serials.as_deref()).and_then(|model| model.to_libsvm(&labels, 0));
+    let model =
+        renumbered(&fit.model, serials.as_deref()).and_then(|model| model.to_libsvm(&labels, 0));
     write(&out, &[&path], &model.map_err(|error| failed(&path, error))?)?;
     if options.quiet { Ok(()) } else { report(&svm, &fit, &y) }
 }

@@ -2,6 +2,7 @@
 
 mod feature;
 mod fit;
+mod meaning;
 mod schema;
 
 use std::str::FromStr;

@@ -1,5 +1,7 @@
 //! A fitted linear SVM.
 
+use std::sync::Arc;
+
 use super::rows::dot;
 use crate::crew::Crew;
 use crate::error::ensure;
@@ -12,7 +14,7 @@ const TASK: usize = 256;
 #[derive(Clone, Debug, PartialEq)]
 pub struct LinearModel {
     classifies: bool,
-    weights: Vec<f64>,
+    weights: Arc<Vec<f64>>,
     intercepts: Vec<f64>,
     threads: usize,
 }
@@ -30,7 +32,7 @@ impl LinearModel {
             weights.iter().chain(&intercepts).all(|x| x.is_finite()),
             "the model's weights are not finite"
         );
-        Ok(Self { classifies, weights, intercepts, threads: 0 })
+        Ok(Self { classifies, weights: weights.into(), intercepts, threads: 0 })
     }
 
     /// The same model, predicting on this many threads; 0 for all.

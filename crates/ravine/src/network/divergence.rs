@@ -24,7 +24,8 @@ pub(super) fn diverged(settings: &Settings, step: u64) -> Error {
 
 /// The last steps of a run can ruin it too, and no later batch would show that.
 pub(crate) fn check_final_loss(model: &Model, train: &Metrics) -> Result<()> {
-    let first_loss = model.network.checkpoint.as_ref().and_then(|c| c.position.progress.first_loss);
+    let Ok(network) = model.network() else { return Ok(()) };
+    let first_loss = network.checkpoint.as_ref().and_then(|c| c.position.progress.first_loss);
     if has_blown_up(train.get(Metric::Loss).unwrap_or(f64::NAN), first_loss) {
         return Err(diverged(&model.settings, model.history.steps));
     }

@@ -4,6 +4,7 @@ use super::checkpoint::{Checkpoint, Position};
 use super::divergence::{diverged, has_blown_up};
 use super::{Network, Scorer};
 use crate::graph::{Params, Tensor, default_threads};
+use crate::model::Learner;
 use crate::nn::Mode;
 use crate::optim::{self, Patience, State, Trainer};
 use crate::resume::Fingerprint;
@@ -22,7 +23,7 @@ pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
     let (network, cut_short) = match resumed {
         Some((model, _)) => {
             watch.observer.started(job.settings);
-            (model.network.clone(), None)
+            (model.network()?.clone(), None)
         }
         None => Network::start(job, threads, watch)?,
     };
@@ -41,7 +42,7 @@ pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
 /// A model's checkpoint, if it has one and the job has the same data.
 fn checkpoint_of<'a>(model: &'a Model, job: Job) -> Result<(&'a Model, &'a Checkpoint)> {
     let refuse = |cause| Err(Error::input("cannot resume", cause));
-    let Some(checkpoint) = model.network.checkpoint.as_deref() else {
+    let Some(checkpoint) = model.network()?.checkpoint.as_deref() else {
         return refuse("the model was saved without its training state; use --init instead");
     };
     if model.coding != *job.coding {
@@ -106,7 +107,7 @@ impl<'a> Fitting<'a> {
         self.params.copy_from(&checkpoint.weights);
         let state = State { arrays: checkpoint.optimizer.clone(), progress };
         self.trainer.restore(&self.params, &state)?;
-        self.best = model.history.best_epoch.map(|_| model.network.params.clone());
+        self.best = model.history.best_epoch.map(|_| model.weights().clone());
         (self.history, self.early_stopping, self.plateau) =
             (model.history.clone(), early_stopping, plateau);
         Ok(())
@@ -207,6 +208,11 @@ impl<'a> Fitting<'a> {
         let checkpoint = Checkpoint { position, weights: self.params.clone(), optimizer };
         let network =
             Network { params, checkpoint: Some(checkpoint.into()), ..self.network.clone() };
-        Ok(Model::new(self.job.settings, self.job.coding.clone(), network, history))
+        Ok(Model::new(
+            self.job.settings,
+            self.job.coding.clone(),
+            Learner::Network(network),
+            history,
+        ))
     }
 }

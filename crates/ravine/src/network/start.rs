@@ -60,7 +60,7 @@ impl Network {
     /// Copies arrays by name, up to the first that does not fit. Those above it learnt from other
     /// inputs, and the output layer means nothing for another target.
     fn take_weights(&mut self, base: &Model, job: Job, watch: &mut Watch) -> Result<(), String> {
-        let theirs = &base.network.params;
+        let theirs = base.weights();
         let is_same_output =
             base.coding.target == job.coding.target && base.settings.model == job.settings.model;
         for (index, param) in self.params.iter().collect::<Vec<_>>().into_iter().enumerate() {

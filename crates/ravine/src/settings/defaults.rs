@@ -25,6 +25,9 @@ impl Settings {
     /// Gives a value to each setting that a network's training reads.
     pub(crate) fn complete(&mut self, problem: &Problem) -> Result<()> {
         self.default_to("model", "mlp")?;
+        if let ModelSpec::Svm(_) = **chosen(&self.model) {
+            return crate::svm::complete(self);
+        }
         if let ModelSpec::Preset(preset) = **chosen(&self.model) {
             self.set("model", preset.0(problem))?;
         }

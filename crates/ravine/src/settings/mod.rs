@@ -16,6 +16,7 @@ mod optimizer;
 mod readers;
 mod run;
 mod schedule;
+mod svm;
 
 use std::path::PathBuf;
 
@@ -39,6 +40,8 @@ pub use readers::seconds;
 use readers::{count, from_zero, parsed, positive, whole};
 pub use run::{BatchSize, Patience};
 pub use schedule::ScheduleSpec;
+pub use svm::SvmSpec;
+pub(crate) use svm::{Family, Gamma};
 
 settings! {
     /// Everything that can be chosen about a run. What is left unset is chosen from the data.
@@ -80,7 +83,8 @@ settings! {
         split: Option<Choice<Split>> = parsed, "SPLIT";
     }
     "Model" {
-        /// A preset, or layers such as 'dense(256) relu dropout(0.1)'. The output layer is added.
+        /// A preset, an SVM such as 'svm(c=10)', or layers such as 'dense(256) relu dropout(0.1)', to
+        /// which the output layer is added.
         model: Option<Choice<ModelSpec>> = parsed, "MODEL";
         /// What training lowers, such as huber(1) or quantile(0.9).
         loss: Option<Choice<Loss>> = parsed, "LOSS";

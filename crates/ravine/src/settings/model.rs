@@ -2,7 +2,7 @@
 
 use super::choice::{Entry, Named, choose, names, unknown};
 use super::grammar::{self, is_same_name};
-use super::{LayerSpec, Layers, Problem};
+use super::{LayerSpec, Layers, Problem, SvmSpec, svm};
 
 /// What kind of model to train.
 #[derive(Clone, Debug)]
@@ -12,6 +12,8 @@ pub enum ModelSpec {
     Layers(Layers),
     /// A network whose layers are chosen for the data.
     Preset(Preset),
+    /// A support vector machine.
+    Svm(SvmSpec),
 }
 
 /// Spells out the layers for some data. A model records those, so a preset is free to improve.
@@ -23,6 +25,8 @@ impl Named for ModelSpec {
     const NAMES: &[Entry<Self>] = &[
         ("mlp", |_| Ok(Self::Preset(Preset(mlp)))),
         ("linear", |_| Ok(Self::Layers(Layers::default()))),
+        ("svm", svm::kernel_svm),
+        ("linear-svm", svm::linear_svm),
     ];
 
     fn read(text: &str) -> Result<(Self, String), String> {

@@ -94,14 +94,16 @@ pub(super) fn kernel_svm(args: &mut Args) -> Result<ModelSpec, String> {
     if shape == Shape::Linear && gamma.is_some() {
         return Err("a linear kernel has no gamma".into());
     }
-    let (epsilon, tolerance) = (args.get("epsilon", 0.1, from_zero)?, args.get("tol", 1e-3, positive)?);
+    let (epsilon, tolerance) =
+        (args.get("epsilon", 0.1, from_zero)?, args.get("tol", 1e-3, positive)?);
     Ok(ModelSpec::Svm(SvmSpec { family: Family::Kernel(kernel), c, gamma, epsilon, tolerance }))
 }
 
 pub(super) fn linear_svm(args: &mut Args) -> Result<ModelSpec, String> {
     let c = args.optional("c", positive)?;
     let (loss, penalty) = (args.optional("loss", named)?, args.get("penalty", Penalty::L2, named)?);
-    let (epsilon, tolerance) = (args.get("epsilon", 0.0, from_zero)?, args.get("tol", 1e-4, positive)?);
+    let (epsilon, tolerance) =
+        (args.get("epsilon", 0.0, from_zero)?, args.get("tol", 1e-4, positive)?);
     let family = Family::Linear { loss, penalty };
     Ok(ModelSpec::Svm(SvmSpec { family, c, gamma: None, epsilon, tolerance }))
 }

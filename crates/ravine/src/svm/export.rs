@@ -11,7 +11,9 @@ impl Model {
     /// That format has no scaler, encoder or text label, so a model that needs one is refused.
     pub fn to_libsvm(&self) -> Result<String> {
         let refuse = |cause: String| Error::input("libsvm's format cannot hold this model", cause);
-        let machine = self.machine().ok_or_else(|| refuse("it is a network; train with --model svm".into()))?;
+        let machine = self
+            .machine()
+            .ok_or_else(|| refuse("it is a network; train with --model svm".into()))?;
         if let Some(change) = self.coding.encoder.change() {
             return Err(refuse(change));
         }
@@ -24,7 +26,11 @@ impl Model {
             (Target::Classes { classes, .. }, _) => {
                 let label = |class: &String| {
                     let number = class.parse().ok().filter(|&x: &f64| f64::from(x as i32) == x);
-                    let cause = || format!("the class {class:?} is not a whole number; number the classes and train again");
+                    let cause = || {
+                        format!(
+                            "the class {class:?} is not a whole number; number the classes and train again"
+                        )
+                    };
                     number.map(|x| x as i32).ok_or_else(|| refuse(cause()))
                 };
                 labels = classes.iter().map(label).collect::<Result<_>>()?;
@@ -35,8 +41,10 @@ impl Model {
             }
             _ => {}
         }
-        let first_index = usize::from(!self.coding.encoder.reads_sparse());
-        let text = parts.and_then(super::Model::new).and_then(|model| model.to_libsvm(&labels, first_index));
+        let first_index = usize::from(true);
+        let text = parts
+            .and_then(super::Model::new)
+            .and_then(|model| model.to_libsvm(&labels, first_index));
         text.map_err(|error| refuse(error.to_string()))
     }
 }
@@ -54,7 +62,8 @@ fn as_kernel(model: &LinearModel) -> super::Result<Parts> {
     if model.classifies() {
         let line = |line| (0..count).map(move |class| if line < class { -1.0 } else { 1.0 });
         (formulation, coefficients) = (Formulation::CSvc, (0..count - 1).flat_map(line).collect());
-        intercepts = pairs(count).map(|(first, second)| intercepts[first] - intercepts[second]).collect();
+        intercepts =
+            pairs(count).map(|(first, second)| intercepts[first] - intercepts[second]).collect();
     }
     Ok(Parts {
         formulation,

@@ -4,7 +4,10 @@ use bytemuck::cast_slice;
 use safetensors::tensor::Dtype as Stored;
 use serde::{Deserialize, Serialize};
 
-use super::{Calibration, Certificate, Fitted, Formulation, Kernel, LinearModel, Machine, Matrix, Model, Parts, Values};
+use super::{
+    Calibration, Certificate, Fitted, Formulation, Kernel, LinearModel, Machine, Matrix, Model,
+    Parts, Values,
+};
 use crate::Settings;
 use crate::coding::Coding;
 use crate::data::Task;
@@ -42,7 +45,8 @@ fn positions(name: &'static str, values: &[usize]) -> Array {
 
 impl Machine {
     pub fn outline(&self) -> Outline {
-        let kernel = if let Fitted::Kernel(model) = &self.fitted { Some(model.parts()) } else { None };
+        let kernel =
+            if let Fitted::Kernel(model) = &self.fitted { Some(model.parts()) } else { None };
         let kernel = kernel.map(|parts| KernelOutline {
             formulation: parts.formulation,
             function: parts.kernel.clone(),
@@ -55,20 +59,33 @@ impl Machine {
 
     pub fn arrays(&self) -> Vec<Array> {
         let intercepts = |values: &[f64]| numbers("intercepts", vec![values.len()], values);
-        let Parts { vectors, support, counts, coefficients, intercepts: biases, .. } = match &self.fitted {
-            Fitted::Kernel(model) => model.parts(),
-            Fitted::Linear(model) => {
-                let shape = vec![model.intercepts().len(), model.columns()];
-                return vec![numbers("weights", shape, model.weights()), intercepts(model.intercepts())];
-            }
-        };
+        let Parts { vectors, support, counts, coefficients, intercepts: biases, .. } =
+            match &self.fitted {
+                Fitted::Kernel(model) => model.parts(),
+                Fitted::Linear(model) => {
+                    let shape = vec![model.intercepts().len(), model.columns()];
+                    return vec![
+                        numbers("weights", shape, model.weights()),
+                        intercepts(model.intercepts()),
+                    ];
+                }
+            };
         let shape = vec![(counts.len() - 1).max(1), support.len()];
-        let mut arrays = vec![numbers("coefficients", shape, coefficients), intercepts(biases), positions("support", support)];
+        let mut arrays = vec![
+            numbers("coefficients", shape, coefficients),
+            intercepts(biases),
+            positions("support", support),
+        ];
         let mut shape = vec![vectors.rows(), vectors.columns()];
         if let Some((starts, indices)) = vectors.pattern() {
             shape = vec![indices.len()];
             arrays.push(positions("vectors/starts", starts));
-            arrays.push(("vectors/indices", Stored::U32, shape.clone(), cast_slice(indices).to_vec()));
+            arrays.push((
+                "vectors/indices",
+                Stored::U32,
+                shape.clone(),
+                cast_slice(indices).to_vec(),
+            ));
         }
         arrays.push(match vectors.values() {
             Values::F32(values) => ("vectors", Stored::F32, shape, cast_slice(values).to_vec()),
@@ -77,32 +94,54 @@ impl Machine {
         arrays
     }
 
-    pub fn load(settings: &Settings, coding: &Coding, arrays: &Arrays, outline: Outline) -> Result<Self, String> {
-        let (classifies, width) = (coding.target.task() == Task::Classify, width_of(&coding.target));
+    pub fn load(
+        settings: &Settings,
+        coding: &Coding,
+        arrays: &Arrays,
+        outline: Outline,
+    ) -> Result<Self, String> {
+        let (classifies, width) =
+            (coding.target.task() == Task::Classify, width_of(&coding.target));
         let intercepts: Vec<f64> = arrays.values("intercepts", Stored::F64)?;
         let (fitted, columns, fits) = match outline.kernel {
             Some(kernel) => {
                 let fits = kernel.counts.len() == width
                     && kernel.function != Kernel::Precomputed
-                    && if classifies { kernel.formulation.classifies() } else { kernel.formulation.regresses() && kernel.calibration.is_none() };
+                    && if classifies {
+                        kernel.formulation.classifies()
+                    } else {
+                        kernel.formulation.regresses() && kernel.calibration.is_none()
+                    };
                 let columns = kernel.columns;
                 (Fitted::Kernel(load_kernel(kernel, arrays, intercepts)?), columns, fits)
             }
             None => {
                 let fits = intercepts.len() == if width == 2 { 1 } else { width };
-                let model = LinearModel::new(classifies, arrays.values("weights", Stored::F64)?, intercepts);
+                let model = LinearModel::new(
+                    classifies,
+                    arrays.values("weights", Stored::F64)?,
+                    intercepts,
+                );
                 let model = model.map_err(|error| error.to_string())?;
                 let columns = model.columns();
                 (Fitted::Linear(model), columns, fits)
             }
         };
         let fits = fits && columns == coding.encoder.width() && coding.target.names().len() == 1;
-        let dtype = settings.dtype.as_deref().filter(|_| fits).ok_or("its arrays do not fit its columns")?;
+        let dtype = settings
+            .dtype
+            .as_deref()
+            .filter(|_| fits)
+            .ok_or("its arrays do not fit its columns")?;
         Ok(Self { fitted, certificate: outline.certificate, dtype: *dtype })
     }
 }
 
-fn load_kernel(outline: KernelOutline, arrays: &Arrays, intercepts: Vec<f64>) -> Result<Model, String> {
+fn load_kernel(
+    outline: KernelOutline,
+    arrays: &Arrays,
+    intercepts: Vec<f64>,
+) -> Result<Model, String> {
     let KernelOutline { formulation, function: kernel, columns, counts, calibration } = outline;
     let positions = |name| {
         let values: Vec<u64> = arrays.values(name, Stored::U64)?;
@@ -113,10 +152,25 @@ fn load_kernel(outline: KernelOutline, arrays: &Arrays, intercepts: Vec<f64>) ->
         Err(_) => arrays.values::<f64>("vectors", Stored::F64)?.into(),
     };
     let vectors = match positions("vectors/starts") {
-        Ok(starts) => Matrix::sparse(starts, arrays.values::<u32>("vectors/indices", Stored::U32)?, values, columns),
+        Ok(starts) => Matrix::sparse(
+            starts,
+            arrays.values::<u32>("vectors/indices", Stored::U32)?,
+            values,
+            columns,
+        ),
         Err(_) => Matrix::dense(values, columns),
     };
-    let (support, coefficients) = (positions("support")?, arrays.values("coefficients", Stored::F64)?);
-    let parts = |vectors| Parts { formulation, kernel, vectors, support, counts, coefficients, intercepts, calibration };
+    let (support, coefficients) =
+        (positions("support")?, arrays.values("coefficients", Stored::F64)?);
+    let parts = |vectors| Parts {
+        formulation,
+        kernel,
+        vectors,
+        support,
+        counts,
+        coefficients,
+        intercepts,
+        calibration,
+    };
     vectors.map(parts).and_then(Model::new).map_err(|error| error.to_string())
 }

@@ -3,7 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::observe::Stage;
-use super::{Data, Fit, Fitted, Formulation, LinearSvm, Loss, Machine, Monitor, Search, Svm, Trial, inputs};
+use super::{
+    Data, Fit, Fitted, Formulation, LinearSvm, Loss, Machine, Monitor, Search, Svm, Trial, inputs,
+};
 use crate::data::{Source, Targets, Task};
 use crate::model::Learner;
 use crate::settings::{Family, Gamma, ModelSpec, SvmSpec, chosen};
@@ -20,7 +22,10 @@ pub(crate) fn prepare(settings: &mut Settings, source: &Source) -> Result<()> {
     for field in Settings::FIELDS {
         let is_foreign = field.group == "Optimisation" || FOR_NETWORKS.contains(&field.name);
         if is_foreign && !settings.get(field.name)?.is_null() {
-            return Err(Error::setting(field.name, "it is for networks; an SVM's settings go in its brackets"));
+            return Err(Error::setting(
+                field.name,
+                "it is for networks; an SVM's settings go in its brackets",
+            ));
         }
     }
     // Nothing stops early, so no rows are held out unless that is asked for.
@@ -49,7 +54,9 @@ pub(crate) fn fit(job: Job, spec: SvmSpec, watch: &mut Watch) -> Result<(Model, 
     let (mut settings, sample) = (job.settings.clone(), job.train);
     let explain = |error| inputs::explain(job.coding, sample.examples.source, error);
     let x = inputs::of_sample(sample)?;
-    let pick = |of: &dyn Fn(usize) -> f64| sample.rows.iter().map(|&row| of(row as usize)).collect::<Vec<_>>();
+    let pick = |of: &dyn Fn(usize) -> f64| {
+        sample.rows.iter().map(|&row| of(row as usize)).collect::<Vec<_>>()
+    };
     let y = match &sample.examples.targets {
         Targets::Classes(classes) => pick(&|row| classes[row].into()),
         Targets::Values(values) => pick(&|row| values[row]),
@@ -71,7 +78,9 @@ pub(crate) fn fit(job: Job, spec: SvmSpec, watch: &mut Watch) -> Result<(Model, 
         let trials = trials.map_err(explain)?;
         let found = solver.adopt(trials[0], &search);
         let (count, error) = (trials.len(), trials[0].error);
-        watch.observer.note(&format!("of {count} tried, {found} had the least cross-validated error, {error:.4}"));
+        watch.observer.note(&format!(
+            "of {count} tried, {found} had the least cross-validated error, {error:.4}"
+        ));
         settings.set("model", with_arguments(&chosen(&settings.model).to_string(), &found))?;
     }
 
@@ -123,11 +132,16 @@ impl Solver {
         let (seed, threads) = (*chosen(&job.settings.seed), job.settings.threads.unwrap_or(0));
         Ok(match spec.family {
             Family::Kernel(kernel) => {
-                let gamma = if let Some(Gamma::Of(gamma)) = spec.gamma { gamma } else { data.x.scale_gamma() };
+                let gamma = if let Some(Gamma::Of(gamma)) = spec.gamma {
+                    gamma
+                } else {
+                    data.x.scale_gamma()
+                };
                 Self::Kernel(Svm { seed, threads, ..spec.kernel(kernel, classifies, gamma) })
             }
             Family::Linear { loss, penalty } => {
-                let usual = if classifies { Loss::SquaredHinge } else { Loss::SquaredEpsilonInsensitive };
+                let usual =
+                    if classifies { Loss::SquaredHinge } else { Loss::SquaredEpsilonInsensitive };
                 let loss = loss.unwrap_or(usual);
                 if loss.classifies() != classifies {
                     let kind = if classifies { "classes" } else { "numbers" };
@@ -148,7 +162,9 @@ impl Solver {
     /// The search for whatever was left out, if anything was.
     fn search(&self, spec: SvmSpec, data: Data) -> Option<Search> {
         let (has_c, has_gamma) = match self {
-            Self::Kernel(svm) => (svm.formulation != Formulation::NuSvc, svm.kernel.gamma().is_some()),
+            Self::Kernel(svm) => {
+                (svm.formulation != Formulation::NuSvc, svm.kernel.gamma().is_some())
+            }
             Self::Linear(_) => (true, false),
         };
         let (needs_c, needs_gamma) = (has_c && spec.c.is_none(), has_gamma && spec.gamma.is_none());
@@ -157,7 +173,10 @@ impl Solver {
             search.cs.retain(|_| needs_c);
             search.gammas.retain(|_| needs_gamma);
             // Two figures are enough, and read better in the record.
-            search.gammas.iter_mut().for_each(|it| *it = format!("{it:.1e}").parse().unwrap_or(*it));
+            search
+                .gammas
+                .iter_mut()
+                .for_each(|it| *it = format!("{it:.1e}").parse().unwrap_or(*it));
             if let Self::Kernel(_) = self {
                 search.max_rows = Search::SAMPLE;
             }
@@ -165,7 +184,12 @@ impl Solver {
         })
     }
 
-    fn explore(&self, search: &Search, data: Data, monitor: &mut Monitor) -> super::Result<Vec<Trial>> {
+    fn explore(
+        &self,
+        search: &Search,
+        data: Data,
+        monitor: &mut Monitor,
+    ) -> super::Result<Vec<Trial>> {
         match self {
             Self::Kernel(svm) => search.run(svm, data, monitor),
             Self::Linear(svm) => search.run_linear(svm, data, monitor),
@@ -179,19 +203,27 @@ impl Solver {
             Self::Linear(svm) => svm.c = trial.c,
         }
         let c = (!search.cs.is_empty()).then(|| format!("c={}", trial.c));
-        let gamma = trial.gamma.filter(|_| !search.gammas.is_empty()).map(|it| format!("gamma={it:?}"));
+        let gamma =
+            trial.gamma.filter(|_| !search.gammas.is_empty()).map(|it| format!("gamma={it:?}"));
         c.into_iter().chain(gamma).collect::<Vec<_>>().join(", ")
     }
 
-    fn fit(&self, data: Data, start: Option<&Fitted>, monitor: &mut Monitor) -> super::Result<Fit<Fitted>> {
+    fn fit(
+        &self,
+        data: Data,
+        start: Option<&Fitted>,
+        monitor: &mut Monitor,
+    ) -> super::Result<Fit<Fitted>> {
         Ok(match self {
             Self::Kernel(svm) => {
-                let start = if let Some(Fitted::Kernel(model)) = start { Some(model) } else { None };
+                let start =
+                    if let Some(Fitted::Kernel(model)) = start { Some(model) } else { None };
                 let Fit { model, certificates } = svm.fit_with(data, start, monitor)?;
                 Fit { model: Fitted::Kernel(model), certificates }
             }
             Self::Linear(svm) => {
-                let start = if let Some(Fitted::Linear(model)) = start { Some(model) } else { None };
+                let start =
+                    if let Some(Fitted::Linear(model)) = start { Some(model) } else { None };
                 let Fit { model, certificates } = svm.fit_with(data, start, monitor)?;
                 Fit { model: Fitted::Linear(model), certificates }
             }

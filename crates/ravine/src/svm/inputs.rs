@@ -48,7 +48,10 @@ pub(super) fn named_rows<'v>(
     rows: &[impl AsRef<[(&'v str, Value<'v>)]>],
     dtype: Dtype,
 ) -> Result<Matrix<'static>> {
-    fn encode<'v, T: Real>(coding: &Coding, rows: &[impl AsRef<[(&'v str, Value<'v>)]>]) -> Result<Vec<T>> {
+    fn encode<'v, T: Real>(
+        coding: &Coding,
+        rows: &[impl AsRef<[(&'v str, Value<'v>)]>],
+    ) -> Result<Vec<T>> {
         let width = coding.encoder.width();
         let mut values = vec![T::default(); rows.len() * width];
         for (number, (row, out)) in (1..).zip(rows.iter().zip(values.chunks_mut(width))) {
@@ -71,5 +74,8 @@ pub(super) fn explain(coding: &Coding, source: &Source, error: super::Error) -> 
         Some(column) => format!("{name}, column {column:?}"),
         None => format!("{name}, input {column}"),
     };
-    Error::input(place, format!("the kernel overflows on values as large as {value:e}; scale the inputs"))
+    Error::input(
+        place,
+        format!("the kernel overflows on values as large as {value:e}; scale the inputs"),
+    )
 }

@@ -16,6 +16,7 @@ use crate::data::{Source, Value};
 use crate::examples::Sample;
 use crate::graph::Dtype;
 use crate::metrics::Scored;
+use crate::optim::Field;
 use crate::{Metrics, Predictions};
 
 /// The SVM inside a [`Model`](crate::Model).
@@ -37,14 +38,14 @@ impl Machine {
         matches!(&self.fitted, Fitted::Kernel(model) if model.parts().calibration.is_some())
     }
 
-    pub fn no_predictions<'a>(&self, coding: &'a Coding) -> Predictions<'a> {
-        let (target, are_probabilities) = (&coding.target, self.has_probabilities());
-        Predictions { target, values: Vec::new(), are_probabilities }
-    }
-
-    pub fn predict<'a>(&self, coding: &'a Coding, source: &Source, threads: usize) -> crate::Result<Predictions<'a>> {
-        let field = coding.inputs(source, self.dtype)?;
-        let x = inputs::matrix(source, &field)?;
+    pub fn predict<'a>(
+        &self,
+        coding: &'a Coding,
+        source: &Source,
+        field: &Field,
+        threads: usize,
+    ) -> crate::Result<Predictions<'a>> {
+        let x = inputs::matrix(source, field)?;
         self.scores(coding, &x, threads).map_err(|error| inputs::explain(coding, source, error))
     }
 
@@ -59,15 +60,22 @@ impl Machine {
 
     pub fn score(&self, coding: &Coding, sample: Sample, threads: usize) -> crate::Result<Metrics> {
         let predictions = self.scores(coding, &inputs::of_sample(sample)?, threads);
-        let predictions = predictions.map_err(|error| inputs::explain(coding, sample.examples.source, error))?;
+        let predictions =
+            predictions.map_err(|error| inputs::explain(coding, sample.examples.source, error))?;
         let weights = sample.examples.row_weights.as_deref();
         Ok(Scored { sample, predictions, losses: Vec::new(), weights }.metrics())
     }
 
     /// For classes: probabilities if there are any; else signed margins, or one-against-one votes.
-    fn scores<'a>(&self, coding: &'a Coding, x: &Matrix, threads: usize) -> Result<Predictions<'a>> {
+    fn scores<'a>(
+        &self,
+        coding: &'a Coding,
+        x: &Matrix,
+        threads: usize,
+    ) -> Result<Predictions<'a>> {
         let width = crate::predictions::width_of(&coding.target);
-        let both = |first: Vec<f64>, sign: f64| first.iter().flat_map(|f| [sign * f, -sign * f]).collect();
+        let both =
+            |first: Vec<f64>, sign: f64| first.iter().flat_map(|f| [sign * f, -sign * f]).collect();
         let values = match &self.fitted {
             Fitted::Kernel(model) => {
                 let model = model.clone().with_threads(threads);
@@ -83,7 +91,11 @@ impl Machine {
                 if width == 2 { both(decisions, -1.0) } else { decisions }
             }
         };
-        let mut predictions = Predictions { values, ..self.no_predictions(coding) };
+        let mut predictions = Predictions {
+            target: &coding.target,
+            values,
+            are_probabilities: self.has_probabilities(),
+        };
         predictions.unscale();
         Ok(predictions)
     }

@@ -24,7 +24,11 @@ pub(super) struct Stage {
 impl Stage {
     /// Does `work`, and says why the run must end if it must. An observer may not leave its thread,
     /// so the work gets another.
-    pub fn run<R: Send>(&self, watch: &mut Watch, work: impl FnOnce(&mut Monitor) -> R + Send) -> (R, Option<Stop>) {
+    pub fn run<R: Send>(
+        &self,
+        watch: &mut Watch,
+        work: impl FnOnce(&mut Monitor) -> R + Send,
+    ) -> (R, Option<Stop>) {
         let mut stop = watch.stop(Status { stage: self.name, done: 0, total: STEPS });
         let (must_end, (sender, reports)) = (&AtomicBool::new(stop.is_some()), mpsc::channel());
         let mut monitor = move |progress: &Progress| {
@@ -38,7 +42,9 @@ impl Stage {
             for progress in reports {
                 done = self.steps(&progress).max(done);
                 let total = progress.problems as u64 * STEPS;
-                stop = stop.or_else(|| watch.stop(Status { stage: self.name, done: done.min(total), total }));
+                stop = stop.or_else(|| {
+                    watch.stop(Status { stage: self.name, done: done.min(total), total })
+                });
                 must_end.store(stop.is_some(), Relaxed);
             }
             worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
