@@ -3,6 +3,7 @@
 mod common;
 mod errors;
 mod everyday;
+mod libsvm;
 mod outputs;
 #[cfg(unix)]
 mod signals;

@@ -8,4 +8,5 @@ mod prediction;
 mod resuming;
 mod settings;
 mod starting;
+mod svm;
 mod weights;
