@@ -41,9 +41,7 @@ pub use encoder::{EncodeOptions, Encoder, Kind, Real};
 pub use error::{Error, Result};
 pub use names::nearest;
 #[cfg(feature = "read")]
-pub use read::{
-    Contents, MnistFolder, ReadOptions, read, read_any, read_bytes, read_labels, read_libsvm,
-};
+pub use read::{MnistFolder, ReadOptions, read, read_bytes, read_labels, read_libsvm};
 pub use source::{Images, Source};
 pub use sparse::SparseRows;
 pub use split::{Split, split};

@@ -1,10 +1,12 @@
 //! What a data file holds.
 
-use crate::Table;
+use crate::{SparseRows, Table};
 
 /// The inputs of a data set.
 #[derive(Clone, Debug)]
 pub enum Source {
+    /// Rows that list only their cells that are not zero.
+    Sparse(SparseRows),
     /// Named columns.
     Table(Table),
     /// Images of one size.
@@ -15,6 +17,7 @@ impl Source {
     /// The number of rows or images.
     pub fn rows(&self) -> usize {
         match self {
+            Self::Sparse(rows) => rows.rows(),
             Self::Table(table) => table.rows(),
             Self::Images(images) => images.rows(),
         }

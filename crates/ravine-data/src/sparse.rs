@@ -1,8 +1,12 @@
 //! Labelled rows that list only their cells that are not zero.
 
+use std::sync::OnceLock;
+
+use crate::{Column, Table};
+
 /// The rows of a LIBSVM file. A cell's column is its index as written, so a file that counts from 1
 /// leaves column 0 empty, and files that count from 0 and from 1 never disagree.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct SparseRows {
     /// What messages call the rows: usually their file.
     pub source: String,
@@ -18,6 +22,7 @@ pub struct SparseRows {
     pub values: Vec<f64>,
     /// One more than the largest index.
     pub columns: usize,
+    pub(crate) table: OnceLock<Table>,
 }
 
 impl SparseRows {
@@ -30,6 +35,19 @@ impl SparseRows {
     pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
         (self.starts[row]..self.starts[row + 1])
             .map(|at| (self.indices[at] as usize, self.values[at]))
+    }
+
+    /// The labels, as a table with the one column `label`. Whole numbers are classes.
+    pub fn label_table(&self) -> &Table {
+        self.table.get_or_init(|| {
+            let column = Column::numbers("label", self.labels.clone());
+            let mut table =
+                Table::new(&self.source, vec![column]).expect("one column makes a table");
+            table.holds_classes =
+                self.labels.iter().all(|label| label.is_nan() || label.fract() == 0.0);
+            table.lines.clone_from(&self.lines);
+            table
+        })
     }
 
     /// The file and line of a row, for a message.

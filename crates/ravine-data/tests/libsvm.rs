@@ -3,7 +3,7 @@
 mod common;
 
 use common::assert_fails;
-use ravine_data::{Contents, ReadOptions, Result, SparseRows, read_any, read_libsvm};
+use ravine_data::{ReadOptions, Result, Source, SparseRows, read_libsvm};
 use tempfile::NamedTempFile;
 
 fn file(text: &str) -> NamedTempFile {
@@ -23,7 +23,8 @@ fn every_spelling_gives_the_same_rows() {
         "\u{feff}+1 1:.5 3:-2E+01 \r\n-1.0 \r\n\r\n2\t2:1.0",
         "# made by hand\r1 qid:4 1:5e-1  3:-20 # first\r-1 qid:4\r2 2:1\r",
     ] {
-        let Ok(Contents::Sparse(rows)) = read_any(file(text), &ReadOptions::default()) else {
+        let Ok(Source::Sparse(rows)) = ravine_data::read(file(text), &ReadOptions::default())
+        else {
             panic!("{text:?} is not read as sparse rows")
         };
         assert_eq!((rows.labels, rows.starts), (vec![1.0, -1.0, 2.0], vec![0, 2, 2, 3]));
@@ -55,6 +56,9 @@ fn mistakes_name_the_line_and_the_token() {
 #[test]
 fn tables_with_times_are_not_taken_for_it() {
     for text in ["10:30\n11:45\n", "day,time\n1,10:30\n", "2020-01-01 10:30,4\n", "1\n2\n3\n"] {
-        assert!(matches!(read_any(file(text), &ReadOptions::default()), Ok(Contents::Dense(_))));
+        assert!(matches!(
+            ravine_data::read(file(text), &ReadOptions::default()),
+            Ok(Source::Table(_))
+        ));
     }
 }

@@ -99,7 +99,7 @@ fn target_names(data: &Data, asked: &[String], inherited: Option<&Coding>) -> Re
     let mut all: Vec<String> = table.columns().iter().map(name).collect();
     match inherited {
         _ if !asked.is_empty() => asked.iter().map(|it| Ok(name(table.column(it)?))).collect(),
-        _ if data.labels.is_some() => Ok(all),
+        _ if data.labels.is_some() || data.table().is_none() => Ok(all),
         Some(coding) => target_names(data, coding.target.names(), None),
         None if !table.has_header() => Ok(all.split_off(all.len() - 1)),
         None => {

@@ -42,6 +42,7 @@ impl Coding {
     pub(crate) fn inputs<'a>(&self, source: &'a Source, dtype: Dtype) -> Result<Field<'a>> {
         let shape = [vec![source.rows()], self.encoder.shape()].concat();
         let array = match (source, dtype) {
+            (Source::Sparse(rows), _) => return self.sparse_inputs(rows, dtype),
             (Source::Table(table), Dtype::F32) => {
                 Array::new(&shape[..], self.encoder.encode::<f32>(table)?)
             }

@@ -39,7 +39,11 @@ impl Data {
     pub(crate) fn label_table(&self) -> Result<&Table> {
         let (name, rows) = (name_of(&self.inputs), self.inputs.rows());
         let missing = || Error::input(name, "it holds no labels; name their file with --labels");
-        let table = self.labels.as_ref().or(self.table()).ok_or_else(missing)?;
+        let own = match &self.inputs {
+            Source::Sparse(rows) => Some(rows.label_table()),
+            _ => self.table(),
+        };
+        let table = self.labels.as_ref().or(own).ok_or_else(missing)?;
         if table.rows() != rows {
             let cause = format!("it has {} labels, but {name} has {rows} rows", table.rows());
             return Err(Error::input(table.source(), cause));
@@ -71,6 +75,7 @@ impl Data {
 /// What messages call some inputs.
 pub(crate) fn name_of(inputs: &Source) -> &str {
     match inputs {
+        Source::Sparse(rows) => &rows.source,
         Source::Table(table) => table.source(),
         Source::Images(Images { source, .. }) => source,
     }
@@ -79,6 +84,7 @@ pub(crate) fn name_of(inputs: &Source) -> &str {
 /// Where a row is, as messages put it.
 pub(crate) fn place_of(inputs: &Source, row: usize) -> String {
     match inputs {
+        Source::Sparse(rows) => rows.place(row),
         Source::Table(table) => table.place(row),
         _ => format!("{}, row {}", name_of(inputs), row + 1),
     }

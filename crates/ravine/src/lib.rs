@@ -40,6 +40,7 @@ mod predictor;
 mod read;
 mod resume;
 pub mod settings;
+mod sparse;
 pub mod svm;
 mod training;
 mod watch;

@@ -43,7 +43,10 @@ fn assert_same_numbers(found: &[u8], expected: &[u8], tolerance: f64) {
     let (found, expected) = (numbers(found), numbers(expected));
     assert!(found.len() == expected.len() && !found.is_empty(), "{found:?} is not {expected:?}");
     for (found, expected) in found.iter().zip(expected) {
-        assert!((found - expected).abs() <= tolerance * expected.abs().max(1.0), "{found} is not {expected}");
+        assert!(
+            (found - expected).abs() <= tolerance * expected.abs().max(1.0),
+            "{found} is not {expected}"
+        );
     }
 }
 
@@ -51,9 +54,16 @@ fn assert_same_numbers(found: &[u8], expected: &[u8], tolerance: f64) {
 fn training_and_prediction_match_the_originals() {
     let folder = folder();
     let text = String::from_utf8(folder.read("data")).unwrap();
-    let rows: Vec<_> = text.lines().step_by(4).map(|line| (line.split(' ').next().unwrap(), numbers(line.replace(':', " ").as_bytes())[2])).collect();
+    let rows: Vec<_> = text
+        .lines()
+        .step_by(4)
+        .map(|line| {
+            (line.split(' ').next().unwrap(), numbers(line.replace(':', " ").as_bytes())[2])
+        })
+        .collect();
     let gram = (1..).zip(&rows).map(|(serial, (label, u))| {
-        let cells = (1..).zip(&rows).map(|(index, (_, v))| format!(" {index}:{}", (-(u - v).abs()).exp()));
+        let cells =
+            (1..).zip(&rows).map(|(index, (_, v))| format!(" {index}:{}", (-(u - v).abs()).exp()));
         format!("{label} 0:{serial}{}\n", cells.collect::<String>())
     });
     folder.write("gram", gram.collect::<String>());
@@ -66,13 +76,24 @@ fn training_and_prediction_match_the_originals() {
         ("-t 4", "gram", 0),
     ] {
         let ours = folder.run(&format!("svm-train {options} -e 1e-6 {data}"));
-        let Some(theirs) = original(&folder, &format!("svm-train {options} -e 1e-6 {data} theirs")) else { return };
-        let objectives = |text: &str| text.lines().filter(|line| line.starts_with("obj")).next_back().unwrap().to_owned();
+        let Some(theirs) = original(&folder, &format!("svm-train {options} -e 1e-6 {data} theirs"))
+        else {
+            return;
+        };
+        let objectives = |text: &str| {
+            text.lines().filter(|line| line.starts_with("obj")).next_back().unwrap().to_owned()
+        };
         assert_same_numbers(objectives(&ours).as_bytes(), objectives(&theirs).as_bytes(), 1e-4);
         // A one-class model has its free vectors on the boundary, where rounding decides.
-        for model in [format!("{data}.model"), "theirs".into()].iter().filter(|_| !options.starts_with("-s 2")) {
+        for model in [format!("{data}.model"), "theirs".into()]
+            .iter()
+            .filter(|_| !options.starts_with("-s 2"))
+        {
             let said = folder.run(&format!("svm-predict -b {b} {data} {model} ours.out"));
-            assert_eq!(Some(said), original(&folder, &format!("svm-predict -b {b} {data} {model} theirs.out")));
+            assert_eq!(
+                Some(said),
+                original(&folder, &format!("svm-predict -b {b} {data} {model} theirs.out"))
+            );
             assert_same_numbers(&folder.read("ours.out"), &folder.read("theirs.out"), 1e-6);
         }
     }
@@ -84,9 +105,14 @@ fn scaling_matches_the_original_byte_for_byte() {
     folder.write("new", "1 1:9 4:1\n2 3:-0.5\n");
     for options in ["-l 0", "-l -2 -u 5 -y 0 1"] {
         let ours = folder.run(&format!("svm-scale {options} -s ours data"));
-        let Some(theirs) = original(&folder, &format!("svm-scale {options} -s theirs data")) else { return };
+        let Some(theirs) = original(&folder, &format!("svm-scale {options} -s theirs data")) else {
+            return;
+        };
         assert!(ours == theirs && folder.read("ours") == folder.read("theirs"));
-        assert_eq!(Some(folder.run("svm-scale -r theirs new")), original(&folder, "svm-scale -r ours new"));
+        assert_eq!(
+            Some(folder.run("svm-scale -r theirs new")),
+            original(&folder, "svm-scale -r ours new")
+        );
     }
 }
 
@@ -95,7 +121,11 @@ fn cross_validation_prints_the_line_that_scripts_read() {
     let folder = folder();
     let line = folder.run("svm-train -q -v 5 data");
     assert!(line.starts_with("Cross Validation Accuracy = 9") && line.ends_with("%\n"), "{line}");
-    assert!(folder.run("svm-train -s 3 -v 3 data").contains("\nCross Validation Squared correlation coefficient = 0."));
+    assert!(
+        folder
+            .run("svm-train -s 3 -v 3 data")
+            .contains("\nCross Validation Squared correlation coefficient = 0.")
+    );
     assert!(!folder.path("data.model").exists());
     #[cfg(unix)]
     {
@@ -120,7 +150,10 @@ fn mistakes_exit_with_one_and_a_lone_label_only_warns() {
     folder.fails("svm-scale -r data data", 1, &["not a file of ranges"]);
     folder.write("lone", "5 1:1\n5 2:1\n");
     folder.run("svm-train lone");
-    assert_eq!(folder.run("svm-predict lone lone.model out"), "Accuracy = 100% (2/2) (classification)\n");
+    assert_eq!(
+        folder.run("svm-predict lone lone.model out"),
+        "Accuracy = 100% (2/2) (classification)\n"
+    );
     folder.fails("svm-predict -b 1 lone lone.model out", 1, &["probability"]);
 }
 
@@ -128,11 +161,17 @@ fn mistakes_exit_with_one_and_a_lone_label_only_warns() {
 fn an_exported_model_predicts_the_same() {
     let folder = folder();
     for source in ["data", "data.csv --target y --scale none"] {
-        for model in ["svm", "linear-svm(c=1)", "'svm(c=2, gamma=scale)' --task regress", "'linear-svm(c=1)' --task regress"] {
+        for model in [
+            "svm",
+            "linear-svm(c=1)",
+            "'svm(c=2, gamma=scale)' --task regress",
+            "'linear-svm(c=1)' --task regress",
+        ] {
             let model = if model.ends_with(')') { format!("'{model}'") } else { model.into() };
             folder.run(&format!("train {source} --model {model} --out m.ravine"));
             folder.run("export m.ravine --format libsvm --out m.model");
-            let expected = folder.run(&format!("predict m.ravine {}", source.split(' ').next().unwrap()));
+            let expected =
+                folder.run(&format!("predict m.ravine {}", source.split(' ').next().unwrap()));
             folder.run("svm-predict data m.model out");
             assert_same_numbers(&folder.read("out"), expected.as_bytes(), 1e-9);
             if original(&folder, "svm-predict data m.model out").is_some() {
@@ -156,7 +195,9 @@ fn sparse_files_stay_sparse_and_networks_read_them_too() {
     let wide = String::from_utf8(folder.read("data")).unwrap().replace(" 3:", " 2000000000:");
     folder.write("wide", wide);
     folder.write("new", "1:-1 2:1 7:0.1\n");
-    for arguments in ["wide --test wide --model svm", "data --test data --model linear-svm", "data --test data"] {
+    for arguments in
+        ["wide --test wide --model svm", "data --test data --model linear-svm", "data --test data"]
+    {
         let run = folder.json(&format!("train {arguments} --out m.ravine"));
         assert!(run["metrics"]["test"]["accuracy"].as_f64().unwrap() > 0.93, "{run}");
         assert_eq!(run["certificate"]["stop"] == "converged", arguments.contains("svm"));

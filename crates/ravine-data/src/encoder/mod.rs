@@ -90,6 +90,7 @@ pub struct Encoder(Input);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "input", rename_all = "kebab-case")]
 enum Input {
+    Sparse { width: usize },
     Table(Schema),
     Images { shape: Vec<usize>, scale: f64 },
 }
@@ -102,6 +103,7 @@ impl Encoder {
         options: &EncodeOptions,
     ) -> Result<(Self, Vec<String>)> {
         match source {
+            Source::Sparse(rows) => Ok((Self(Input::Sparse { width: rows.columns }), Vec::new())),
             Source::Table(table) => {
                 let (schema, notes) = fit::fit(table, rows, options)?;
                 Ok((Self(Input::Table(schema)), notes))
@@ -118,6 +120,7 @@ impl Encoder {
     /// The shape of one encoded row.
     pub fn shape(&self) -> Vec<usize> {
         match &self.0 {
+            Input::Sparse { width } => vec![*width],
             Input::Table(schema) => vec![schema.width()],
             Input::Images { shape, .. } => shape.clone(),
         }
@@ -127,7 +130,7 @@ impl Encoder {
     pub fn width(&self) -> usize {
         match &self.0 {
             Input::Table(schema) => schema.width(),
-            Input::Images { shape, .. } => size(shape).unwrap_or(0),
+            _ => size(&self.shape()).unwrap_or(0),
         }
     }
 
@@ -135,7 +138,7 @@ impl Encoder {
     pub fn columns(&self) -> Vec<&str> {
         match &self.0 {
             Input::Table(schema) => schema.inputs().map(|(name, _)| name).collect(),
-            Input::Images { .. } => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -147,8 +150,8 @@ impl Encoder {
     /// The factor that turns a pixel's byte into an input; `None` for a table.
     pub fn pixel_scale(&self) -> Option<f64> {
         match self.0 {
-            Input::Table(_) => None,
             Input::Images { scale, .. } => Some(scale),
+            _ => None,
         }
     }
 
@@ -156,6 +159,9 @@ impl Encoder {
     pub fn check_images(&self, images: &Images) -> Result<()> {
         let (found, bytes) = (&images.shape, images.pixels.len());
         let cause = match &self.0 {
+            Input::Sparse { .. } => {
+                "it holds images, but the model was trained on sparse rows".into()
+            }
             Input::Table(_) => "it holds images, but the model was trained on a table".into(),
             Input::Images { shape, .. } if shape != found => {
                 format!("its images have shape {found:?}, but the model was trained on {shape:?}")
@@ -206,6 +212,7 @@ impl Encoder {
     /// Checks an encoder that was read from a file.
     pub fn validate(&self) -> Result<()> {
         let damage = match &self.0 {
+            Input::Sparse { width } => (!(1..=MAX_VALUES).contains(width)).then_some("width"),
             Input::Table(schema) => schema.damage(),
             Input::Images { shape, scale } => {
                 let sized = size(shape).is_some_and(|size| size <= MAX_VALUES);
@@ -219,6 +226,9 @@ impl Encoder {
 
     fn schema(&self, place: &str) -> Result<&Schema> {
         match &self.0 {
+            Input::Sparse { .. } => {
+                Err(Error::new(place, "it holds columns, but the model was trained on sparse rows"))
+            }
             Input::Table(schema) => Ok(schema),
             Input::Images { .. } => {
                 Err(Error::new(place, "it holds columns, but the model was trained on images"))

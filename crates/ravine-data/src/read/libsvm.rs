@@ -37,6 +37,7 @@ pub(super) fn parse(name: &str, text: &str) -> Result<SparseRows> {
         indices: Vec::new(),
         values: Vec::new(),
         columns: 1,
+        table: Default::default(),
     };
     for (line, row) in rows(text) {
         read_row(row, &mut found)

@@ -31,29 +31,11 @@ pub struct ReadOptions {
     pub header: Option<bool>,
 }
 
-/// Reads a CSV file as a table, or an IDX file as images or as a table of labels.
+/// Reads a CSV file as a table, an IDX file as images or as a table of labels, and a LIBSVM file as
+/// sparse rows.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Source> {
     let (name, bytes) = load(path.as_ref())?;
     parse(&name, bytes.into(), options)
-}
-
-/// What a file of any format holds.
-#[derive(Clone, Debug)]
-pub enum Contents {
-    /// A table or images.
-    Dense(Source),
-    /// The rows of a LIBSVM file.
-    Sparse(SparseRows),
-}
-
-/// Like [`read`], for a file that may also be in LIBSVM's format.
-pub fn read_any(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Contents> {
-    let (name, bytes) = load(path.as_ref())?;
-    let bytes = unpack(&name, bytes.into())?;
-    match str::from_utf8(&bytes) {
-        Ok(text) if libsvm::looks_like(text) => libsvm::parse(&name, text).map(Contents::Sparse),
-        _ => parse_unpacked(&name, bytes, options).map(Contents::Dense),
-    }
 }
 
 /// Reads a file in LIBSVM's format.
@@ -96,6 +78,7 @@ pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
             table.rename(options.expected);
             return Ok(table);
         }
+        Source::Sparse(_) => "sparse rows".into(),
         Source::Table(table) => format!("{} columns", table.columns().len()),
         Source::Images(_) => "images".into(),
     };
@@ -110,7 +93,10 @@ fn parse_unpacked(name: &str, bytes: Cow<[u8]>, options: &ReadOptions) -> Result
     if bytes.starts_with(&[0, 0]) {
         return idx::parse(name, bytes.into_owned());
     }
-    delimited::parse(name, as_text(name, &bytes)?, options).map(Source::Table)
+    match as_text(name, &bytes)? {
+        text if libsvm::looks_like(text) => libsvm::parse(name, text).map(Source::Sparse),
+        text => delimited::parse(name, text, options).map(Source::Table),
+    }
 }
 
 fn unpack<'a>(name: &str, mut bytes: Cow<'a, [u8]>) -> Result<Cow<'a, [u8]>> {

@@ -41,7 +41,7 @@ impl Model {
             }
             _ => {}
         }
-        let first_index = usize::from(true);
+        let first_index = usize::from(!self.coding.encoder.reads_sparse());
         let text = parts
             .and_then(super::Model::new)
             .and_then(|model| model.to_libsvm(&labels, first_index));

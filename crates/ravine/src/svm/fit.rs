@@ -32,7 +32,10 @@ pub(crate) fn prepare(settings: &mut Settings, source: &Source) -> Result<()> {
     if settings.split.is_none() {
         settings.default_to("valid", 0)?;
     }
-    let _ = source;
+    // A LIBSVM file comes ready for its C and epsilon, labels included.
+    if matches!(source, Source::Sparse(_)) {
+        settings.set("scale", "none")?;
+    }
     Ok(())
 }
 

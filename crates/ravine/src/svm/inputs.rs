@@ -14,9 +14,15 @@ use crate::{Error, Result};
 
 /// Every row of `source`, borrowed from its encoded `field` where possible.
 pub(super) fn matrix<'a>(source: &'a Source, field: &'a Field) -> Result<Matrix<'a>> {
-    let matrix = match field {
-        Field::Dense(array) => Matrix::dense(values(array), array.shape()[1..].iter().product()),
-        Field::Sparse(rows) => {
+    let matrix = match (source, field) {
+        // Columns that training did not have still count in a distance.
+        (Source::Sparse(rows), Field::Sparse(known)) if rows.columns > known.width() => {
+            Matrix::sparse(&rows.starts, &rows.indices, &rows.values[..], rows.columns)
+        }
+        (_, Field::Dense(array)) => {
+            Matrix::dense(values(array), array.shape()[1..].iter().product())
+        }
+        (_, Field::Sparse(rows)) => {
             let (starts, indices, array) = rows.parts();
             Matrix::sparse(starts, indices, values(array), rows.width())
         }

@@ -19,7 +19,9 @@ fn every_kind_predicts_the_same_from_its_file_and_from_named_values() {
     let bands = problem(1, 300, |a, b, _| (a + b).round().clamp(-1.0, 1.0));
     let halves = problem(2, 300, |a, b, _| f64::from(a > b) * 7.0);
     let slope = problem(3, 300, |a, b, e| 100.0 + 20.0 * a - 5.0 * b + e);
-    for (data, metric) in [(bands, Metric::Accuracy), (halves, Metric::Accuracy), (slope, Metric::R2)] {
+    for (data, metric) in
+        [(bands, Metric::Accuracy), (halves, Metric::Accuracy), (slope, Metric::R2)]
+    {
         for kind in KINDS {
             let run = train(&data, &format!("model {kind}"));
             assert_eq!(run.stop, Stop::Converged);
@@ -27,7 +29,10 @@ fn every_kind_predicts_the_same_from_its_file_and_from_named_values() {
 
             let loaded = Model::from_bytes(&run.model.to_bytes()).unwrap();
             let all = loaded.predict(&data.inputs).unwrap();
-            assert_eq!((loaded.certificate(), loaded.evaluate(&data).unwrap()), (run.model.certificate(), run.train.clone()));
+            assert_eq!(
+                (loaded.certificate(), loaded.evaluate(&data).unwrap()),
+                (run.model.certificate(), run.train.clone())
+            );
             let Source::Table(table) = &data.inputs else { unreachable!() };
             let cells = ["b", "a"].map(|name| (name, table.column(name).unwrap().value(0)));
             assert_eq!(loaded.predictor().predict(&[cells]).unwrap().scores(0), all.scores(0));
@@ -68,7 +73,10 @@ fn mistakes_are_named() {
     let data = chequer(1, 50);
     assert_says(&failure(&data, "model svm; lr 0.1"), &["lr", "for networks"]);
     assert_says(&failure(&data, "model svm(linear, c=inf)"), &["cannot be separated"]);
-    assert_says(&failure(&data, "model linear-svm(loss=epsilon-insensitive)"), &["cannot predict classes"]);
+    assert_says(
+        &failure(&data, "model linear-svm(loss=epsilon-insensitive)"),
+        &["cannot predict classes"],
+    );
     let huge = table([("a", vec![1.0, 2.0]), ("b", vec![99999.0; 2]), ("y", vec![0.0, 1.0])]);
     let message = failure(&huge, "model svm(poly, c=1, gamma=1, degree=40); scale none");
     assert_says(&message, &["column \"b\"", "overflows"]);
