@@ -1,6 +1,5 @@
 //! SVMs as models.
 
-use ravine::data::Source;
 use ravine::{Metric, Model, Stop, Training};
 
 use crate::common::*;
@@ -33,8 +32,9 @@ fn every_kind_predicts_the_same_from_its_file_and_from_named_values() {
                 (loaded.certificate(), loaded.evaluate(&data).unwrap()),
                 (run.model.certificate(), run.train.clone())
             );
-            let Source::Table(table) = &data.inputs else { unreachable!() };
-            let cells = ["b", "a"].map(|name| (name, table.column(name).unwrap().value(0)));
+            let first =
+                |name| data.table().unwrap().column(name).unwrap().cell(0).parse::<f64>().unwrap();
+            let cells = ["b", "a"].map(|name| (name, first(name).into()));
             assert_eq!(loaded.predictor().predict(&[cells]).unwrap().scores(0), all.scores(0));
             assert_eq!(all.into_scores(), outputs(&run, &data));
         }
