@@ -20,6 +20,7 @@
 
 #![forbid(unsafe_code)]
 
+mod arrays;
 mod column;
 mod encoder;
 mod error;
@@ -36,12 +37,16 @@ mod target;
 mod typing;
 mod value;
 
+pub use arrays::{Arrays, Numbers};
 pub use column::Column;
 pub use encoder::{EncodeOptions, Encoder, Kind, Real};
 pub use error::{Error, Result};
 pub use names::nearest;
 #[cfg(feature = "read")]
-pub use read::{MnistFolder, ReadOptions, read, read_bytes, read_labels, read_libsvm};
+pub use read::{
+    Labelled, MnistFolder, ReadOptions, Wanted, read, read_bytes, read_labelled, read_labels,
+    read_libsvm,
+};
 pub use source::{Images, Source};
 pub use sparse::SparseRows;
 pub use split::{Split, split};

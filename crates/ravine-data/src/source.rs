@@ -1,6 +1,6 @@
 //! What a data file holds.
 
-use crate::{SparseRows, Table};
+use crate::{Arrays, SparseRows, Table};
 
 /// The inputs of a data set.
 #[derive(Clone, Debug)]
@@ -11,6 +11,8 @@ pub enum Source {
     Table(Table),
     /// Images of one size.
     Images(Images),
+    /// Sequences, or other arrays of numbers.
+    Arrays(Arrays),
 }
 
 impl Source {
@@ -20,6 +22,7 @@ impl Source {
             Self::Sparse(rows) => rows.rows(),
             Self::Table(table) => table.rows(),
             Self::Images(images) => images.rows(),
+            Self::Arrays(arrays) => arrays.rows(),
         }
     }
 }

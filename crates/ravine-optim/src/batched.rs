@@ -1,6 +1,6 @@
 //! Running a traced function on batches of any size.
 
-use ravine_graph::{Data, Dtype, Runner, Shape, Tensor, fail, trace};
+use ravine_graph::{Array, Data, Dtype, Runner, Shape, Tensor, fail, trace};
 
 use crate::{Batch, Field, Result, SparseRows};
 
@@ -92,6 +92,10 @@ impl Runners {
                     runner.gather(next, array, batch.rows);
                     1
                 }
+                Field::Ragged(sequences) => {
+                    sequences.feed(batch.rows, runner.input(next));
+                    1
+                }
                 Field::Sparse(matrix) => {
                     matrix.feed(batch.rows, runner, next, &mut self.entries);
                     SparseRows::INPUTS
@@ -104,11 +108,13 @@ impl Runners {
 
 impl Form {
     fn of(field: &Field, rows: &[u32]) -> Self {
+        let dense = |array: &Array, shape| match array.data() {
+            Data::Indices(_) => Self::Indices(shape),
+            _ => Self::Numbers(shape),
+        };
         match field {
-            Field::Dense(array) => match (array.data(), array.shape().with(0, rows.len())) {
-                (Data::Indices(_), shape) => Self::Indices(shape),
-                (_, shape) => Self::Numbers(shape),
-            },
+            Field::Dense(array) => dense(array, array.shape().with(0, rows.len())),
+            Field::Ragged(sequences) => dense(sequences.parts().1, sequences.shape_for(rows)),
             Field::Sparse(matrix) => Self::Sparse {
                 rows: rows.len(),
                 width: matrix.width(),
@@ -118,7 +124,8 @@ impl Form {
     }
 }
 
-fn input(field: &Field, rows: &[u32]) -> Tensor {
+/// Traces the inputs that some rows of a field fill.
+pub(crate) fn input(field: &Field, rows: &[u32]) -> Tensor {
     match Form::of(field, rows) {
         Form::Numbers(shape) => Tensor::input(shape),
         Form::Indices(shape) => Tensor::index_input(shape),

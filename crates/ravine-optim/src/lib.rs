@@ -24,6 +24,7 @@
 #![forbid(unsafe_code)]
 
 mod batched;
+mod constraint;
 #[cfg(feature = "curvature")]
 pub mod curvature;
 mod dataset;
@@ -35,6 +36,7 @@ mod minimize;
 mod objective;
 mod operator;
 mod patience;
+mod ragged;
 mod rule;
 pub mod rules;
 pub mod schedule;
@@ -55,6 +57,7 @@ pub use minimize::{Descent, Path, Stop, minimize};
 pub use objective::{Objective, Residuals};
 pub use operator::{Interruptible, Operator, Product, Term};
 pub use patience::Patience;
+pub use ragged::Ragged;
 pub use rule::{Chain, Now, Rule, Update, Weight};
 pub use schedule::Schedule;
 pub use sparse::SparseRows;

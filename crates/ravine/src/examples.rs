@@ -49,6 +49,10 @@ impl Coding {
             (Source::Table(table), Dtype::F64) => {
                 Array::new(&shape[..], self.encoder.encode::<f64>(table)?)
             }
+            (Source::Arrays(arrays), _) => return self.array_inputs(arrays, dtype),
+            (Source::Images(images), _) if self.encoder.reads_arrays() => {
+                return self.array_inputs(&images.try_into()?, dtype);
+            }
             (Source::Images(images), _) => {
                 self.encoder.check_images(images)?;
                 Array::bytes(&shape[..], &images.pixels, self.encoder.pixel_scale().unwrap_or(1.0))

@@ -78,6 +78,7 @@ pub(crate) fn name_of(inputs: &Source) -> &str {
         Source::Sparse(rows) => &rows.source,
         Source::Table(table) => table.source(),
         Source::Images(Images { source, .. }) => source,
+        Source::Arrays(arrays) => arrays.source(),
     }
 }
 

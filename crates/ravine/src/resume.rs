@@ -47,6 +47,11 @@ impl Fingerprint {
         for (hash, field) in [&mut inputs, &mut targets].into_iter().zip(fields) {
             match field {
                 Field::Dense(array) => hash.update(bytes_of(array)),
+                Field::Ragged(sequences) => {
+                    let (starts, steps) = sequences.parts();
+                    starts.iter().for_each(|&start| hash.update(&(start as u64).to_le_bytes()));
+                    hash.update(bytes_of(steps));
+                }
                 Field::Sparse(matrix) => {
                     let (starts, columns, values) = matrix.parts();
                     starts.iter().for_each(|&start| hash.update(&(start as u64).to_le_bytes()));

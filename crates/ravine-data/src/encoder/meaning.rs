@@ -13,8 +13,9 @@ impl Encoder {
 
     /// Checks that it was fitted on rows of this kind.
     pub fn check_sparse(&self, rows: &SparseRows) -> Result<()> {
-        let cause = "it holds sparse rows, but the model was not trained on a LIBSVM file";
-        if self.reads_sparse() { Ok(()) } else { Err(Error::new(&rows.source, cause)) }
+        let cause =
+            || format!("it holds sparse rows, but the model was trained on {}", self.input_kind());
+        if self.reads_sparse() { Ok(()) } else { Err(Error::new(&rows.source, cause())) }
     }
 
     /// The table's column that this position in an encoded row comes from.

@@ -1,5 +1,6 @@
 //! Inputs to rows of numbers, by rules fitted on the training rows.
 
+mod channels;
 mod feature;
 mod fit;
 mod meaning;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::names::unknown;
 use crate::source::size;
 use crate::{Error, Images, Result, Source, Table, Value};
+use channels::Channels;
 use schema::Schema;
 
 /// The most values that one encoded table may hold.
@@ -93,6 +95,7 @@ enum Input {
     Sparse { width: usize },
     Table(Schema),
     Images { shape: Vec<usize>, scale: f64 },
+    Arrays(Channels),
 }
 
 impl Encoder {
@@ -114,6 +117,10 @@ impl Encoder {
                 encoder.check_images(images)?;
                 Ok((encoder, Vec::new()))
             }
+            Source::Arrays(arrays) => {
+                let (channels, notes) = Channels::fit(arrays, rows, options)?;
+                Ok((Self(Input::Arrays(channels)), notes))
+            }
         }
     }
 
@@ -122,7 +129,7 @@ impl Encoder {
         match &self.0 {
             Input::Sparse { width } => vec![*width],
             Input::Table(schema) => vec![schema.width()],
-            Input::Images { shape, .. } => shape.clone(),
+            Input::Images { shape, .. } | Input::Arrays(Channels { shape, .. }) => shape.clone(),
         }
     }
 
@@ -159,10 +166,9 @@ impl Encoder {
     pub fn check_images(&self, images: &Images) -> Result<()> {
         let (found, bytes) = (&images.shape, images.pixels.len());
         let cause = match &self.0 {
-            Input::Sparse { .. } => {
-                "it holds images, but the model was trained on sparse rows".into()
+            Input::Sparse { .. } | Input::Table(_) | Input::Arrays(_) => {
+                format!("it holds images, but the model was trained on {}", self.input_kind())
             }
-            Input::Table(_) => "it holds images, but the model was trained on a table".into(),
             Input::Images { shape, .. } if shape != found => {
                 format!("its images have shape {found:?}, but the model was trained on {shape:?}")
             }
@@ -214,6 +220,7 @@ impl Encoder {
         let damage = match &self.0 {
             Input::Sparse { width } => (!(1..=MAX_VALUES).contains(width)).then_some("width"),
             Input::Table(schema) => schema.damage(),
+            Input::Arrays(channels) => channels.damage(),
             Input::Images { shape, scale } => {
                 let sized = size(shape).is_some_and(|size| size <= MAX_VALUES);
                 (!(sized && scale.is_finite() && *scale > 0.0)).then_some("image shape or scale")
@@ -226,12 +233,11 @@ impl Encoder {
 
     fn schema(&self, place: &str) -> Result<&Schema> {
         match &self.0 {
-            Input::Sparse { .. } => {
-                Err(Error::new(place, "it holds columns, but the model was trained on sparse rows"))
-            }
             Input::Table(schema) => Ok(schema),
-            Input::Images { .. } => {
-                Err(Error::new(place, "it holds columns, but the model was trained on images"))
+            _ => {
+                let cause =
+                    format!("it holds columns, but the model was trained on {}", self.input_kind());
+                Err(Error::new(place, cause))
             }
         }
     }

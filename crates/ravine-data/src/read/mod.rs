@@ -1,10 +1,13 @@
-//! Reading CSV, IDX and LIBSVM files, gzipped or not. Their content decides, never their names.
+//! Reading data files, gzipped or not. Their content decides the format.
 
 mod delimited;
 mod idx;
+mod labelled;
 mod layout;
 mod libsvm;
 mod mnist;
+mod numpy;
+mod series;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -14,6 +17,7 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::{Error, Result, Source, SparseRows, Table};
+pub use labelled::{Labelled, Wanted, read_labelled};
 pub use mnist::MnistFolder;
 
 /// The size of the largest file, after decompression.
@@ -71,9 +75,15 @@ pub fn read_bytes(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Sou
 }
 
 /// Reads an IDX label file, or a CSV file of one column, as a table with the one column `label`.
+/// A NumPy array may have several columns.
 pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
     let options = ReadOptions { expected: vec![idx::LABEL.into()], header: None };
-    let found = match read(&path, &options)? {
+    let found = match read_labelled(&path, &options, Wanted { labels: true, ..Wanted::default() })?
+    {
+        Labelled { labels: Some(table), .. } => return Ok(table),
+        Labelled { inputs, .. } => inputs,
+    };
+    let found = match found {
         Source::Table(mut table) if table.columns().len() == 1 => {
             table.rename(options.expected);
             return Ok(table);
@@ -81,6 +91,7 @@ pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
         Source::Sparse(_) => "sparse rows".into(),
         Source::Table(table) => format!("{} columns", table.columns().len()),
         Source::Images(_) => "images".into(),
+        Source::Arrays(_) => "sequences".into(),
     };
     Err(Error::new(path.as_ref().display(), format!("it holds {found}, not one column of labels")))
 }
@@ -90,6 +101,9 @@ fn parse(name: &str, bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> 
 }
 
 fn parse_unpacked(name: &str, bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
+    if let Some(found) = labelled::parse(name, &bytes, Wanted::default()) {
+        return Ok(found?.inputs);
+    }
     if bytes.starts_with(&[0, 0]) {
         return idx::parse(name, bytes.into_owned());
     }

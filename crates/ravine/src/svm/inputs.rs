@@ -26,6 +26,7 @@ pub(super) fn matrix<'a>(source: &'a Source, field: &'a Field) -> Result<Matrix<
             let (starts, indices, array) = rows.parts();
             Matrix::sparse(starts, indices, values(array), rows.width())
         }
+        _ => return Err(Error::input(name_of(source), "an SVM needs rows of one length")),
     };
     matrix.map_err(|error| Error::input(name_of(source), error))
 }
