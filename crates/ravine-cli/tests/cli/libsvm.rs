@@ -80,9 +80,8 @@ fn training_and_prediction_match_the_originals() {
         else {
             return;
         };
-        let objectives = |text: &str| {
-            text.lines().filter(|line| line.starts_with("obj")).next_back().unwrap().to_owned()
-        };
+        let objectives =
+            |text: &str| text.lines().rfind(|line| line.starts_with("obj")).unwrap().to_owned();
         assert_same_numbers(objectives(&ours).as_bytes(), objectives(&theirs).as_bytes(), 1e-4);
         // A one-class model has its free vectors on the boundary, where rounding decides.
         for model in [format!("{data}.model"), "theirs".into()]
