@@ -114,9 +114,10 @@ impl Train {
             (run.model.history(), show::typed(path), show::typed(&self.data));
         let ending = match run.stop {
             Stop::EarlyStopping => "Stopped early",
+            Stop::Converged => "Converged",
+            Stop::Stalled => "Found no lower loss",
             Stop::MaxTime => "Out of time",
             Stop::Interrupted => "Interrupted",
-            Stop::Stalled => "Stopped short of the tolerance",
             _ => "Done",
         };
         let (epochs, steps, seconds) = (history.epochs.len(), history.steps, run.seconds);

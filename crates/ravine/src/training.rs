@@ -48,9 +48,9 @@ pub enum Stop {
     Epochs,
     /// The metric stopped improving.
     EarlyStopping,
-    /// An SVM met its tolerance.
+    /// A solver's gradient or step vanished, or an SVM met its tolerance.
     Converged,
-    /// An SVM could not get within its tolerance.
+    /// A solver could find no lower loss at the weights' precision, or an SVM fell short.
     Stalled,
     /// Its time was up.
     MaxTime,

@@ -7,6 +7,7 @@ mod metrics;
 mod prediction;
 mod resuming;
 mod settings;
+mod solvers;
 mod starting;
 mod svm;
 mod weights;
