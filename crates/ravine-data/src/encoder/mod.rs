@@ -3,6 +3,7 @@
 mod channels;
 mod feature;
 mod fit;
+mod meaning;
 mod schema;
 
 use std::str::FromStr;
@@ -91,6 +92,7 @@ pub struct Encoder(Input);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "input", rename_all = "kebab-case")]
 enum Input {
+    Sparse { width: usize },
     Table(Schema),
     Images { shape: Vec<usize>, scale: f64 },
     Arrays(Channels),
@@ -104,6 +106,7 @@ impl Encoder {
         options: &EncodeOptions,
     ) -> Result<(Self, Vec<String>)> {
         match source {
+            Source::Sparse(rows) => Ok((Self(Input::Sparse { width: rows.columns }), Vec::new())),
             Source::Table(table) => {
                 let (schema, notes) = fit::fit(table, rows, options)?;
                 Ok((Self(Input::Table(schema)), notes))
@@ -124,6 +127,7 @@ impl Encoder {
     /// The shape of one encoded row.
     pub fn shape(&self) -> Vec<usize> {
         match &self.0 {
+            Input::Sparse { width } => vec![*width],
             Input::Table(schema) => vec![schema.width()],
             Input::Images { shape, .. } | Input::Arrays(Channels { shape, .. }) => shape.clone(),
         }
@@ -162,7 +166,7 @@ impl Encoder {
     pub fn check_images(&self, images: &Images) -> Result<()> {
         let (found, bytes) = (&images.shape, images.pixels.len());
         let cause = match &self.0 {
-            Input::Table(_) | Input::Arrays(_) => {
+            Input::Sparse { .. } | Input::Table(_) | Input::Arrays(_) => {
                 format!("it holds images, but the model was trained on {}", self.input_kind())
             }
             Input::Images { shape, .. } if shape != found => {
@@ -214,6 +218,7 @@ impl Encoder {
     /// Checks an encoder that was read from a file.
     pub fn validate(&self) -> Result<()> {
         let damage = match &self.0 {
+            Input::Sparse { width } => (!(1..=MAX_VALUES).contains(width)).then_some("width"),
             Input::Table(schema) => schema.damage(),
             Input::Arrays(channels) => channels.damage(),
             Input::Images { shape, scale } => {
