@@ -13,6 +13,7 @@ from ravine._errors import DivergedError, TraceError
 # Each name's module, imported on first use: the command starts here too, and must not wait a
 # second for scikit-learn.
 _HOMES = {
+    "Certificate": "_certificate",
     "Classifier": "_classifier",
     "Regressor": "_regressor",
     "Result": "_minimize",
@@ -26,6 +27,7 @@ _HOMES = {
 _SUBMODULES = ["sklearn"]
 
 __all__ = [
+    "Certificate",
     "Classifier",
     "DivergedError",
     "Regressor",
@@ -41,6 +43,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from ravine._certificate import Certificate
     from ravine._classifier import Classifier
     from ravine._derivatives import grad, hessian, jacobian
     from ravine._load import load

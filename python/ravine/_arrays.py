@@ -19,15 +19,20 @@ def dense(array: Data, dtype: Any = None) -> Array:
 
 def rows(matrix: Data) -> Array | SparseRows:
     """A dense or sparse matrix of floats, which stays dense or sparse."""
-    if not sparse.issparse(matrix):
-        return dense(matrix)
-    matrix = matrix.tocsr()
-    if matrix.shape[1] >= 2**31:
-        raise ValueError(f"{matrix.shape[1]} columns are over the limit of 2^31 - 1")
+    return sparse_rows(matrix.tocsr()) if sparse.issparse(matrix) else dense(matrix)
+
+
+def sparse_rows(matrix: Data) -> SparseRows:
+    """The parts of a CSR matrix."""
+    if (width := matrix.shape[1]) >= 2**31:
+        raise ValueError(f"{width} columns are over the limit of 2^31 - 1")
     columns = dense(matrix.indices[: matrix.nnz], np.int32).view(np.uint32)
-    return (
-        matrix.shape[1],
-        matrix.indptr.astype(np.uintp),
-        columns,
-        dense(matrix.data[: matrix.nnz]),
-    )
+    return width, matrix.indptr.astype(np.uintp), columns, dense(matrix.data[: matrix.nnz])
+
+
+def canonical(matrix: Data) -> Data:
+    """A matrix whose sparse rows, if it has any, list each column once and in order."""
+    if sparse.issparse(matrix) and not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix

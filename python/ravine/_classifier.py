@@ -80,7 +80,8 @@ class Classifier(ClassifierMixin, Estimator):
     def _has_probabilities(self) -> bool:
         if self.__sklearn_is_fitted__():
             return self._model.has_probabilities
-        return not str(vars(self)["loss"]).lower().startswith("hinge")
+        model, loss = (str(vars(self)[name]).lower().replace(" ", "") for name in ("model", "loss"))
+        return "probability=true" in model if "svm" in model else not loss.startswith("hinge")
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Data) -> Floats:

@@ -13,6 +13,7 @@ from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from ravine import _core, _inputs, _settings
+from ravine._certificate import Certificate
 from ravine._types import Array, Data, Floats
 
 Examples = tuple[_core.Source, _core.Source | None, Floats | None]
@@ -39,6 +40,8 @@ _DOCSTRING = """
         Why training ended, such as "epochs", "early-stopping" or "max-time".
     metrics_ : dict
         The scores on the "train", "valid" and "test" rows.
+    certificate_ : Certificate
+        For an SVM, how near it is to its optimum.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of str
@@ -159,6 +162,7 @@ class Estimator(BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         tags.input_tags.string = True
         return tags
 
@@ -180,6 +184,9 @@ class Estimator(BaseEstimator, ABC):
             name: [epoch[name] for epoch in epochs] for name in (epochs[0] if epochs else ["loss"])
         }
         self.best_epoch_: int | None = history["best_epoch"]
+        self.__dict__.pop("certificate_", None)
+        if certificate := model.certificate:
+            self.certificate_ = Certificate.of(certificate)
 
     def _fitted(self) -> _core.Model:
         if not self.__sklearn_is_fitted__():
@@ -192,6 +199,7 @@ class Estimator(BaseEstimator, ABC):
 
     def _read_later(self, X: Data) -> _inputs.Inputs:
         """Inputs for a fitted model. Named columns match by name, and others by position."""
+        X = _inputs.in_form(X, self._fitted().reads_sparse)
         inputs = _inputs.read(X)
         by_name = inputs.names is not None and hasattr(self, "feature_names_in_")
         if not by_name and inputs.width != getattr(self, "n_features_in_", inputs.width):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from ravine import _arrays
 from ravine._core import Source
 from ravine._types import Array, Data, Floats
 
@@ -26,8 +27,16 @@ def read(X: Data, name: str = "X") -> Inputs:
     if is_frame(X):
         return _frame(X, name)
     if sparse.issparse(X):
-        raise TypeError("sparse input needs ravine.sklearn; or pass X.toarray()")
+        X = _arrays.canonical(check_array(X, "csr", dtype=np.float64, input_name=name))
+        return Inputs(Source.sparse(name, _arrays.sparse_rows(X)), X.shape[1])
     return _matrix(np.asarray(X), name)
+
+
+def in_form(X: Data, is_sparse: bool) -> Data:
+    """Inputs in the form that a model was trained on."""
+    if sparse.issparse(X) == is_sparse:
+        return X
+    return sparse.csr_array(check_array(X, input_name="X")) if is_sparse else X.toarray()
 
 
 def is_frame(X: Data) -> bool:

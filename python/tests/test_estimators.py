@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 import ravine
 
@@ -96,6 +97,28 @@ def test_several_targets(rng):
     Y = 1e4 * X[:, :2] + 5
     assert ravine.Regressor(model="linear").fit(X, Y).score(X, Y) > 0.999
     assert ravine.Classifier(model="linear").fit(X, Y > 0).score(X, Y > 0) > 0.9
+
+
+@pytest.mark.parametrize("model", ["dense(8) relu", "svm(c=1, gamma=0.1)", "linear-svm(c=1)"])
+def test_sparse_rows_give_the_model_of_unscaled_dense_ones(model, rng):
+    X = sparse.random_array((120, 9), density=0.4, rng=rng)
+    y, settings = X.sum(axis=1), {"model": model, "scale": "none", "dtype": "f64"}
+    ours, dense = (ravine.Regressor(**settings).fit(x, y) for x in (X, X.toarray()))
+    for x in (X, X.toarray()):
+        assert_allclose(ours.predict(x), dense.predict(x), atol=5e-3)
+
+
+def test_an_svm_has_a_certificate_that_its_file_keeps(penguins, tmp_path):
+    X, y = penguins
+    assert not hasattr(ravine.Classifier(model="svm"), "predict_proba")
+    assert hasattr(ravine.Classifier(model="svm(probability=true)"), "predict_proba")
+    model = ravine.Classifier(model="svm(c=1, gamma=0.1)").fit(X, y)
+    assert model.score(X, y) > 0.97
+    assert_array_equal(model.classes_[model.decision_function(X).argmax(axis=1)], model.predict(X))
+    assert 0 <= model.certificate_.gap < 1e-2 * model.certificate_.primal
+    model.save(tmp_path / "svm.ravine")
+    assert ravine.load(tmp_path / "svm.ravine").certificate_ == model.certificate_
+    assert not hasattr(model.set_params(model="linear").fit(X, y), "certificate_")
 
 
 def test_the_target_may_be_a_column(penguins_file):

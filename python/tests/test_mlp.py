@@ -141,6 +141,15 @@ def test_warm_starts_share_a_random_state():
         models[0].fit(X, TARGETS["classes"])
 
 
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_few_rows_are_predicted_alike(target):
+    models = [model.fit(X, TARGETS[target]) for model in pair(target, max_iter=1)]
+    for rows in (1, 3, 8, 9):
+        assert_same(*models, X[:rows])
+    with pytest.raises(ValueError, match="contains NaN"):
+        models[0].predict(np.nan * X[:1])
+
+
 def test_edited_weights_take_effect():
     models = [model.fit(X, TARGETS["number"]) for model in pair("number")]
     for model in models:

@@ -26,6 +26,25 @@ pub struct SparseRows {
 }
 
 impl SparseRows {
+    /// Rows from memory, which have no labels and no lines. The arguments are the fields.
+    pub fn new(
+        source: &str,
+        (starts, indices, values): (Vec<usize>, Vec<u32>, Vec<f64>),
+        columns: usize,
+    ) -> Self {
+        let (labels, table) = (vec![f64::NAN; starts.len().saturating_sub(1)], OnceLock::new());
+        Self {
+            source: source.into(),
+            lines: vec![],
+            labels,
+            starts,
+            indices,
+            values,
+            columns,
+            table,
+        }
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.labels.len()
@@ -52,6 +71,9 @@ impl SparseRows {
 
     /// The file and line of a row, for a message.
     pub fn place(&self, row: usize) -> String {
-        format!("{}, line {}", self.source, self.lines[row])
+        match self.lines.get(row) {
+            Some(line) => format!("{}, line {line}", self.source),
+            None => format!("{}, row {}", self.source, row + 1),
+        }
     }
 }

@@ -67,6 +67,16 @@ impl Model {
     }
 
     #[getter]
+    fn reads_sparse(&self) -> bool {
+        self.0.encoder().reads_sparse()
+    }
+
+    #[getter]
+    fn certificate<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, self.0.certificate())
+    }
+
+    #[getter]
     fn settings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         to_python(py, self.0.settings())
     }

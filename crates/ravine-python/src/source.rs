@@ -1,11 +1,13 @@
 //! A model's inputs and targets, from what `python/ravine/_inputs.py` prepares.
 
+use numpy::PyArrayMethods;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use ravine::Data;
 use ravine::data::{self, Column, Table, Target, Task};
 
+use crate::arrays::{Dense, Sparse};
 use crate::detached::detached;
 use crate::error::{Error, guarded};
 
@@ -45,6 +47,16 @@ impl Source {
             let table = Table::new(name, columns.collect())?;
             Ok(data::Source::Table(if header { table } else { table.without_header() }).into())
         })
+    }
+
+    /// Compressed sparse rows, whose columns rise.
+    #[staticmethod]
+    fn sparse(name: &str, rows: Sparse) -> PyResult<Self> {
+        let Sparse(width, starts, columns, Dense::F64(values)) = rows else {
+            return Err(Error::value("sparse rows must hold float64").into());
+        };
+        let parts = (starts.to_vec()?, columns.to_vec()?, values.to_vec()?);
+        Ok(data::Source::Sparse(data::SparseRows::new(name, parts, width)).into())
     }
 
     /// Columns of numbers that match by position.

@@ -8,7 +8,7 @@ from sklearn.utils import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from ravine import _core
+from ravine import _arrays, _core
 from ravine._types import Array, Data, Floats
 from ravine.sklearn import _solving
 from ravine.sklearn._validation import FLOATS, is_plain
@@ -76,7 +76,7 @@ class LinearSVR(svm.LinearSVR):
 def _checked(model: Any, X: Data, y: Data, weights: Data) -> tuple[Data, Array, Floats | None]:
     model._validate_params()
     X, y = validate_data(model, X, y, accept_sparse="csr", dtype=FLOATS, order="C")
-    return _solving.canonical(X), y, _solving.row_weights(weights, X)
+    return _arrays.canonical(X), y, _solving.row_weights(weights, X)
 
 
 def _objective(penalty: str, loss: str, dual: bool | str) -> dict[str, Any]:

@@ -69,7 +69,7 @@ class Machine(Base):
             X = self._kernel_matrix(X)
         else:
             X, y = validate_data(self, X, y, dtype=FLOATS, order="C", accept_sparse="csr")
-            X, self.shape_fit_ = _solving.canonical(X), X.shape
+            X, self.shape_fit_ = _arrays.canonical(X), X.shape
         kernel = self._kernel(X)
         if kernel == "precomputed" and X.shape[0] != X.shape[1]:
             raise ValueError(
@@ -151,7 +151,7 @@ class Machine(Base):
         if sparse.issparse(X) and not self._sparse:
             name = type(self).__name__
             raise ValueError(f"cannot use sparse input in {name!r} trained on dense data")
-        rows = _arrays.rows(_solving.canonical(X))
+        rows = _arrays.rows(_arrays.canonical(X))
         return self._expansion.model.evaluate(what, rows).reshape(X.shape[0], -1)
 
     def _kernel_matrix(self, X: Data) -> Any:

@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight
@@ -12,14 +11,6 @@ from sklearn.utils.validation import _check_sample_weight
 from ravine import _arrays
 from ravine._certificate import Certificate
 from ravine._types import Array, Data, Floats
-
-
-def canonical(X: Data) -> Data:
-    """A matrix whose sparse rows, if it has any, list each column once and in order."""
-    if sparse.issparse(X) and not X.has_canonical_format:
-        X = X.copy()
-        X.sum_duplicates()
-    return X
 
 
 def row_weights(sample_weight: Data, X: Data) -> Floats | None:

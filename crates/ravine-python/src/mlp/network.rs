@@ -17,7 +17,7 @@ pub struct Given<'py>(PyBackedStr, PyBackedStr, Vec<arrays::Dense<'py>>);
 pub struct Layout {
     hidden: Activation,
     output: Activation,
-    widths: Vec<usize>,
+    pub widths: Vec<usize>,
     pub dtype: Dtype,
 }
 
@@ -96,6 +96,12 @@ impl Network {
 
     pub fn outputs(&self) -> usize {
         self.layout.widths[self.layers.len()]
+    }
+
+    /// The activation of a layer, counted from 0.
+    pub fn activate(&self, layer: usize, sums: Tensor) -> Tensor {
+        if layer + 1 == self.layers.len() { self.layout.output } else { self.layout.hidden }
+            .apply(sums)
     }
 
     pub fn predictions(&self, x: Tensor) -> Tensor {
