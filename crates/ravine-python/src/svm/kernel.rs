@@ -2,7 +2,7 @@
 
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
-use ravine_svm::{Calibration, Formulation, Kernel, Model, Parts, Svm};
+use ravine::svm::{Calibration, Formulation, Kernel, Model, Parts, Svm};
 
 use super::{Job, matrix};
 use crate::arrays::Rows;

@@ -2,7 +2,7 @@
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use ravine_svm::{LinearSvm, Loss, Penalty};
+use ravine::svm::{LinearSvm, Loss, Penalty};
 
 use super::Job;
 use crate::json::{from_python, to_python};

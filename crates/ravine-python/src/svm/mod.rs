@@ -9,7 +9,7 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use ravine::graph::Data as Elements;
 use ravine::optim::Field;
-use ravine_svm::{Data, Flow, Matrix, Monitor, Progress, Values};
+use ravine::svm::{Data, Flow, Matrix, Monitor, Progress, Values};
 
 use crate::arrays::Rows;
 use crate::detached::interruptible;
@@ -17,8 +17,8 @@ use crate::error::{Error, Result};
 pub use kernel::{KernelModel, svm_fit, svm_scale_gamma};
 pub use linear::linear_svm_fit;
 
-impl From<ravine_svm::Error> for Error {
-    fn from(error: ravine_svm::Error) -> Self {
+impl From<ravine::svm::Error> for Error {
+    fn from(error: ravine::svm::Error) -> Self {
         Self::value(error)
     }
 }
@@ -39,7 +39,7 @@ impl Job<'_> {
     fn run<T: Send>(
         &self,
         py: Python,
-        fit: impl FnOnce(Data, &mut Monitor) -> ravine_svm::Result<T> + Send,
+        fit: impl FnOnce(Data, &mut Monitor) -> ravine::svm::Result<T> + Send,
     ) -> PyResult<T> {
         let Self(x, y, weights, show) = self;
         let (x, y) = (x.borrowed()?, y.as_slice()?);
