@@ -2,68 +2,46 @@
 
 use std::borrow::Cow;
 
-use crate::value::{Value, parse_decimal_comma};
+use crate::Value;
+use crate::cells::{Cell, Cells, MAX_ROWS, Packer};
+use crate::number::Mark;
+use crate::value::in_doubt;
 
 /// A named column, of numbers or of text as it was written.
 #[derive(Clone, Debug)]
 pub struct Column {
     pub(crate) name: String,
-    cells: Cells,
-    /// Whether `1,5` is a number here. If so, `1.500` is not: its point may group thousands.
-    pub(crate) decimal_comma: bool,
+    store: Store,
+    pub(crate) mark: Mark,
 }
 
 #[derive(Clone, Debug)]
-enum Cells {
+enum Store {
     Numbers(Vec<f64>),
-    Text(Strings),
-}
-
-/// Strings laid end to end in one allocation.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Strings {
-    text: String,
-    ends: Vec<u32>,
-}
-
-impl Strings {
-    pub(crate) fn push(&mut self, cell: &str) {
-        self.text.push_str(cell);
-        // `Table::new` refuses a column long enough for this to wrap.
-        self.ends.push(self.text.len() as u32);
-    }
-
-    #[cfg(feature = "read")]
-    pub(crate) fn is_blank(&self) -> bool {
-        self.text.is_empty()
-    }
-
-    fn get(&self, row: usize) -> &str {
-        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.text[start as usize..self.ends[row] as usize]
-    }
+    Text(Cells),
 }
 
 impl Column {
     /// A column of numbers, in which NaN is missing.
     pub fn numbers(name: impl Into<String>, values: Vec<f64>) -> Self {
-        Self { name: name.into(), cells: Cells::Numbers(values), decimal_comma: false }
+        Self { name: name.into(), store: Store::Numbers(values), mark: Mark::Point }
     }
 
-    /// A column of text, read like a column of a file: it may spell numbers or missing values.
+    /// A column of text, read like a column of a file: it may spell numbers, dates or missing
+    /// values.
     pub fn text(
         name: impl Into<String>,
         cells: impl IntoIterator<Item = Option<impl AsRef<str>>>,
     ) -> Self {
-        let mut strings = Strings::default();
+        let mut packer = Packer::default();
         for cell in cells {
-            strings.push(cell.as_ref().map_or("", AsRef::as_ref));
+            packer.push(cell.as_ref().map_or("", AsRef::as_ref));
         }
-        Self::from_strings(name.into(), strings)
+        Self::packed(name.into(), packer)
     }
 
-    pub(crate) fn from_strings(name: String, strings: Strings) -> Self {
-        Self { name, cells: Cells::Text(strings), decimal_comma: false }
+    pub(crate) fn packed(name: String, packer: Packer) -> Self {
+        Self { name, store: Store::Text(packer.cells), mark: Mark::Point }
     }
 
     /// The column's name; without a header, its number from 1.
@@ -73,75 +51,114 @@ impl Column {
 
     /// The number of cells.
     pub fn rows(&self) -> usize {
-        match &self.cells {
-            Cells::Numbers(values) => values.len(),
-            Cells::Text(strings) => strings.ends.len(),
+        match &self.store {
+            Store::Numbers(values) => values.len(),
+            Store::Text(cells) => cells.codes.len(),
         }
     }
 
-    /// A cell as it was spelled. Panics if there is no such row.
+    /// A cell as it was spelled. Among hundreds of distinct decimals of over eight digits, it is
+    /// the shortest spelling of the same number. Panics if there is no such row.
     pub fn cell(&self, row: usize) -> Cow<'_, str> {
-        match &self.cells {
-            Cells::Numbers(values) => Value::Number(values[row]).tidy().spelling(),
-            Cells::Text(strings) => strings.get(row).into(),
+        self.get(row).spelling()
+    }
+
+    #[inline]
+    fn get(&self, row: usize) -> Cell<'_> {
+        match &self.store {
+            Store::Numbers(values) => Cell::Long(values[row]),
+            Store::Text(cells) => cells.get(row),
         }
     }
 
     /// A cell, tidied, with a decimal comma already read.
     #[inline]
     pub(crate) fn value(&self, row: usize) -> Value<'_> {
-        let value = match &self.cells {
-            Cells::Numbers(values) => Value::Number(values[row]).tidy(),
-            Cells::Text(strings) => Value::Text(strings.get(row)).tidy(),
-        };
-        match value {
-            Value::Text(text) if self.decimal_comma => {
-                parse_decimal_comma(text).map_or(value, Value::Number)
+        let cell = self.get(row);
+        match cell.value() {
+            value if self.mark != Mark::Comma => value,
+            Value::Number(x) if cell.may_be_grouped() => Value::Number((1000.0 * x).round()),
+            Value::Text(text) if text.contains(',') => {
+                self.mark.read(text).map_or(Value::Text(text), Value::Number)
             }
-            _ => value,
+            value => value,
         }
     }
 
-    /// A cell where a number belongs, or the cause of its not being one, ending in `fix`.
+    /// A cell where a number belongs; text that is no number is the error.
+    #[inline]
+    pub(crate) fn number(&self, row: usize) -> Result<Option<f64>, &str> {
+        self.value(row).number(self.mark)
+    }
+
+    /// Like [`Column::number`] for numbers that may end in `unit`, but refuses what is infinite or
+    /// in doubt too, with a cause that ends in `fix`.
+    #[inline]
     pub(crate) fn finite(
         &self,
         row: usize,
+        unit: &str,
         fix: impl Fn() -> String,
     ) -> Result<Option<f64>, String> {
-        match self.value(row) {
-            Value::Text(text) if self.decimal_comma && may_group_thousands(text, '.') => Err(
-                format!("{text:?} is ambiguous beside decimal commas; remove or replace the point"),
-            ),
-            value => value.finite(fix),
+        if self.mark == Mark::Unknown && self.get(row).may_be_grouped() {
+            return Err(in_doubt(&self.cell(row)));
+        }
+        self.value(row).finite(self.mark, unit, fix)
+    }
+
+    /// A number that two rows share only if their cells are spelt alike.
+    #[inline]
+    pub(crate) fn key(&self, row: usize) -> u64 {
+        match &self.store {
+            Store::Numbers(values) => values[row].to_bits(),
+            Store::Text(cells) => cells.codes[row].into(),
         }
     }
 
-    /// All the column's text, which is empty for a column of numbers.
-    pub(crate) fn joined(&self) -> &str {
-        match &self.cells {
-            Cells::Numbers(_) => "",
-            Cells::Text(strings) => &strings.text,
-        }
+    /// The cells that came as text, in order.
+    pub(crate) fn written(&self) -> impl Iterator<Item = Cell<'_>> {
+        let rows = if matches!(self.store, Store::Text(_)) { self.rows() } else { 0 };
+        (0..rows).map(|row| self.get(row))
     }
 
-    /// Whether some cell is a number in which `mark` can only be the decimal mark.
-    pub(crate) fn shows_decimal(&self, mark: char) -> bool {
-        self.joined().contains(mark)
-            && (0..self.rows()).any(|row| {
-                let cell = self.cell(row);
-                let cell = cell.trim();
-                cell.contains(mark)
-                    && !may_group_thousands(cell, mark)
-                    && parse_decimal_comma(cell).or_else(|| cell.parse().ok()).is_some()
-            })
+    /// The cells that may not be plain numbers. One that recurs is usually here once.
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        let cells = match &self.store {
+            Store::Numbers(_) => None,
+            Store::Text(cells) => Some(cells),
+        };
+        cells.into_iter().flat_map(Cells::words)
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        (0..self.rows()).all(|row| self.cell(row).is_empty())
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.rows() > MAX_ROWS || matches!(&self.store, Store::Text(cells) if cells.overflows())
     }
 }
 
-/// Whether text has the form `1,234`, with `mark` for the comma.
-fn may_group_thousands(text: &str, mark: char) -> bool {
-    text.trim_start_matches(['-', '+']).split_once(mark).is_some_and(|(head, tail)| {
-        matches!(head.as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3)
-            && tail.len() == 3
-            && head.bytes().chain(tail.bytes()).all(|b| b.is_ascii_digit())
-    })
+/// What a function gave for the latest cells of one column, so that a recurring cell is read once.
+pub(crate) struct Memo<T>(Vec<Option<(u64, T)>>);
+
+impl<T: Copy> Memo<T> {
+    pub(crate) fn new(column: &Column) -> Self {
+        Self(vec![None; (column.rows() / 8).min(256).next_power_of_two()])
+    }
+
+    #[inline]
+    pub(crate) fn get<E>(
+        &mut self,
+        column: &Column,
+        row: usize,
+        read: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let (key, mask) = (column.key(row), self.0.len() - 1);
+        // A small whole `f64` differs from the next in its high bits.
+        match &mut self.0[(key ^ key >> 44) as usize & mask] {
+            Some((known, result)) if *known == key => Ok(*result),
+            slot => Ok(slot.insert((key, read()?)).1),
+        }
+    }
 }

@@ -1,8 +1,9 @@
 //! The distinct values of a categorical column, and which spellings mean the same one.
 
 use std::cmp::Ordering;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Column;
@@ -41,29 +42,42 @@ impl<'a> Key<'a> {
     }
 }
 
-/// The sorted levels of some weighted rows, each in its commonest spelling, with its weight.
+/// The sorted levels of some weighted rows, each in its commonest spelling, with its weight; and
+/// the number of those rows that have a value.
 pub(crate) fn tally(
     column: &Column,
     rows: impl IntoIterator<Item = (usize, f64)>,
-) -> Vec<(String, f64)> {
-    let mut weights = HashMap::<_, f64>::new();
+) -> (Vec<(String, f64)>, usize) {
+    let (mut positions, mut cells) = (HashMap::default(), Vec::new());
     for (row, weight) in rows {
-        let value = column.value(row);
-        if value != Value::Missing {
-            *weights.entry(value.spelling()).or_default() += weight;
-        }
+        let position = *positions.entry(column.key(row)).or_insert_with(|| {
+            cells.push((row, 0.0, 0));
+            cells.len() - 1
+        });
+        let (_, total, count) = &mut cells[position];
+        (*total, *count) = (*total + weight, *count + 1);
+    }
+    let (mut weights, mut filled) = (HashMap::<_, f64>::default(), 0);
+    for (row, weight, count) in cells {
+        let spelling = match column.value(row) {
+            Value::Missing => continue,
+            Value::Number(x) if column.cell(row).parse() == Ok(x) => column.cell(row),
+            value => value.spelling(),
+        };
+        *weights.entry(spelling).or_default() += weight;
+        filled += count;
     }
     // Case is all that tells codes such as AA, Aa and aa apart.
     let codes = weights.keys().all(|text| text.chars().nth(2).is_none());
     let mut spellings: Vec<_> = weights.iter().map(|(text, &w)| (Key::of(text), w)).collect();
     spellings.sort_by(|a, b| a.0.compare(b.0).then(a.0.text.cmp(b.0.text)));
-    spellings
+    let levels = spellings
         .chunk_by(|a, b| a.0.compare(b.0).is_eq() && (!codes || a.0.number.is_some()))
         .map(|alike| {
             let commonest = alike.iter().fold(alike[0], |a, &b| if b.1 > a.1 { b } else { a });
             (commonest.0.text.to_owned(), alike.iter().map(|(_, weight)| weight).sum())
-        })
-        .collect()
+        });
+    (levels.collect(), filled)
 }
 
 /// Levels in a fixed order, indexed for lookup. Only the names are stored.

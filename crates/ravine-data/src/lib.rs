@@ -20,12 +20,16 @@
 
 #![forbid(unsafe_code)]
 
+mod cells;
 mod column;
+mod date;
 mod encoder;
 mod error;
+mod leak;
 mod levels;
 mod moments;
 mod names;
+mod number;
 #[cfg(feature = "read")]
 mod read;
 mod source;
@@ -37,8 +41,10 @@ mod typing;
 mod value;
 
 pub use column::Column;
-pub use encoder::{EncodeOptions, Encoder, Kind, Real};
+pub use date::Order;
+pub use encoder::{Decision, EncodeOptions, Encoder, Kind, Real};
 pub use error::{Error, Result};
+pub use leak::{Leak, find_leak};
 pub use names::nearest;
 #[cfg(feature = "read")]
 pub use read::{
@@ -48,5 +54,5 @@ pub use source::{Images, Source};
 pub use sparse::SparseRows;
 pub use split::{Split, split};
 pub use table::Table;
-pub use target::{Target, Targets, Task, labelled_rows, row_weights};
+pub use target::{Strangers, Target, Targets, Task, labelled_rows, row_weights};
 pub use value::Value;

@@ -43,6 +43,46 @@ pub(crate) fn mean_and_deviation(values: &[(f64, f64)]) -> (f64, f64) {
     ((middle + radius * mean).clamp(low, high), if deviation.is_normal() { deviation } else { 1.0 })
 }
 
+/// The median of finite values with positive weights, and a spread that outliers do not move: the
+/// interquartile range over 1.349, which for normal values is their deviation. Where most values
+/// are the same, it is the median distance of the others from them.
+pub(crate) fn median_and_spread(values: &[(f64, f64)]) -> (f64, f64) {
+    let [low, median, high] = quartiles(values);
+    let mut spread = (high / 2.0 - low / 2.0) / 0.6745;
+    let is_noise = |spread: f64| spread <= 4.0 * f64::EPSILON * median.abs();
+    if is_noise(spread) || low == median || high == median {
+        let distances = values.iter().map(|&(x, weight)| ((x - median).abs(), weight));
+        let others: Vec<_> = distances.filter(|&(distance, _)| !is_noise(distance)).collect();
+        spread = if others.is_empty() { 1.0 } else { quartiles(&others)[1] };
+    }
+    (median, if spread.is_normal() { spread } else { mean_and_deviation(values).1 })
+}
+
+/// The values below which lie a quarter, a half and three quarters of the weight, in a sample.
+fn quartiles(values: &[(f64, f64)]) -> [f64; 3] {
+    // An odd step falls in with fewer of the periods that rows come in.
+    let mut sample: Vec<_> = values.iter().step_by((values.len() / 10_000) | 1).collect();
+    sample.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let total: f64 = sample.iter().map(|value| value.1).sum();
+    [0.25, 0.5, 0.75].map(|share| {
+        // The margin keeps rounding from telling a weight of 2 from two rows.
+        let mut left = total * (share - 1e-9);
+        let reaches = |value: &&&(f64, f64)| {
+            left -= value.1;
+            left <= 0.0
+        };
+        sample.iter().find(reaches).map_or(0.0, |value| value.0)
+    })
+}
+
+/// Leaves a standardised value as it is up to 3 in size, and lets it grow only logarithmically
+/// from there, so that no outlier swamps a network.
+#[inline]
+pub(crate) fn tamed(z: f64) -> f64 {
+    let excess = z.abs().min(f64::MAX) - 3.0;
+    if excess > 0.0 { (3.0 + libm::log1p(excess)).copysign(z) } else { z }
+}
+
 /// `(x - centre) / scale`, even where the difference alone overflows.
 pub(crate) fn standardised(x: f64, centre: f64, scale: f64) -> f64 {
     let difference = x - centre;

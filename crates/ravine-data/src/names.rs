@@ -23,9 +23,9 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     scored.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, known)| known)
 }
 
-/// The letters of a name, without case, spaces or underscores.
+/// The letters of a name, without case, or spaces and the marks that programs put in their place.
 pub(crate) fn loose(name: &str) -> impl Iterator<Item = char> {
-    folded(name).filter(|&c| !c.is_whitespace() && c != '_')
+    folded(name).filter(|&c| !c.is_whitespace() && !"_-.#".contains(c))
 }
 
 /// The characters of a text in lower case, and in one form however their accents were typed.

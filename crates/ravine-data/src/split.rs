@@ -16,6 +16,8 @@ pub enum Split<'a> {
     Stratified(&'a [u32]),
     /// The last rows, for data in order of time.
     Last,
+    /// The first rows, for data that has the latest first.
+    First,
     /// Whole groups of rows with the same value in this column. Missing values are one group.
     Group(&'a Column),
 }
@@ -41,6 +43,7 @@ pub fn split(rows: &[u32], share: f64, how: Split, seed: u64) -> (Vec<u32>, Vec<
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let (mut train, mut valid) = match how {
         Split::Last => cut(rows, wanted),
+        Split::First => cut(rows.into_iter().rev().collect(), wanted),
         Split::Random => cut(shuffled(rows, &mut rng), wanted),
         Split::Stratified(classes) => by_class(shuffled(rows, &mut rng), wanted, classes),
         Split::Group(column) => by_group(&rows, wanted, column, &mut rng),
@@ -86,7 +89,7 @@ fn by_group(
     column: &Column,
     rng: &mut impl Rng,
 ) -> (Vec<u32>, Vec<u32>) {
-    let names = tally(column, rows.iter().map(|&row| (row as usize, 1.0)));
+    let (names, _) = tally(column, rows.iter().map(|&row| (row as usize, 1.0)));
     let levels = Levels::from(names.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
     let mut groups = vec![Vec::new(); levels.names().len() + 1];
     for &row in rows {

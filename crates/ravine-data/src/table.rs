@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::quoted;
 use crate::names::{loose, unknown};
+use crate::number::choose_marks;
 use crate::{Column, Error, Result};
 
 /// Named columns of equal length, from a file or from memory.
@@ -22,7 +23,16 @@ pub struct Table {
 
 impl Table {
     /// A table of columns with distinct names and equal lengths. Messages call it `source`.
-    pub fn new(source: &str, mut columns: Vec<Column>) -> Result<Self> {
+    pub fn new(source: &str, columns: Vec<Column>) -> Result<Self> {
+        Self::separated(source, columns, None)
+    }
+
+    /// Like [`Table::new`], for columns of a file whose separator hints at its decimal mark.
+    pub(crate) fn separated(
+        source: &str,
+        mut columns: Vec<Column>,
+        separator: Option<u8>,
+    ) -> Result<Self> {
         let rows = columns.first().ok_or_else(|| Error::new(source, "it has no columns"))?.rows();
         let mut seen = HashMap::new();
         for (number, column) in (1..).zip(&columns) {
@@ -31,14 +41,14 @@ impl Table {
                 format!("columns {first} and {number} are both called {name}")
             } else if column.rows() != rows {
                 format!("column {name} has {} rows, but the first has {rows}", column.rows())
-            } else if u32::try_from(column.joined().len().max(rows)).is_err() {
-                format!("column {name} is over the limit of 4 GiB")
+            } else if column.is_too_large() {
+                format!("column {name} is over the limit of 2^28 rows or 4 GiB")
             } else {
                 continue;
             };
             return Err(Error::new(source, cause));
         }
-        choose_decimal_marks(&mut columns);
+        choose_marks(&mut columns, separator);
         Ok(Self {
             source: source.into(),
             positions: index(&columns),
@@ -139,16 +149,4 @@ fn index(columns: &[Column]) -> HashMap<String, Vec<usize>> {
         positions.entry(loose(column.name()).collect()).or_default().push(position);
     }
     positions
-}
-
-/// A column follows its own cells where they show a decimal mark, and else the other columns.
-fn choose_decimal_marks(columns: &mut [Column]) {
-    let commas: Vec<_> = columns.iter().map(|column| column.shows_decimal(',')).collect();
-    if commas.contains(&true) {
-        let points: Vec<_> = columns.iter().map(|column| column.shows_decimal('.')).collect();
-        let only_commas = !points.contains(&true);
-        for (i, column) in columns.iter_mut().enumerate() {
-            column.decimal_comma = only_commas || (commas[i] && !points[i]);
-        }
-    }
 }

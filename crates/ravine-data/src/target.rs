@@ -1,7 +1,10 @@
 //! What a model predicts, and the weights of rows.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
+use crate::column::Memo;
 use crate::error::quoted;
 use crate::levels::{Levels, are_distinct, tally};
 use crate::moments::{can_standardise, mean_and_deviation, standardised, weighted_rows};
@@ -59,6 +62,15 @@ pub enum Targets {
     Values(Vec<f64>),
 }
 
+/// The rows of a table whose class training did not have. They are encoded as 0.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Strangers {
+    /// Those rows.
+    pub rows: BTreeSet<u32>,
+    /// What to say about the first.
+    pub first: Option<Error>,
+}
+
 impl Target {
     /// `task` if it is given, or else the task that these columns suggest.
     ///
@@ -70,7 +82,7 @@ impl Target {
         let classifies = |column: &&Column| {
             let whole = || numbers_in(column, 0..table.rows()).all(|x| x.fract() == 0.0);
             // A stray word is left to regression, which reports it.
-            let clean = || (0..table.rows()).all(|row| column.value(row).number().is_ok());
+            let clean = || (0..table.rows()).all(|row| column.number(row).is_ok());
             let has_few = |few| levels_of(column).len() <= few;
             match content(column, 0..table.rows()) {
                 Content::Text => true,
@@ -140,17 +152,25 @@ impl Target {
     /// Encodes every row. Columns match by name, so pass a table that may lack a header through
     /// [`Encoder::align`](crate::Encoder::align) first.
     pub fn encode(&self, table: &Table) -> Result<Targets> {
+        let (targets, strangers) = self.encode_known(table)?;
+        strangers.first.map_or(Ok(targets), Err)
+    }
+
+    /// Like [`encode`](Self::encode), but a class that training did not have is no error.
+    pub fn encode_known(&self, table: &Table) -> Result<(Targets, Strangers)> {
         self.validate()?;
+        let mut strangers = Strangers::default();
         let width = self.names().len();
         let mut values = vec![0.0; table.rows() * width];
         for (i, name) in self.names().iter().enumerate() {
             let column = &table.columns()[table.position_by_name(name)?];
             let encoded: Vec<f64> = match self {
                 Self::Classes { classes, .. } => {
-                    return encode_classes(table, column, classes).map(Targets::Classes);
+                    let encoded = strangers.encode(table, column, classes);
+                    return Ok((Targets::Classes(encoded), strangers));
                 }
                 Self::Labels { classes, .. } => {
-                    encode_classes(table, column, &classes[i])?.into_iter().map(f64::from).collect()
+                    strangers.encode(table, column, &classes[i]).into_iter().map(f64::from).collect()
                 }
                 Self::Numbers { centre, scale, .. } => {
                     encode_numbers(table, column, centre[i], scale[i])?
@@ -158,7 +178,7 @@ impl Target {
             };
             values.chunks_exact_mut(width).zip(encoded).for_each(|(row, value)| row[i] = value);
         }
-        Ok(Targets::Values(values))
+        Ok((Targets::Values(values), strangers))
     }
 
     /// Checks a target that was read from a file.
@@ -196,7 +216,7 @@ pub fn labelled_rows(table: &Table, names: &[String]) -> Result<Vec<u32>> {
 /// Reads a column as the weight of each row: finite, not negative, and not all zero.
 pub fn row_weights(table: &Table, name: &str) -> Result<Vec<f64>> {
     let column = table.column(name)?;
-    let weight = |row| match column.finite(row, String::new)? {
+    let weight = |row| match column.finite(row, "", String::new)? {
         Some(weight) if weight >= 0.0 => Ok(weight),
         Some(weight) => Err(format!("the weight {weight} is negative")),
         None => Err("the weight is missing".into()),
@@ -223,7 +243,7 @@ fn label_test(column: &Column) -> impl Fn(usize) -> bool {
     let numeric = numbers_in(column, all.clone()).next().is_some()
         && content(column, all) == Content::Numbers;
     move |row| match column.value(row) {
-        value if numeric => value.number() != Ok(None),
+        value if numeric => !value.is_blank(),
         value => value != Value::Missing,
     }
 }
@@ -231,7 +251,7 @@ fn label_test(column: &Column) -> impl Fn(usize) -> bool {
 fn levels_of(column: &Column) -> Vec<String> {
     let is_labelled = label_test(column);
     let rows = (0..column.rows()).filter(|&row| is_labelled(row)).map(|row| (row, 1.0));
-    tally(column, rows).into_iter().map(|(name, _)| name).collect()
+    tally(column, rows).0.into_iter().map(|(name, _)| name).collect()
 }
 
 fn classes_of(table: &Table, column: &Column) -> Result<Vec<String>> {
@@ -246,7 +266,7 @@ fn classes_of(table: &Table, column: &Column) -> Result<Vec<String>> {
 }
 
 fn number_at(table: &Table, column: &Column, row: usize) -> Result<Option<f64>> {
-    let number = column.finite(row, || ", or train with --task classify".into());
+    let number = column.finite(row, "", || ", or train with --task classify".into());
     number.map_err(|cause| table.cell_error(column, row, cause))
 }
 
@@ -270,16 +290,23 @@ fn encode_numbers(table: &Table, column: &Column, centre: f64, scale: f64) -> Re
     (0..table.rows()).map(encode).collect()
 }
 
-fn encode_classes(table: &Table, column: &Column, classes: &[String]) -> Result<Vec<u32>> {
-    let levels = Levels::from(classes.to_vec());
-    let is_labelled = label_test(column);
-    let encode = |row| match levels.find(column.value(row)) {
-        Some(class) => Ok(class as u32),
-        None if !is_labelled(row) => Ok(0),
-        None => {
-            let cause = unknown("class", &column.cell(row), classes.iter().map(String::as_str));
-            Err(table.cell_error(column, row, cause))
-        }
-    };
-    (0..table.rows()).map(encode).collect()
+impl Strangers {
+    /// Each row's position among `classes`. The rows that have none are added.
+    fn encode(&mut self, table: &Table, column: &Column, classes: &[String]) -> Vec<u32> {
+        let (levels, mut memo) = (Levels::from(classes.to_vec()), Memo::new(column));
+        let is_labelled = label_test(column);
+        let encode = |row| match memo.get(column, row, || levels.find(column.value(row)).ok_or(())) {
+            Ok(class) => class as u32,
+            Err(()) if !is_labelled(row) => 0,
+            Err(()) => {
+                self.rows.insert(row as u32);
+                self.first.get_or_insert_with(|| {
+                    let known = classes.iter().map(String::as_str);
+                    table.cell_error(column, row, unknown("class", &column.cell(row), known))
+                });
+                0
+            }
+        };
+        (0..table.rows()).map(encode).collect()
+    }
 }

@@ -1,13 +1,19 @@
-//! Telling numbers from categories and identifiers.
+//! Telling numbers from dates, booleans, categories and identifiers.
 
-use std::collections::HashSet;
+use std::convert::Infallible;
 
-use crate::Column;
+use foldhash::HashSet;
+
+use crate::column::Memo;
+use crate::date::is_date;
 use crate::names::loose;
-use crate::value::is_formatted_number;
+use crate::number::is_formatted_number;
+use crate::{Column, Value};
 
 /// Whole numbers with at most this many values can pass for categories.
 pub(crate) const FEW_VALUES: usize = 20;
+/// How many cells decide whether a column holds dates, or numbers with a unit.
+const SAMPLE: usize = 1000;
 
 /// What some cells of a column hold.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,28 +26,32 @@ pub(crate) enum Content {
 }
 
 pub(crate) fn content(column: &Column, rows: impl Iterator<Item = usize> + Clone) -> Content {
+    if column.words().all(|word| Value::Text(word).tidy().number(column.mark).is_ok()) {
+        return Content::Numbers;
+    }
     let (mut numbers, mut words) = (0, 0);
-    let mut distinct_words = HashSet::new();
+    let (mut distinct_words, mut memo) = (HashSet::default(), Memo::new(column));
     for row in rows.clone() {
-        match column.value(row).number() {
-            Ok(None) => {}
-            Ok(Some(_)) => numbers += 1,
-            Err(text) if is_formatted_number(text) => numbers += 1,
-            Err(text) => {
-                words += 1;
-                if distinct_words.len() <= 3 {
-                    distinct_words.insert(text);
+        let Ok([is_number, is_word]) = memo.get(column, row, || {
+            Ok::<_, Infallible>(match column.number(row) {
+                Ok(number) => [number.is_some(), false],
+                Err(text) if is_formatted_number(text) => [true, false],
+                Err(text) => {
+                    distinct_words.extend((distinct_words.len() <= 3).then_some(text));
+                    [false, true]
                 }
-            }
-        }
+            })
+        });
+        (numbers, words) = (numbers + usize::from(is_number), words + usize::from(is_word));
     }
     let are_measurements = || {
-        let mut seen = HashSet::new();
-        numbers_in(column, rows).any(|x| seen.insert(x.to_bits()) && seen.len() > FEW_VALUES)
+        let mut seen = HashSet::default();
+        numbers > FEW_VALUES
+            && numbers_in(column, rows).any(|x| seen.insert(x.to_bits()) && seen.len() > FEW_VALUES)
     };
-    let strays = numbers > words && words <= (numbers / 20).max(1);
     // A few words among many measurements are markers, such as "unknown", however often they occur.
-    if words == 0 || strays || (distinct_words.len() <= 3 && are_measurements()) {
+    if words == 0 || are_strays(words, numbers) || (distinct_words.len() <= 3 && are_measurements())
+    {
         Content::Numbers
     } else if numbers > words {
         Content::Mixed
@@ -50,12 +60,58 @@ pub(crate) fn content(column: &Column, rows: impl Iterator<Item = usize> + Clone
     }
 }
 
+/// Whether some odd cells are so few beside the usual ones that they must be mistakes.
+fn are_strays(odd: usize, usual: usize) -> bool {
+    usual > odd && odd <= (usual / 20).max(1)
+}
+
+/// Whether the first cells with a value pass a test, but for strays.
+fn mostly(
+    column: &Column,
+    rows: impl Iterator<Item = usize>,
+    test: impl Fn(&str) -> bool,
+) -> bool {
+    let cells = rows.map(|row| column.value(row)).filter(|cell| !cell.is_blank()).take(SAMPLE);
+    let passes: Vec<_> = cells.map(|cell| matches!(cell, Value::Text(it) if test(it))).collect();
+    let usual = passes.iter().filter(|&&passes| passes).count();
+    are_strays(passes.len() - usual, usual)
+}
+
+pub(crate) fn holds_dates(column: &Column, rows: impl Iterator<Item = usize>) -> bool {
+    mostly(column, rows, is_date)
+}
+
+/// The word that follows the number in every cell, as `kg` does in `12 kg`.
+pub(crate) fn unit_of(column: &Column, rows: impl Iterator<Item = usize> + Clone) -> Option<&str> {
+    let has_unit = |text: &str, unit| text.strip_suffix(unit).is_some_and(is_formatted_number);
+    let units = rows.clone().take(SAMPLE).filter_map(|row| {
+        let text = column.number(row).err()?;
+        let unit = text.rsplit(char::is_numeric).next()?.trim_start();
+        has_unit(text, unit).then_some(unit)
+    });
+    units.take(2).find(|unit| mostly(column, rows.clone(), |text| has_unit(text, unit)))
+}
+
+/// The truth that a tidy value spells.
+pub(crate) fn truth(value: Value) -> Option<bool> {
+    match value {
+        Value::Number(x) => (x == 0.0 || x == 1.0).then_some(x == 1.0),
+        Value::Text(text) => {
+            let text = text.strip_suffix('.').unwrap_or(text);
+            let is = |words: [&str; 5]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+            let yes = is(["true", "yes", "t", "y", "1"]);
+            (yes || is(["false", "no", "f", "n", "0"])).then_some(yes)
+        }
+        Value::Missing => None,
+    }
+}
+
 /// The cells of some rows that are numbers.
 pub(crate) fn numbers_in(
     column: &Column,
     rows: impl Iterator<Item = usize>,
 ) -> impl Iterator<Item = f64> {
-    rows.filter_map(|row| column.value(row).number().ok().flatten())
+    rows.filter_map(|row| column.number(row).ok().flatten())
 }
 
 /// Whether so few of `cells` values repeat that they name rows rather than sort them into groups.
@@ -63,21 +119,23 @@ pub(crate) fn are_identifiers(distinct: usize, cells: usize) -> bool {
     distinct >= 10 && 2 * distinct > cells
 }
 
-/// Whether a column of numbers only names its rows. Values cannot tell (1, 2, 3 may be a time),
-/// so its name must say so too.
+/// Whether a column of numbers only names its rows. Values seldom tell (1, 2, 3 may be a time), so
+/// its name must say so too. If it `leads` a file that has no names, its values must do.
 pub(crate) fn is_numeric_identifier(
     column: &Column,
     rows: impl Iterator<Item = usize> + Clone,
+    leads: bool,
 ) -> bool {
     let name = column.name();
     let plain: String = loose(name).collect();
-    let index = ["index", "row", "rownames", "unnamed:0", "column1"].contains(&plain.as_str());
-    if !index && !plain.ends_with("id") {
+    let counters = ["", "index", "row", "rownames", "unnamed:0", "column1", "instant", "no"];
+    let is_counter = counters.contains(&plain.as_str()) || plain.starts_with("indexlevel");
+    if !is_counter && !leads && !plain.ends_with("id") {
         return false;
     }
     let values: Vec<_> = numbers_in(column, rows.clone()).collect();
-    let distinct = values.iter().map(|x| x.to_bits()).collect::<HashSet<_>>().len();
-    if values.iter().any(|x| x.fract() != 0.0) || !are_identifiers(distinct, values.len()) {
+    let distinct = || values.iter().map(|x| x.to_bits()).collect::<HashSet<_>>().len();
+    if values.iter().any(|x| x.fract() != 0.0) || !are_identifiers(distinct(), values.len()) {
         return false;
     }
     // "user_id" and "userId" end in the word; "paid" does not, so it must also count the rows.
@@ -86,6 +144,10 @@ pub(crate) fn is_numeric_identifier(
         let capital = letters.next() == Some('I');
         letters.next().is_none_or(|c| !c.is_alphabetic() || (capital && c.is_lowercase()))
     });
-    let offsets: HashSet<_> = rows.zip(values).map(|(row, x)| (x - row as f64).to_bits()).collect();
-    (is_word && !index) || offsets.len() == 1
+    // Serial numbers are long, and mostly rise down the file.
+    let rising = values.windows(2).filter(|pair| pair[0] >= 1e5 && pair[1] >= pair[0]).count();
+    let are_serial = leads && 4 * rising > 3 * values.len();
+    let offsets: HashSet<_> = rows.zip(&values).map(|(row, x)| (x - row as f64).to_bits()).collect();
+    let is_frame_index = plain == "unnamed:0" || plain.starts_with("indexlevel");
+    (is_word && !is_counter) || is_frame_index || are_serial || offsets.len() == 1
 }

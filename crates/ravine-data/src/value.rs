@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::quoted;
+use crate::number::{Mark, is_formatted_number};
 
 /// Whole numbers of this size and above are not all exact in an `f64`.
 pub(crate) const INEXACT: f64 = (1u64 << 53) as f64;
@@ -63,43 +64,55 @@ impl<'a> Value<'a> {
             Self::Text(text) if matches!(text.as_bytes(), [b'-'..=b'9', .., b'0'..=b'9']) => self,
             Self::Text(text) => match text.trim() {
                 // "Na" is sodium.
-                "" | "?" | "NA" | "na" => Self::Missing,
-                text if is_any(text, &["n/a", "nan", "null", "#n/a", "<na>"]) => Self::Missing,
+                "" | "?" | "NA" | "na" | "NaT" => Self::Missing,
+                text if is_any(text, &["n/a", "nan", "null", "#n/a", "<na>", "\\n"]) => Self::Missing,
                 text => Self::Text(text),
             },
             other => other,
         }
     }
 
+    /// Whether a tidy value is missing where a number or a date belongs. Among words, though,
+    /// "none" can be a category.
+    pub(crate) fn is_blank(self) -> bool {
+        const BLANKS: &[&str] = &["none", "nil", "missing", "n.a.", "-", "--", "–", "—", "."];
+        const FAULTS: &[&str] = &["#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"];
+        match self {
+            Self::Text(text) => is_any(text, BLANKS) || is_any(text, FAULTS),
+            value => value == Self::Missing,
+        }
+    }
+
     /// Reads a tidy value where a number belongs; text that is no number is the error.
     #[inline]
-    pub(crate) fn number(self) -> Result<Option<f64>, &'a str> {
-        // These mean missing among numbers, but among words they can be categories.
-        const BLANKS: &[&str] = &["none", "nil", "missing", "n.a.", "-", "--", "–", "—", "."];
+    pub(crate) fn number(self, mark: Mark) -> Result<Option<f64>, &'a str> {
         match self {
             Self::Missing => Ok(None),
             Self::Number(x) => Ok(Some(x)),
             Self::Text(text) => match text.parse::<f64>() {
                 Ok(x) => Ok((!x.is_nan()).then_some(x)),
-                Err(_) if is_any(text, BLANKS) => Ok(None),
-                Err(_) => Err(text),
+                Err(_) if self.is_blank() => Ok(None),
+                Err(_) => mark.read(text).map(Some).ok_or(text),
             },
         }
     }
 
-    /// Like [`Value::number`], but refuses infinities too, with a cause that ends in `fix`.
-    pub(crate) fn finite(self, fix: impl Fn() -> String) -> Result<Option<f64>, String> {
-        match self.number() {
+    /// Like [`Value::number`] for a number that may end in `unit`, but refuses infinities too, with
+    /// a cause that ends in `fix`.
+    #[inline]
+    pub(crate) fn finite(
+        self,
+        mark: Mark,
+        unit: &str,
+        fix: impl Fn() -> String,
+    ) -> Result<Option<f64>, String> {
+        let bare = |text: &'a str| mark.read(text.strip_suffix(unit)?).map(Some);
+        match self.number(mark).or_else(|text| bare(text).ok_or(text)) {
             Ok(Some(x)) if x.is_infinite() => {
                 Err(format!("{} is not a finite number", quoted(&self.spelling())))
             }
             Ok(number) => Ok(number),
-            Err(text) if is_formatted_number(text) => Err(format!(
-                "{} is not a plain number; write it without thousands separators or signs such \
-                 as $ and %{}",
-                quoted(text),
-                fix()
-            )),
+            Err(text) if is_formatted_number(text) => Err(in_doubt(text)),
             Err(text) => Err(format!("{} is not a number; correct it{}", quoted(text), fix())),
         }
     }
@@ -118,23 +131,8 @@ fn is_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
-/// Whether text is a number dressed up for display, such as `1,234.50`, `$5` or `12 %`.
-pub(crate) fn is_formatted_number(text: &str) -> bool {
-    let core = text.trim_matches(|c: char| c.is_whitespace() || "$€£¥₹%()+-−".contains(c));
-    let mut groups = core.split(|c: char| c.is_whitespace() || ",.'’".contains(c));
-    let digits = |group: &str| !group.is_empty() && group.bytes().all(|b| b.is_ascii_digit());
-    // Inner groups of three tell a number from a date or a version.
-    groups.next().is_some_and(digits)
-        && groups.next_back().is_none_or(digits)
-        && groups.all(|group| group.len() == 3 && digits(group))
-}
-
-/// Parses a number written with a decimal comma, without allocating.
-pub(crate) fn parse_decimal_comma(text: &str) -> Option<f64> {
-    let comma = text.find(',')?;
-    let mut buffer = [0; 64];
-    let copy = buffer.get_mut(..text.len())?;
-    copy.copy_from_slice(text.as_bytes());
-    copy[comma] = b'.';
-    str::from_utf8(copy).ok()?.parse().ok()
+/// The cause of an error about a cell such as `1,234`.
+pub(crate) fn in_doubt(text: &str) -> String {
+    let doubt = "is ambiguous: its mark may be the decimal one, or group thousands";
+    format!("{} {doubt}; save the numbers without thousands separators, and with a point", quoted(text))
 }

@@ -1,16 +1,26 @@
 //! Choosing and fitting each column's feature.
 
-use super::feature::{Feature, fix, kind_option};
+use foldhash::{HashMap, HashSet};
+
+use super::feature::{Feature, days, fix, kind_option, words_of};
 use super::schema::{Field, Schema};
 use super::{EncodeOptions, Kind};
+use crate::column::Memo;
+use crate::date::{Order, order_of};
 use crate::error::quoted;
 use crate::levels::tally;
-use crate::moments::{mean_and_deviation, weighted_rows};
-use crate::typing::{Content, are_identifiers, content, is_numeric_identifier};
+use crate::moments::{mean_and_deviation, median_and_spread, weighted_rows};
+use crate::names::folded;
+use crate::typing::{
+    Content, are_identifiers, content, holds_dates, is_numeric_identifier, truth, unit_of,
+};
 use crate::{Column, Error, Result, Table, Value};
 
-/// The most levels of one column that get an input.
+/// The most levels of one column that get an input, and the most words.
 const MAX_LEVELS: usize = 256;
+const MAX_WORDS: usize = 512;
+/// Cells with this many words on average are sentences rather than names.
+const SENTENCE: usize = 5;
 
 pub(super) fn fit(
     table: &Table,
@@ -29,11 +39,14 @@ pub(super) fn fit(
         kinds[table.position(name)?].get_or_insert(*kind);
     }
     let rows = weighted_rows(table, rows, options.weights)?;
-    let mut fitter = Fitter { table, rows, scale: options.scale, notes: Vec::new() };
-    let columns = table.columns().iter().zip(kinds).map(|(column, kind)| {
+    let has_others = kinds.iter().skip(1).any(|kind| *kind != Some(Kind::Ignore));
+    let first_may_name_rows = !table.has_header() && !table.lines.is_empty() && has_others;
+    let mut fitter = Fitter { table, rows, options, first_may_name_rows, notes: Vec::new() };
+    let columns = table.columns().iter().zip(&kinds).map(|(column, &kind)| {
         Ok(Field { name: column.name().into(), feature: fitter.feature(column, kind)? })
     });
-    let columns = columns.collect::<Result<_>>()?;
+    let mut columns: Vec<_> = columns.collect::<Result<_>>()?;
+    fitter.drop_constants(&mut columns, &kinds);
     let schema = Schema { header: table.has_header(), columns, excluded };
     if schema.width() == 0 {
         if table.columns().len() == 1 {
@@ -50,73 +63,207 @@ struct Fitter<'a> {
     table: &'a Table,
     /// The training rows, with their weights.
     rows: Vec<(usize, f64)>,
-    scale: bool,
+    options: &'a EncodeOptions<'a>,
+    /// Whether the table is a file that has no header, and inputs after its first column.
+    first_may_name_rows: bool,
     notes: Vec<String>,
 }
 
 impl Fitter<'_> {
+    fn rows(&self) -> impl Iterator<Item = usize> + Clone {
+        self.rows.iter().map(|&(row, _)| row)
+    }
+
     fn feature(&mut self, column: &Column, kind: Option<Kind>) -> Result<Feature> {
-        let rows = self.rows.iter().map(|&(row, _)| row);
         match kind {
             Some(Kind::Ignore) => Ok(Feature::Ignore),
-            Some(Kind::Number) => self.number(column),
+            Some(Kind::Number) => self.number(column, unit_of(column, self.rows()).unwrap_or("")),
             Some(Kind::Category) => Ok(self.category(column, None)),
-            None => match content(column, rows.clone()) {
-                Content::Numbers if is_numeric_identifier(column, rows) => {
-                    let option = kind_option(column.name(), "number");
-                    Ok(self.ignore(column, &format!("it identifies rows ({option} keeps it)")))
-                }
-                Content::Numbers => self.number(column),
-                content => Ok(self.category(column, Some(content))),
-            },
+            Some(Kind::Boolean) => self.boolean(column),
+            Some(Kind::Date(order)) => self.date(column, order),
+            Some(Kind::Text) => Ok(self.text(column)),
+            None => self.detected(column),
         }
     }
 
-    fn number(&mut self, column: &Column) -> Result<Feature> {
+    fn detected(&mut self, column: &Column) -> Result<Feature> {
+        let leads = self.first_may_name_rows && std::ptr::eq(column, &self.table.columns()[0]);
+        let content = content(column, self.rows());
+        if content == Content::Numbers {
+            return match is_numeric_identifier(column, self.rows(), leads) {
+                true => Ok(self.identifier(column, "it identifies rows", "number")),
+                false => self.number(column, ""),
+            };
+        }
+        if holds_dates(column, self.rows()) {
+            return self.date(column, None);
+        }
+        if let Some(unit) = unit_of(column, self.rows()) {
+            return self.number(column, unit);
+        }
+        match self.category(column, Some(content)) {
+            Feature::Category { levels, .. } if are_both_truths(levels.names()) => {
+                self.boolean(column)
+            }
+            feature => Ok(feature),
+        }
+    }
+
+    /// The cells that `read` finds a number in, with their weights.
+    fn values(
+        &self,
+        column: &Column,
+        mut read: impl FnMut(usize) -> Result<Option<f64>, String>,
+    ) -> Result<Vec<(f64, f64)>> {
         let mut values = Vec::with_capacity(self.rows.len());
         for &(row, weight) in &self.rows {
-            let number = column.finite(row, || fix(column.name()));
-            let number = number.map_err(|cause| self.table.cell_error(column, row, cause))?;
-            values.extend(number.map(|x| (x, weight)));
+            if let Some(x) = read(row).map_err(|cause| self.table.cell_error(column, row, cause))? {
+                values.push((x, weight));
+            }
         }
+        Ok(values)
+    }
+
+    fn number(&mut self, column: &Column, unit: &str) -> Result<Feature> {
+        let values = self.values(column, |row| column.finite(row, unit, || fix(column.name())))?;
         if values.is_empty() {
-            return Ok(self.ignore(column, "no training row has a value"));
+            return Ok(self.empty(column));
         }
-        let (mean, deviation) = mean_and_deviation(&values);
-        let (centre, scale) = if self.scale { (mean, deviation) } else { (0.0, 1.0) };
-        Ok(Feature::Number { centre, scale, fill: mean, indicator: values.len() < self.rows.len() })
+        let tame = self.options.scale && self.options.robust;
+        let (fill, spread) =
+            if tame { median_and_spread(&values) } else { mean_and_deviation(&values) };
+        let (centre, scale) = if self.options.scale { (fill, spread) } else { (0.0, 1.0) };
+        let indicator = values.len() < self.rows.len();
+        let mut seen = HashSet::default();
+        values.iter().find(|(x, _)| seen.insert(x.to_bits()) && seen.len() == MAX_LEVELS);
+        Ok(Feature::Number { centre, scale, fill, tame, unit: unit.into(), values: seen.len(), indicator })
+    }
+
+    fn boolean(&mut self, column: &Column) -> Result<Feature> {
+        let values = self.values(column, |row| match column.value(row) {
+            Value::Missing => Ok(None),
+            value => truth(value).map(|truth| Some(truth.into())).ok_or_else(|| {
+                let cell = quoted(&column.cell(row));
+                format!("{cell} is neither true nor false; correct it{}", fix(column.name()))
+            }),
+        })?;
+        if values.is_empty() {
+            return Ok(self.empty(column));
+        }
+        let indicator = values.len() < self.rows.len();
+        Ok(Feature::Boolean { fill: mean_and_deviation(&values).0, indicator })
+    }
+
+    fn date(&mut self, column: &Column, order: Option<Order>) -> Result<Feature> {
+        let (order, mut memo) = (order.or_else(|| order_of(column)), Memo::new(column));
+        let values = self.values(column, |row| {
+            memo.get(column, row, || days(column.name(), column.value(row), order))
+        })?;
+        let Some(&(some, _)) = values.first() else { return Ok(self.empty(column)) };
+        let all = || values.iter().map(|value| value.0);
+        let (first, last) = (all().fold(some, f64::min), all().fold(some, f64::max));
+        // A cycle that training has not seen whole would mislead about the rest of it.
+        let is_daily = all().any(|days| (1..7).contains(&((days - some).abs() as u64)));
+        let cycles = [
+            (365.2425, last - first >= 360.0),
+            (7.0, last - first >= 14.0 && is_daily),
+            (1.0, all().any(|days| days.fract() != some.fract())),
+        ];
+        Ok(Feature::Date {
+            span: [first, if last > first { last } else { first + 1.0 }],
+            cycles: cycles.into_iter().filter_map(|(days, seen)| seen.then_some(days)).collect(),
+            order,
+            indicator: values.len() < self.rows.len(),
+        })
     }
 
     /// `detected` is what the column was found to hold, unless the user chose its kind.
     fn category(&mut self, column: &Column, detected: Option<Content>) -> Feature {
         let name = quoted(column.name());
-        let cells = self.rows.iter().filter(|row| column.value(row.0) != Value::Missing).count();
-        let mut levels: Vec<_> = tally(column, self.rows.clone()).into_iter().zip(0..).collect();
+        let (levels, cells) = tally(column, self.rows.iter().copied());
         let count = levels.len();
         if count == 0 {
-            return self.ignore(column, "no training row has a value");
+            return self.empty(column);
         }
         if detected.is_some() && are_identifiers(count, cells) {
-            let option = kind_option(column.name(), "category");
-            let reason = format!("{count} of its {cells} values differ ({option} keeps it)");
-            return self.ignore(column, &reason);
+            let words: usize = levels.iter().map(|(level, _)| words_of(level).count()).sum();
+            if words >= SENTENCE * count {
+                return self.text(column);
+            }
+            let kind = if words >= 2 * count { "text" } else { "category" };
+            return self.identifier(column, &format!("{count} of its {cells} values differ"), kind);
         }
         if detected == Some(Content::Mixed) {
             self.notes.push(format!("column {name} mixes numbers and text, so it is a category"));
         }
         if count > MAX_LEVELS {
-            levels.sort_by(|((_, a), _), ((_, b), _)| b.total_cmp(a));
-            levels.truncate(MAX_LEVELS);
-            levels.sort_by_key(|&(_, position)| position);
             let kept = format!("only the {MAX_LEVELS} commonest are told apart");
             self.notes.push(format!("column {name} has {count} values; {kept}"));
         }
-        let names: Vec<_> = levels.into_iter().map(|((name, _), _)| name).collect();
-        Feature::Category { levels: names.into(), indicator: cells < self.rows.len() }
+        let levels = commonest(levels, MAX_LEVELS).into();
+        Feature::Category { levels, indicator: cells < self.rows.len() }
     }
 
-    fn ignore(&mut self, column: &Column, reason: &str) -> Feature {
-        self.notes.push(format!("column {} is ignored: {reason}", quoted(column.name())));
-        Feature::Ignore
+    fn text(&mut self, column: &Column) -> Feature {
+        // For each word: the weight and the number of the rows that have it, and the latest one.
+        let mut found = HashMap::<String, (f64, usize, Option<usize>)>::default();
+        for &(row, weight) in &self.rows {
+            let Value::Text(text) = column.value(row) else { continue };
+            for word in words_of(text) {
+                let (total, rows, latest) = found.entry(folded(word).collect()).or_default();
+                if latest.replace(row) != Some(row) {
+                    (*total, *rows) = (*total + weight, *rows + 1);
+                }
+            }
+        }
+        let recurring = found.into_iter().filter(|(_, (_, rows, _))| *rows >= 5);
+        let mut words: Vec<_> = recurring.map(|(word, (weight, ..))| (word, weight)).collect();
+        if words.is_empty() {
+            return self.identifier(column, "none of its words is in five rows", "category");
+        }
+        words.sort_by(|a, b| a.0.cmp(&b.0));
+        Feature::Text { words: commonest(words, MAX_WORDS).into() }
     }
+
+    /// Leaves out the inputs that never change, unless inputs are wanted as they are or no other
+    /// would be left.
+    fn drop_constants(&self, fields: &mut [Field], kinds: &[Option<Kind>]) {
+        let is_constant = |column: &Column| {
+            let first = column.value(self.rows[0].0);
+            self.rows().all(|row| column.value(row) == first)
+        };
+        let inputs = fields.iter_mut().zip(self.table.columns()).zip(kinds);
+        let (constants, others): (Vec<_>, Vec<_>) = inputs
+            .filter(|((field, _), _)| field.feature.width() > 0)
+            .partition(|((_, column), kind)| kind.is_none() && is_constant(column));
+        if self.options.scale && !others.is_empty() {
+            constants.into_iter().for_each(|((field, _), _)| field.feature = Feature::Constant);
+        }
+    }
+
+    fn identifier(&mut self, column: &Column, reason: &str, kind: &str) -> Feature {
+        let (name, option) = (quoted(column.name()), kind_option(column.name(), kind));
+        self.notes.push(format!("column {name} is ignored: {reason} ({option} keeps it)"));
+        Feature::Identifier
+    }
+
+    fn empty(&mut self, column: &Column) -> Feature {
+        let name = quoted(column.name());
+        self.notes.push(format!("column {name} is ignored: no training row has a value"));
+        Feature::Constant
+    }
+}
+
+fn are_both_truths(levels: &[String]) -> bool {
+    let truths: Option<Vec<_>> = levels.iter().map(|level| truth(Value::Text(level))).collect();
+    truths.is_some_and(|truths| truths.len() == 2 && truths[0] != truths[1])
+}
+
+/// The names with the most weight, in the order given.
+fn commonest(weighted: Vec<(String, f64)>, most: usize) -> Vec<String> {
+    let mut ranked: Vec<_> = weighted.into_iter().enumerate().collect();
+    ranked.sort_by(|(_, (_, a)), (_, (_, b))| b.total_cmp(a));
+    ranked.truncate(most);
+    ranked.sort_by_key(|&(position, _)| position);
+    ranked.into_iter().map(|(_, (name, _))| name).collect()
 }

@@ -8,6 +8,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::date::Order;
 use crate::names::unknown;
 use crate::source::size;
 use crate::{Error, Images, Result, Source, Table, Value};
@@ -24,6 +25,12 @@ pub enum Kind {
     Number,
     /// One of a set of values.
     Category,
+    /// True or false, yes or no.
+    Boolean,
+    /// A date or a time, perhaps with the order of day and month.
+    Date(Option<Order>),
+    /// Free text, which is read by its words.
+    Text,
     /// Not an input.
     Ignore,
 }
@@ -32,12 +39,35 @@ impl FromStr for Kind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let kinds =
-            [("number", Self::Number), ("category", Self::Category), ("ignore", Self::Ignore)];
+        let kinds = [
+            ("number", Self::Number),
+            ("category", Self::Category),
+            ("boolean", Self::Boolean),
+            ("date", Self::Date(None)),
+            ("day-first", Self::Date(Some(Order::DayFirst))),
+            ("month-first", Self::Date(Some(Order::MonthFirst))),
+            ("text", Self::Text),
+            ("ignore", Self::Ignore),
+        ];
         let found = kinds.iter().find(|kind| name.trim().eq_ignore_ascii_case(kind.0));
         let error = || Error::new("--kind", unknown("kind", name, kinds.iter().map(|k| k.0)));
         found.map(|kind| kind.1).ok_or_else(error)
     }
+}
+
+/// What an encoder made of one column of its training table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Decision<'a> {
+    /// The column.
+    pub name: &'a str,
+    /// `number`, `boolean`, `date`, `category` or `text`; or if it is no input, `identifier`,
+    /// `constant` or `ignore`.
+    pub kind: &'static str,
+    /// How many words a text has, or values a number (up to 256) or a category.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<usize>,
+    /// How many numbers it becomes.
+    pub inputs: usize,
 }
 
 /// Choices for [`Encoder::fit`].
@@ -50,13 +80,15 @@ pub struct EncodeOptions<'a> {
     pub kinds: Vec<(String, Kind)>,
     /// Whether to standardise numbers and scale pixels, as is the default.
     pub scale: bool,
+    /// Whether a table's numbers are then scaled by their quartiles, and their tails shortened.
+    pub robust: bool,
     /// A weight for each row of the table: 0 drops a row, and 2 counts it twice.
     pub weights: Option<&'a [f64]>,
 }
 
 impl Default for EncodeOptions<'_> {
     fn default() -> Self {
-        Self { exclude: Vec::new(), kinds: Vec::new(), scale: true, weights: None }
+        Self { exclude: Vec::new(), kinds: Vec::new(), scale: true, robust: false, weights: None }
     }
 }
 
@@ -136,6 +168,21 @@ impl Encoder {
             Input::Table(schema) => schema.inputs().map(|(name, _)| name).collect(),
             Input::Images { .. } => Vec::new(),
         }
+    }
+
+    /// What became of each column of the training table; nothing for other inputs.
+    pub fn decisions(&self) -> Vec<Decision<'_>> {
+        let fields = self.schema("").map_or(&[][..], |schema| &schema.columns);
+        let decisions = fields.iter().map(|schema::Field { name, feature }| {
+            let (kind, values) = feature.kind();
+            Decision { name, kind, values, inputs: feature.width() }
+        });
+        decisions.collect()
+    }
+
+    /// Notes on the values in a table that training did not have. They set none of their inputs.
+    pub fn unseen(&self, table: &Table) -> Result<Vec<String>> {
+        self.schema(table.source())?.unseen(table)
     }
 
     /// Whether the training table had a header; `None` for images.

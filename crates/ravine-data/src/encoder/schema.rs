@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Real;
-use super::feature::Feature;
+use super::feature::{Feature, Reading};
+use crate::column::Memo;
+use crate::date::{Order, order_of};
 use crate::error::quoted;
 use crate::names::{loose, nearest};
 use crate::{Column, Error, Result, Table, Value};
@@ -24,6 +26,32 @@ pub(super) struct Field {
     pub(super) name: String,
     #[serde(flatten)]
     pub(super) feature: Feature,
+}
+
+/// A feature at work on one column.
+struct Reader<'a> {
+    feature: &'a Feature,
+    column: &'a Column,
+    order: Option<Order>,
+    /// A number is quicker to read than to look up.
+    memo: Option<Memo<Reading<'a>>>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(feature: &'a Feature, column: &'a Column) -> Self {
+        let order = matches!(feature, Feature::Date { .. }).then(|| order_of(column)).flatten();
+        let memo = (!matches!(feature, Feature::Number { .. })).then(|| Memo::new(column));
+        Self { feature, column, order, memo }
+    }
+
+    #[inline]
+    fn read(&mut self, row: usize) -> Result<Reading<'a>, String> {
+        let read = || self.feature.read_cell(self.column, row, self.order);
+        match &mut self.memo {
+            Some(memo) => memo.get(self.column, row, read),
+            None => read(),
+        }
+    }
 }
 
 impl Schema {
@@ -55,22 +83,41 @@ impl Schema {
     pub(super) fn encode<T: Real>(&self, table: &Table, out: &mut [T]) -> Result<()> {
         /// Rows encoded together: few enough to stay in cache while each column is written.
         const BLOCK: usize = 256;
-        let columns = self.find_inputs(table)?;
-        let width = self.width();
+        let (mut readers, width) = (self.readers(table)?, self.width());
         for start in (0..table.rows()).step_by(BLOCK) {
             let mut offset = 0;
-            for ((name, feature), column) in self.inputs().zip(&columns) {
+            for reader in &mut readers {
+                let (feature, column) = (reader.feature, reader.column);
                 let slots = offset..offset + feature.width();
                 offset = slots.end;
                 for row in start..table.rows().min(start + BLOCK) {
                     let out = &mut out[row * width..][slots.clone()];
-                    let written =
-                        feature.read(column, row).and_then(|value| feature.write(name, value, out));
+                    let written = reader.read(row).and_then(|cell| feature.write(cell, out));
                     written.map_err(|cause| table.cell_error(column, row, cause))?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// A note for each column with values that training did not tell apart.
+    pub(super) fn unseen(&self, table: &Table) -> Result<Vec<String>> {
+        let mut readers = self.readers(table)?;
+        readers.retain(|it| matches!(it.feature, Feature::Category { .. } | Feature::Boolean { .. }));
+        let notes = readers.into_iter().filter_map(|mut reader| {
+            let column = reader.column;
+            let mut rows = (0..table.rows()).filter(|&row| reader.read(row) == Ok(Reading::Unseen));
+            let (first, count) = (rows.next()?, 1 + rows.count());
+            let cell = quoted(&column.cell(first));
+            let cause = format!("the model does not know {cell}; rows with such a value: {count}");
+            Some(table.cell_error(column, first, cause).to_string())
+        });
+        Ok(notes.collect())
+    }
+
+    fn readers<'a>(&'a self, table: &'a Table) -> Result<Vec<Reader<'a>>> {
+        let inputs = self.inputs().zip(self.find_inputs(table)?);
+        Ok(inputs.map(|((_, feature), column)| Reader::new(feature, column)).collect())
     }
 
     /// Encodes named cells into a zeroed row of this width.
@@ -79,7 +126,8 @@ impl Schema {
         for (name, feature) in self.inputs() {
             let found = self.find_cell(name, cells, next)?;
             let out = &mut out[offset..][..feature.width()];
-            let written = feature.write(name, cells[found].1.tidy(), out);
+            let read = feature.read(name, cells[found].1.tidy(), None);
+            let written = read.and_then(|cell| feature.write(cell, out));
             written.map_err(|cause| Error::new(format!("column {}", quoted(name)), cause))?;
             (offset, next) = (offset + out.len(), found + 1);
         }
@@ -95,10 +143,9 @@ impl Schema {
         }
         let (found, trained) = (table.columns().len(), self.columns.len());
         // Extra columns are harmless if they are blank, as after a trailing separator.
-        let is_blank = |column: &Column| (0..table.rows()).all(|row| column.cell(row).is_empty());
         let extra = table.columns().get(trained..).unwrap_or_default();
         let names = match self.excluded.get(..trained.saturating_sub(found)) {
-            Some(absent) if extra.iter().all(is_blank) => {
+            Some(absent) if extra.iter().all(Column::is_blank) => {
                 let absent: HashSet<_> = absent.iter().collect();
                 let present = (0..trained).filter(|position| !absent.contains(position));
                 present.map(|position| self.columns[position].name.as_str()).collect()

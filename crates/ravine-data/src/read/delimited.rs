@@ -3,45 +3,47 @@
 use csv::StringRecord;
 
 use super::ReadOptions;
+use super::input::Input;
 use super::layout::Layout;
-use crate::column::Strings;
+use super::lines::{Lines, MAX_LINE};
+use super::records::Records;
+use crate::cells::Packer;
 use crate::names::loose;
 use crate::typing::numbers_in;
 use crate::{Column, Error, Result, Table};
 
-const MAX_COLUMNS: usize = 100_000;
-const MAX_LINE: usize = 16 << 20;
+pub(super) const MAX_COLUMNS: usize = 100_000;
+const OPEN_QUOTE: &str = "a quote is opened here and never closed";
 
-pub(super) fn parse(name: &str, text: &str, options: &ReadOptions) -> Result<Table> {
-    let text = text.trim_start_matches('\u{feff}');
-    if has_long_line(text) {
-        return Err(Error::new(
-            name,
-            format!("a line is over the limit of {} MiB", MAX_LINE >> 20),
-        ));
+pub(super) fn parse(input: Input, options: &ReadOptions) -> Result<Table> {
+    let (name, mut text, mut start) = (input.name.clone(), Lines::new(input), String::new());
+    for _ in 0..6 {
+        text.extend(&mut start)?;
     }
-    let layout = Layout::detect(text, options).ok_or_else(|| Error::new(name, "it is empty"))?;
-    if layout.width > MAX_COLUMNS {
-        let cause = format!("{} columns are over the limit of {MAX_COLUMNS}", layout.width);
-        return Err(Error::new(name, cause));
+    let layout = Layout::detect(&start, options).ok_or_else(|| Error::new(&name, "it is empty"))?;
+    check_width(&name, layout.width)?;
+    let cells = vec![Packer::default(); layout.width];
+    let mut rows = Rows { name: &name, layout: &layout, skip: layout.skip, cells, lines: Vec::new() };
+    rows.read(start, text)?;
+    let Rows { cells, lines, .. } = rows;
+    if lines.is_empty() {
+        return Err(Error::new(name, "it has a header but no rows"));
     }
-    let unspaced = layout.spaced_quotes.then(|| unspace_quotes(text, layout.separator));
-    let mut records = Records::new(unspaced.as_deref().unwrap_or(text), layout.separator);
-    let (mut cells, lines) = read_rows(name, &mut records, &layout)?;
 
     let heading = |i: usize| layout.header.as_ref().and_then(|header| header.get(i)).unwrap_or("");
+    let columns = cells.into_iter().enumerate().map(|(i, packer)| match heading(i) {
+        "" => Column::packed(format!("column {}", i + 1), packer),
+        heading => Column::packed(heading.into(), packer),
+    });
+    let mut columns: Vec<_> = columns.collect();
     // A separator at the end of each line leaves a blank column. In a later file without a
     // header, though, it may be an input that happens to be missing.
     if layout.header.is_some() || options.header.is_none() {
-        while cells.last().is_some_and(Strings::is_blank) && heading(cells.len() - 1).is_empty() {
-            cells.pop();
+        while columns.last().is_some_and(Column::is_blank) && heading(columns.len() - 1).is_empty() {
+            columns.pop();
         }
     }
-    let columns = cells.into_iter().enumerate().map(|(i, strings)| match heading(i) {
-        "" => Column::from_strings(format!("column {}", i + 1), strings),
-        heading => Column::from_strings(heading.into(), strings),
-    });
-    let mut table = Table::new(name, columns.collect())?;
+    let mut table = Table::separated(&name, columns, Some(layout.dialect.separator))?;
     table.lines = lines;
     if ends_in_totals(&table) {
         let cause = "this row holds totals, which are not data; remove it";
@@ -50,37 +52,79 @@ pub(super) fn parse(name: &str, text: &str, options: &ReadOptions) -> Result<Tab
     Ok(if layout.header.is_some() { table } else { table.without_header() })
 }
 
-/// The cells of each column, and the line of each row.
-fn read_rows(
-    name: &str,
-    records: &mut Records,
-    layout: &Layout,
-) -> Result<(Vec<Strings>, Vec<u32>)> {
-    let mut cells = vec![Strings::default(); layout.width];
-    let mut lines = Vec::new();
-    let mut record = StringRecord::new();
-    for _ in 0..layout.skip {
-        records.next_into(&mut record);
+pub(super) fn check_width(name: &str, width: usize) -> Result<()> {
+    if width > MAX_COLUMNS {
+        return Err(Error::new(name, format!("{width} columns are over the limit of {MAX_COLUMNS}")));
     }
-    while let Some(line) = records.next_into(&mut record) {
+    Ok(())
+}
+
+/// The rows read so far: the cells of each column, and the line of each row.
+struct Rows<'a> {
+    name: &'a str,
+    layout: &'a Layout,
+    /// How many records above the first row are still to come.
+    skip: usize,
+    cells: Vec<Packer>,
+    lines: Vec<u32>,
+}
+
+impl Rows<'_> {
+    /// Reads a `piece` of text, and the `rest` that follows it.
+    fn read(&mut self, mut piece: String, mut rest: Lines) -> Result<()> {
+        let dialect = self.layout.dialect;
+        let (mut window, mut line, mut record) = (String::new(), 1, StringRecord::new());
+        loop {
+            window.push_str(&dialect.tidy(&piece));
+            let mut records = Records::new(&window, dialect.separator, line);
+            // A quoted cell may go on in the next piece, so the last record waits for that.
+            while records.next_into(&mut record) && (rest.has_ended || !records.is_at_end()) {
+                self.add(&record, &records).map_err(|cause| self.error(records.line, cause))?;
+            }
+            if rest.has_ended {
+                return Ok(());
+            }
+            let read = records.start;
+            line = records.line;
+            window.drain(..read);
+            if window.len() > MAX_LINE {
+                return Err(self.error(line, OPEN_QUOTE.into()));
+            }
+            piece.clear();
+            rest.extend(&mut piece)?;
+        }
+    }
+
+    fn add(&mut self, record: &StringRecord, records: &Records) -> Result<(), String> {
+        let (width, found) = (self.layout.width, record.len());
         let repeats = |header: &StringRecord| header.iter().eq(record.iter().map(str::trim));
-        let cause = if records.has_open_quote {
-            "a quote is opened here and never closed".into()
-        } else if record.len() != layout.width {
-            format!("other rows have {} cells, but this one has {}", layout.width, record.len())
-        } else if layout.header.as_ref().is_some_and(repeats) {
-            "this row repeats the header".into()
+        if self.skip > 0 {
+            self.skip -= 1;
+        } else if records.has_open_quote(record) {
+            return Err(OPEN_QUOTE.into());
+        } else if found != width {
+            if !record[0].starts_with('#') {
+                return Err(format!("other rows have {width} cells, but this one has {found}"));
+            }
+        } else if self.layout.header.as_ref().is_some_and(repeats) {
+            return Err("this row repeats the header".into());
         } else {
-            cells.iter_mut().zip(&record).for_each(|(column, cell)| column.push(cell.trim()));
-            lines.push(line);
-            continue;
-        };
-        return Err(Error::new(format!("{name}, line {line}"), cause));
+            self.cells.iter_mut().zip(record).for_each(|(column, cell)| column.push(trim(cell)));
+            self.lines.push(records.line);
+        }
+        Ok(())
     }
-    if lines.is_empty() {
-        return Err(Error::new(name, "it has a header but no rows"));
+
+    fn error(&self, line: u32, cause: String) -> Error {
+        Error::new(format!("{}, line {line}", self.name), cause)
     }
-    Ok((cells, lines))
+}
+
+/// Few cells are padded, and testing for that is quicker than trimming.
+#[inline]
+fn trim(cell: &str) -> &str {
+    let is_bare = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) { cell } else { cell.trim() }
 }
 
 /// Whether the last row is a spreadsheet's totals: called so, and with the sum of some column.
@@ -96,76 +140,4 @@ fn ends_in_totals(table: &Table) -> bool {
     };
     let columns = table.columns();
     last > 1 && columns.iter().any(is_called_total) && columns.iter().any(ends_in_sum)
-}
-
-/// The records of some text that are not blank, with their line numbers.
-pub(super) struct Records<'a> {
-    text: &'a [u8],
-    reader: csv::Reader<&'a [u8]>,
-    /// The offset and line at which the latest record starts. The reader's own count of lines
-    /// stops before blank ones, and misses those that end in a lone carriage return.
-    start: usize,
-    line: u32,
-    /// Whether the latest record ran over several lines for want of a closing quote.
-    has_open_quote: bool,
-}
-
-impl<'a> Records<'a> {
-    pub(super) fn new(text: &'a str, separator: u8) -> Self {
-        let text = text.as_bytes();
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(separator).has_headers(false).flexible(true);
-        Self { text, reader: builder.from_reader(text), start: 0, line: 1, has_open_quote: false }
-    }
-
-    /// Reads a record and returns its line.
-    pub(super) fn next_into(&mut self, record: &mut StringRecord) -> Option<u32> {
-        loop {
-            let before = self.offset();
-            let more = self.reader.read_record(record);
-            if !more.expect("UTF-8 in memory always splits into records of any length") {
-                return None;
-            }
-            if record.iter().all(|cell| cell.trim().is_empty()) {
-                continue;
-            }
-            let raw = &self.text[before..self.offset()];
-            let start = before + raw.iter().take_while(|b| matches!(b, b'\r' | b'\n')).count();
-            self.line += line_breaks(&self.text[self.start..start]);
-            self.start = start;
-            let cells = record.as_slice().as_bytes();
-            self.has_open_quote = (cells.contains(&b'\n') || cells.contains(&b'\r'))
-                && raw.iter().filter(|&&b| b == b'"').count() % 2 == 1;
-            return Some(self.line);
-        }
-    }
-
-    pub(super) fn offset(&self) -> usize {
-        self.reader.position().byte() as usize
-    }
-}
-
-/// Counts LF, CRLF and CR alike.
-pub(super) fn line_breaks(text: &[u8]) -> u32 {
-    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
-    let inner: u32 =
-        pairs.map(|(&a, &b)| u32::from(a == b'\n' || (a == b'\r' && b != b'\n'))).sum();
-    inner + u32::from(matches!(text.last(), Some(b'\r' | b'\n')))
-}
-
-/// The reader takes a quote for one only straight after a separator.
-pub(super) fn unspace_quotes(text: &str, separator: u8) -> String {
-    let separator = char::from(separator);
-    text.replace(&format!("{separator} \""), &format!("{separator}\""))
-}
-
-fn has_long_line(text: &str) -> bool {
-    let mut rest = text.as_bytes();
-    while let Some(window) = rest.get(..=MAX_LINE) {
-        match window.iter().rposition(|b| matches!(b, b'\r' | b'\n')) {
-            Some(end) => rest = &rest[end + 1..],
-            None => return true,
-        }
-    }
-    false
 }

@@ -5,18 +5,17 @@ use std::collections::HashSet;
 use csv::StringRecord;
 
 use super::ReadOptions;
-use super::delimited::{Records, unspace_quotes};
+use super::records::{Dialect, Records};
 use crate::Value;
+use crate::date::is_date;
 use crate::names::loose;
-use crate::value::is_formatted_number;
+use crate::number::is_formatted_number;
 
 const SAMPLE_RECORDS: usize = 200;
 const SAMPLE_BYTES: usize = 1 << 20;
 
 pub(super) struct Layout {
-    pub(super) separator: u8,
-    /// Whether quoted cells follow a separator and a space.
-    pub(super) spaced_quotes: bool,
+    pub(super) dialect: Dialect,
     /// The number of cells in a row.
     pub(super) width: usize,
     pub(super) header: Option<StringRecord>,
@@ -35,6 +34,10 @@ impl Layout {
         let plausible = samples.into_iter().filter(|s| s.separator == b',' || s.support() > 0);
         let sample = plausible.max_by_key(Sample::support)?;
         let Sample { separator, spaced_quotes, width, ref records } = sample;
+        let is_unsplit = records.iter().rev().take(3).all(|record| record.len() == 1);
+        if is_unsplit && let Some(layout) = Self::of_aligned_numbers(text) {
+            return Some(layout);
+        }
 
         let titles = records.iter().take_while(|record| sample.is_title(record)).count();
         let titles = if titles == records.len() { 0 } else { titles };
@@ -47,7 +50,32 @@ impl Layout {
             Some(i) => (None, i),
             None => (None, captions),
         };
-        Some(Self { separator, spaced_quotes, width, header, skip })
+        Some(Self { dialect: Dialect { separator, spaced_quotes }, width, header, skip })
+    }
+
+    /// The layout of rows that spaces separate, below any lines of prose. Spaces occur in every
+    /// kind of text, so it takes rows with several numbers to show that they separate.
+    fn of_aligned_numbers(text: &str) -> Option<Self> {
+        let dialect = Dialect { separator: b' ', spaced_quotes: false };
+        let (records, _) = first_records(&dialect.tidy(text), b' ');
+        let width = records.last()?.len();
+        let numbers =
+            |record: &StringRecord| record.iter().filter(|c| is_number(c) || !has_value(c)).count();
+        let is_row = |record: &StringRecord| record.len() == width && numbers(record) >= 2;
+        let mut skip = (0..records.len()).find(|&i| records[i..].iter().take(3).all(is_row))?;
+        // Numbers above those rows are a ragged row, to be reported.
+        while skip > 0 && 2 * numbers(&records[skip - 1]) > records[skip - 1].len() {
+            skip -= 1;
+        }
+        let header = records[..skip].last().and_then(|names| match width + 1 - names.len().min(width + 1) {
+            0 if names[0] == *"#" || names[0].ends_with(':') => Some(names.iter().skip(1).collect()),
+            1 => Some(names.clone()),
+            // R gives its column of row names no name.
+            2 => Some([""].into_iter().chain(names).collect()),
+            _ => None,
+        });
+        let header = header.filter(|names: &StringRecord| names.len() == width);
+        Some(Self { dialect, width, header, skip })
     }
 }
 
@@ -65,12 +93,13 @@ impl Sample {
         let (mut records, end) = first_records(text, separator);
         let spaced_quotes = records.iter().flatten().any(|cell| cell.starts_with(" \""));
         if spaced_quotes {
-            let unspaced = unspace_quotes(&text[..text.ceil_char_boundary(end)], separator);
+            let unspaced = Dialect { separator, spaced_quotes }.tidy(&text[..text.ceil_char_boundary(end)]);
             records = first_records(&unspaced, separator).0;
         }
         records.iter_mut().for_each(StringRecord::trim);
-        let count = |width| records.iter().filter(|record| record.len() == width).count();
-        let width = records.iter().map(StringRecord::len).max_by_key(|&w| (count(w), w));
+        let plain = || records.iter().filter(|record| !record[0].starts_with('#'));
+        let count = |width| (plain().filter(|record| record.len() == width).count(), width);
+        let width = records.iter().map(StringRecord::len).max_by_key(|&width| count(width));
         Self { separator, spaced_quotes, width: width.unwrap_or(0), records }
     }
 
@@ -90,7 +119,7 @@ impl Sample {
     fn is_title(&self, record: &StringRecord) -> bool {
         let filled = record.iter().filter(|cell| !cell.is_empty()).count();
         let padded = !record[0].is_empty() && filled <= 2 && 2 * filled <= self.width;
-        let short = record.len() < self.width && filled <= 2;
+        let short = (record.len() < self.width && filled <= 2) || record[0].starts_with('#');
         (padded && record.len() == self.width) || (short && !self.fits(record))
     }
 
@@ -98,7 +127,8 @@ impl Sample {
     fn is_caption(&self, title: &StringRecord) -> bool {
         let alone = !is_number(&title[0]) && title.iter().skip(1).all(str::is_empty);
         let is_unique = || self.records.iter().filter(|row| row[0] == title[0]).count() == 1;
-        alone && (title.len() < self.width || (title[0].contains(' ') && is_unique()))
+        (title[0].starts_with('#') && title.len() != self.width)
+            || (alone && (title.len() < self.width || (title[0].contains(' ') && is_unique())))
     }
 
     /// The record that holds the names which the caller expects, with no data above it.
@@ -123,11 +153,11 @@ impl Sample {
 
 /// The first records, and the offset at which they end.
 fn first_records(text: &str, separator: u8) -> (Vec<StringRecord>, usize) {
-    let mut reader = Records::new(text, separator);
+    let mut reader = Records::new(text, separator, 1);
     let (mut records, mut record) = (Vec::new(), StringRecord::new());
     while records.len() < SAMPLE_RECORDS
         && (records.len() < 5 || reader.offset() < SAMPLE_BYTES)
-        && reader.next_into(&mut record).is_some()
+        && reader.next_into(&mut record)
     {
         records.push(record.clone());
     }
@@ -143,14 +173,14 @@ fn looks_like_header(first: &StringRecord, rows: &[StringRecord], options: &Read
     let (mut numbers, mut names_of_numbers) = (0, 0);
     for (i, cell) in first.iter().enumerate().filter(|(_, cell)| has_value(cell)) {
         let below = rows.iter().filter_map(|row| row.get(i)).filter(|cell| has_value(cell));
-        if is_number(cell) {
+        if is_number(cell) || is_date(cell) {
             numbers += 1;
         } else if below.clone().any(|other| other == cell) {
             // A category recurs, but so does a header where two files were joined.
             return rows.contains(first)
                 && !first.iter().any(is_number)
                 && rows.iter().flatten().any(is_number);
-        } else if 2 * below.clone().filter(|cell| is_number(cell)).count() > below.count() {
+        } else if 2 * below.clone().filter(|c| is_number(c) || is_date(c)).count() > below.count() {
             names_of_numbers += 1;
         }
     }
@@ -164,7 +194,7 @@ fn looks_like_header(first: &StringRecord, rows: &[StringRecord], options: &Read
 }
 
 fn has_value(cell: &str) -> bool {
-    Value::Text(cell).tidy().number() != Ok(None)
+    !Value::Text(cell).tidy().is_blank()
 }
 
 fn is_number(cell: &str) -> bool {

@@ -1,26 +1,24 @@
-//! Reading CSV, IDX and LIBSVM files, gzipped or not. Their content decides, never their names.
+//! Reading data files, gzipped or not. Their content decides their format, never their names.
 
 mod delimited;
 mod idx;
+mod input;
 mod layout;
 mod libsvm;
+mod lines;
 mod mnist;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod records;
+#[cfg(feature = "xlsx")]
+mod xlsx;
 
-use std::borrow::Cow;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use flate2::bufread::MultiGzDecoder;
-
 use crate::{Error, Result, Source, SparseRows, Table};
+use input::Input;
+use lines::as_text;
 pub use mnist::MnistFolder;
-
-/// The size of the largest file, after decompression.
-const MAX_BYTES: u64 = 2 << 30;
-/// How many times over gzip data may grow. It is checked after each step, so small files are free.
-const MAX_EXPANSION: usize = 500;
-const GZIP_STEP: u64 = 64 << 20;
 
 /// Hints for finding a table's header.
 #[derive(Clone, Debug, Default)]
@@ -31,10 +29,10 @@ pub struct ReadOptions {
     pub header: Option<bool>,
 }
 
-/// Reads a CSV file as a table, or an IDX file as images or as a table of labels.
+/// Reads a CSV, Parquet or xlsx file as a table, or an IDX file as images or as a table of labels.
+/// The path `-` is standard input.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Source> {
-    let (name, bytes) = load(path.as_ref())?;
-    parse(&name, bytes.into(), options)
+    parse(Input::open(path.as_ref())?, options)
 }
 
 /// What a file of any format holds.
@@ -48,31 +46,21 @@ pub enum Contents {
 
 /// Like [`read`], for a file that may also be in LIBSVM's format.
 pub fn read_any(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Contents> {
-    let (name, bytes) = load(path.as_ref())?;
-    let bytes = unpack(&name, bytes.into())?;
-    match str::from_utf8(&bytes) {
-        Ok(text) if libsvm::looks_like(text) => libsvm::parse(&name, text).map(Contents::Sparse),
-        _ => parse_unpacked(&name, bytes, options).map(Contents::Dense),
+    let input = Input::open(path.as_ref())?;
+    match input.head.utf8_chunks().next() {
+        Some(start) if libsvm::looks_like(start.valid()) => sparse(input).map(Contents::Sparse),
+        _ => parse(input, options).map(Contents::Dense),
     }
 }
 
 /// Reads a file in LIBSVM's format.
 pub fn read_libsvm(path: impl AsRef<Path>) -> Result<SparseRows> {
-    let (name, bytes) = load(path.as_ref())?;
-    libsvm::parse(&name, as_text(&name, &unpack(&name, bytes.into())?)?)
+    sparse(Input::open(path.as_ref())?)
 }
 
-/// A file's name, for messages, and its bytes.
-fn load(path: &Path) -> Result<(String, Vec<u8>)> {
-    let name = path.display().to_string();
-    let failed = |error| Error::new(&name, error);
-    let file = File::open(path).map_err(failed)?;
-    let size = file.metadata().map_err(failed)?.len();
-    check_size(&name, size)?;
-    let mut bytes = Vec::with_capacity(size as usize);
-    // A pipe has no size to check beforehand.
-    file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(failed)?;
-    Ok((name, bytes))
+fn sparse(input: Input) -> Result<SparseRows> {
+    let (name, bytes) = input.into_bytes()?;
+    libsvm::parse(&name, as_text(&name, &bytes, 1)?)
 }
 
 /// Like [`read`], for a file's bytes. Messages call them `name`.
@@ -85,7 +73,7 @@ fn load(path: &Path) -> Result<(String, Vec<u8>)> {
 /// # Ok::<(), ravine_data::Error>(())
 /// ```
 pub fn read_bytes(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Source> {
-    parse(name, bytes.into(), options)
+    parse(Input::new(name, bytes)?, options)
 }
 
 /// Reads an IDX label file, or a CSV file of one column, as a table with the one column `label`.
@@ -102,53 +90,18 @@ pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
     Err(Error::new(path.as_ref().display(), format!("it holds {found}, not one column of labels")))
 }
 
-fn parse(name: &str, bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
-    parse_unpacked(name, unpack(name, bytes)?, options)
-}
-
-fn parse_unpacked(name: &str, bytes: Cow<[u8]>, options: &ReadOptions) -> Result<Source> {
-    if bytes.starts_with(&[0, 0]) {
-        return idx::parse(name, bytes.into_owned());
-    }
-    delimited::parse(name, as_text(name, &bytes)?, options).map(Source::Table)
-}
-
-fn unpack<'a>(name: &str, mut bytes: Cow<'a, [u8]>) -> Result<Cow<'a, [u8]>> {
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        bytes = gunzip(name, &bytes)?.into();
-    }
-    check_size(name, bytes.len() as u64).map(|()| bytes)
-}
-
-fn as_text<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a str> {
-    str::from_utf8(bytes).map_err(|error| {
-        let line = 1 + delimited::line_breaks(&bytes[..error.valid_up_to()]);
-        Error::new(format!("{name}, line {line}"), "this is not UTF-8 text; save it as UTF-8")
-    })
-}
-
-fn gunzip(name: &str, packed: &[u8]) -> Result<Vec<u8>> {
-    let damaged =
-        |error| Error::new(name, format!("its gzip data is damaged or cut short ({error})"));
-    let mut decoder = MultiGzDecoder::new(packed);
-    let mut bytes = Vec::new();
-    loop {
-        let step = decoder.by_ref().take(GZIP_STEP).read_to_end(&mut bytes).map_err(damaged)?;
-        if (step as u64) < GZIP_STEP {
-            return Ok(bytes);
+fn parse(input: Input, options: &ReadOptions) -> Result<Source> {
+    let table = match input.head[..] {
+        [0, 0, ..] => return input.into_bytes().and_then(|(name, bytes)| idx::parse(&name, bytes)),
+        #[cfg(feature = "parquet")]
+        [b'P', b'A', b'R', b'1', 0x15, ..] => {
+            input.into_bytes().and_then(|(name, bytes)| parquet::parse(&name, bytes))
         }
-        check_size(name, bytes.len() as u64)?;
-        let consumed = packed.len() - decoder.get_ref().len();
-        if bytes.len() / MAX_EXPANSION > consumed {
-            let cause = format!("it unpacks to over the limit of {MAX_EXPANSION} times its size");
-            return Err(Error::new(name, cause));
+        #[cfg(feature = "xlsx")]
+        [b'P', b'K', 3, 4, ..] => {
+            input.into_bytes().and_then(|(name, bytes)| xlsx::parse(&name, &bytes, options))
         }
-    }
-}
-
-fn check_size(name: &str, size: u64) -> Result<()> {
-    if size > MAX_BYTES {
-        return Err(Error::new(name, format!("it is over the limit of {} GiB", MAX_BYTES >> 30)));
-    }
-    Ok(())
+        _ => delimited::parse(input, options),
+    };
+    table.map(Source::Table)
 }

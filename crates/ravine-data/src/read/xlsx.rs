@@ -1,0 +1,107 @@
+//! Excel workbooks. A sheet is written out as CSV, so that titles, headers and totals are found by
+//! the same rules, and a line of that text is a row of the sheet.
+
+use std::fmt::Write;
+use std::io::Cursor;
+
+use calamine::{DataRef, Reader, SheetVisible, Xlsx};
+use zip::ZipArchive;
+
+use super::input::{Input, check_size};
+use super::{ReadOptions, delimited};
+use crate::{Error, Result, Table};
+
+/// The size of Excel's grid.
+const GRID: (u32, u32) = (1 << 20, 1 << 14);
+
+type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+/// Reads the visible sheet that has most of the expected columns, and of those the largest.
+pub(super) fn parse(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Table> {
+    let archive = ZipArchive::new(Cursor::new(bytes)).map_err(|why| damaged(name, why))?;
+    let size = archive.decompressed_size().unwrap_or(0).min(u64::MAX.into()) as u64;
+    check_size(size, Some(bytes.len() as u64)).map_err(|why| Error::new(name, why))?;
+
+    let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(|why| damaged(name, why))?;
+    let sheets = workbook.sheets_metadata().iter().filter(|it| it.visible == SheetVisible::Visible);
+    let sheets: Vec<_> = sheets.map(|sheet| sheet.name.clone()).collect();
+    let mut best = None;
+    for sheet in &sheets {
+        let name = if sheets.len() > 1 { format!("{name}, sheet {sheet:?}") } else { name.into() };
+        let text = as_csv(&mut workbook, sheet).map_err(|why| damaged(&name, why))?;
+        check_size(text.len() as u64, Some(bytes.len() as u64)).map_err(|why| Error::new(&name, why))?;
+        let table = delimited::parse(Input::new(&name, text.as_bytes())?, options);
+        // A sheet with a bad row must not lose to a clean summary, so its text is what counts.
+        let start = text[..text.floor_char_boundary(1 << 16)].to_lowercase();
+        let found = options.expected.iter().filter(|it| start.contains(&it.to_lowercase())).count();
+        let merit = (found, text.len());
+        if best.as_ref().is_none_or(|(most, _)| merit > *most) {
+            best = Some((merit, table));
+        }
+    }
+    best.ok_or_else(|| Error::new(name, "it has no visible sheet"))?.1
+}
+
+fn damaged(name: &str, why: impl std::fmt::Display) -> Error {
+    Error::new(name, format!("it cannot be read as an xlsx workbook ({why})"))
+}
+
+/// Stops early, with text that is over the limit on size, if the sheet is that large.
+fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String, Box<dyn std::error::Error>> {
+    let mut reader = match workbook.worksheet_cells_reader(sheet) {
+        Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(String::new()),
+        reader => reader?,
+    };
+    let mut cells = Vec::new();
+    while let Some(cell) = reader.next_cell()? {
+        let (row, column) = cell.get_position();
+        if row >= GRID.0 || column >= GRID.1 {
+            return Err("a cell lies outside the grid".into());
+        }
+        cells.extend((*cell.get_value() != DataRef::Empty).then_some(cell));
+    }
+    cells.sort_by_key(|cell| cell.get_position());
+    cells.dedup_by_key(|cell| cell.get_position());
+    let columns = || cells.iter().map(|cell| cell.get_position().1);
+    let (left, right) = (columns().min().unwrap_or(0), columns().max().unwrap_or(0));
+
+    let (mut text, mut line) = (String::new(), 0);
+    for row in cells.chunk_by(|a, b| a.get_position().0 == b.get_position().0) {
+        let (number, mut column) = (row[0].get_position().0, left);
+        text += &"\n".repeat((number - line) as usize);
+        for cell in row {
+            text += &",".repeat((cell.get_position().1 - column) as usize);
+            write_cell(&mut text, cell.get_value())?;
+            column = cell.get_position().1;
+        }
+        text += &",".repeat((right - column) as usize);
+        line = number;
+        if check_size(text.len() as u64, None).is_err() {
+            break;
+        }
+    }
+    Ok(text)
+}
+
+fn write_cell(text: &mut String, cell: &DataRef) -> std::fmt::Result {
+    let mut quote = |cell: &str| {
+        write!(text, "\"{}\"", cell.replace('"', "\"\"").replace(['\r', '\n'], " "))
+    };
+    match cell {
+        DataRef::SharedString(cell) => quote(cell),
+        DataRef::String(cell) | DataRef::DateTimeIso(cell) | DataRef::DurationIso(cell) => {
+            quote(cell)
+        }
+        DataRef::Int(number) => write!(text, "{number}"),
+        DataRef::Float(number) => write!(text, "{number}"),
+        DataRef::Bool(truth) => write!(text, "{truth}"),
+        DataRef::DateTime(time) if time.is_duration() => write!(text, "{}", time.as_f64()),
+        DataRef::DateTime(time) => match time.to_ymd_hms_milli() {
+            (y, m, d, 0, 0, 0, _) if time.as_f64() >= 1.0 => write!(text, "{y:04}-{m:02}-{d:02}"),
+            (.., hh, mm, ss, _) if time.as_f64() < 1.0 => write!(text, "{hh:02}:{mm:02}:{ss:02}"),
+            (y, m, d, hh, mm, ss, _) => write!(text, "{y:04}-{m:02}-{d:02} {hh:02}:{mm:02}:{ss:02}"),
+        },
+        DataRef::Error(_) => write!(text, "#N/A"),
+        DataRef::Empty => Ok(()),
+    }
+}
