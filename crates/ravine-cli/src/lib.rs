@@ -3,10 +3,12 @@
 //! It turns arguments into [`ravine::Settings`] and shows results. It holds no algorithm.
 #![forbid(unsafe_code)]
 
+mod columns;
 mod evaluate;
 mod example;
 mod failure;
 mod flags;
+mod folds;
 mod interrupt;
 mod outputs;
 mod predict;
@@ -60,7 +62,7 @@ impl Command {
         match self {
             Self::Train(train) => train.run(&interrupt),
             Self::Predict(predict) => predict.run(),
-            Self::Evaluate(evaluate) => evaluate.run(),
+            Self::Evaluate(evaluate) => evaluate.run(&interrupt),
             Self::Example(example) => example.run(&interrupt),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

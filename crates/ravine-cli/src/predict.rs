@@ -11,7 +11,7 @@ use ravine::{Data, Error, Model, Predictions};
 
 use crate::evaluate::ModelAndData;
 use crate::failure::{Failure, Outcome};
-use crate::outputs;
+use crate::{outputs, show};
 
 /// Write a model's predictions as CSV, one row for each row of the data
 #[derive(clap::Args)]
@@ -47,6 +47,7 @@ impl Predict {
             predictions: model.predict(&data.inputs)?,
             with_probabilities: self.proba,
         };
+        model.unseen(&data)?.iter().for_each(|note| show::note(format!("note: {note}")));
         match &self.out {
             Some(out) => Ok(ravine::write_atomically(out, |file| sheet.write(file))?),
             None => Ok(sheet.write(&mut io::stdout().lock())?),

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use ravine::data::Encoder;
 use ravine::{Epoch, Model, Observer, Settings, Status};
 
 use crate::interrupt::Interrupt;
-use crate::{outputs, show};
+use crate::{columns, outputs, show};
 
 const REDRAW: Duration = Duration::from_millis(100);
 /// Where there is no terminal, progress is a line this often at most.
@@ -84,6 +85,12 @@ impl<'a> Progress<'a> {
 impl Observer for Progress<'_> {
     fn note(&mut self, note: &str) {
         self.bar.suspend(|| show::note(format!("note: {note}")));
+    }
+
+    fn encoded(&mut self, encoder: &Encoder, targets: &[String]) {
+        if self.shows_settings {
+            columns::summary(encoder, targets).map(show::result);
+        }
     }
 
     fn started(&mut self, settings: &Settings) {

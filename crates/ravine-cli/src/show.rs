@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use ravine::{Metrics, Settings};
+use ravine::{Finding, Metrics, Settings};
 use serde_json::Value;
 
 use crate::failure::Outcome;
@@ -32,12 +32,16 @@ pub fn typed(path: &Path) -> String {
 
 /// Settings as the flags that would set them.
 pub fn flags(settings: &Settings) -> Vec<String> {
+    flags_of(settings.entries())
+}
+
+fn flags_of<'a>(entries: impl Iterator<Item = (&'a str, Value)>) -> Vec<String> {
     let flag = |name: &str, value: &Value| {
         let text = value.as_str().map_or_else(|| value.to_string(), String::from);
         let joint = if text.starts_with('-') { '=' } else { ' ' };
         format!("--{}{joint}{}", flag_of(name), quoted(&text))
     };
-    let entries = settings.entries().map(|(name, value)| match value {
+    let entries = entries.map(|(name, value)| match value {
         Value::Array(items) => items.iter().map(|item| flag(name, item)).collect(),
         single => vec![flag(name, &single)],
     });
@@ -46,14 +50,42 @@ pub fn flags(settings: &Settings) -> Vec<String> {
 
 /// Words in indented lines, none of which is broken.
 pub fn wrapped(words: &[String]) -> String {
+    wrapped_at(words, 0)
+}
+
+/// Like [`wrapped`], for text that starts after a margin.
+pub fn wrapped_at(words: &[String], margin: usize) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in words {
-        match lines.last_mut().filter(|line| line.len() + word.len() < 96) {
+        match lines.last_mut().filter(|line| margin + line.len() + word.len() < 96) {
             Some(line) => *line += &format!(" {word}"),
             None => lines.push(format!("  {word}")),
         }
     }
-    lines.join("\n")
+    lines.join(&format!("\n{:margin$}", ""))
+}
+
+/// A user's name for something, kept short and on one line.
+pub fn short(name: &str) -> String {
+    let shown = name.chars().take(40).map(|c| if c.is_control() { ' ' } else { c });
+    shown.chain(name.chars().nth(40).map(|_| '…')).collect()
+}
+
+/// Rows of equal length as a table: the first column to the left, and the others to the right.
+pub fn aligned(rows: &[Vec<String>]) -> String {
+    let width = |at: usize| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let rest = row.iter().zip(&widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
+        format!("{:<1$}", row[0], widths[0]) + &rest.collect::<String>()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// A finding, with the flags that fix it.
+pub fn finding(finding: &Finding) -> String {
+    let fix = flags_of(finding.fix.iter().map(|(name, value)| (name.as_str(), value.clone())));
+    format!("{}: {}.\n  Try: {}", finding.id, finding.evidence, fix.join(" "))
 }
 
 /// A number to about four figures.

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ravine::settings::seconds;
-use ravine::{Data, Error, Model, Run, Stop, Training};
+use ravine::{Data, Error, Folds, Model, Run, Stop, Training};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::SettingFlags;
 use crate::interrupt::Interrupt;
 use crate::progress::{Checkpoints, Progress};
-use crate::{outputs, show};
+use crate::{folds, outputs, show};
 
 /// Train a model and save it
 ///
@@ -22,7 +22,7 @@ use crate::{outputs, show};
   ravine train mnist/ --model 'dense(256) relu dense(128) relu' --epochs 8
   ravine train data.csv --resume data.checkpoint.ravine")]
 pub struct Train {
-    /// A data file, gzipped or not, or a folder with MNIST's four files
+    /// A data file, gzipped or not, - for standard input, or a folder with MNIST's four files
     data: PathBuf,
     /// The model's file. By default it is named after the data, and an older one gets a number
     #[arg(long, short, value_name = "FILE")]
@@ -33,6 +33,9 @@ pub struct Train {
     /// How often to write NAME.checkpoint.ravine. By default every 10s, or less often if it is large
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     checkpoint_every: Option<f64>,
+    /// First cross-validate in this many folds, and then train on all the data
+    #[arg(long, value_name = "COUNT", conflicts_with = "resume")]
+    folds: Option<usize>,
     /// Print one JSON object instead of text
     #[arg(long)]
     json: bool,
@@ -56,6 +59,8 @@ impl Train {
         outputs::check(&path, &inputs)?;
 
         let data = Data::read(&self.data, &mut settings)?;
+        let folds = self.folds.map(|count| folds::run(&data, &settings, count, interrupt));
+        let folds = folds.transpose()?;
         let training = Training::new(&data, &settings);
         let training = resumed.as_ref().map_or(training, |model| training.resume(model));
         let every = self.checkpoint_every.map(|it| Duration::from_secs_f64(it.min(1e9)));
@@ -66,7 +71,7 @@ impl Train {
         let rows = data.inputs.rows();
         if run.stop == Stop::Interrupted {
             checkpoints.write(&run.model)?;
-            self.report(&run, &checkpoints.path, rows)?;
+            self.report(&run, &checkpoints.path, rows, folds.as_ref())?;
             return Err(Failure::Interrupted);
         }
         match self.out {
@@ -74,7 +79,7 @@ impl Train {
             None => outputs::write_keeping_older(&path, |path| run.model.save(path))?,
         }
         checkpoints.clear();
-        self.report(&run, &path, rows)
+        self.report(&run, &path, rows, folds.as_ref())
     }
 
     fn report_failure(&self, error: &Error) {
@@ -84,14 +89,14 @@ impl Train {
         }
     }
 
-    fn report(&self, run: &Run, path: &Path, rows: usize) -> Outcome {
+    fn report(&self, run: &Run, path: &Path, rows: usize, folds: Option<&Folds>) -> Outcome {
         let history = run.model.history();
         if history.skipped_steps > 0 {
             let count = history.skipped_steps;
             show::note(format!("note: steps skipped for a gradient that was not finite: {count}"));
         }
         if !self.json {
-            return show::result(self.summary(run, path));
+            return show::result(self.summary(run, path, folds));
         }
         show::result(json!({
             "model": path.to_string_lossy(),
@@ -101,6 +106,9 @@ impl Train {
             "train_seconds": run.seconds,
             "stop": run.stop,
             "metrics": {"train": run.train, "valid": run.valid, "test": run.test},
+            "findings": run.findings,
+            "cross_validation": folds.map(folds::json),
+            "columns": run.model.encoder().decisions(),
             "best_epoch": history.best_epoch,
             "skipped_steps": history.skipped_steps,
             "settings": run.model.settings(),
@@ -108,7 +116,7 @@ impl Train {
         }))
     }
 
-    fn summary(&self, run: &Run, path: &Path) -> String {
+    fn summary(&self, run: &Run, path: &Path, folds: Option<&Folds>) -> String {
         let (history, model, data) =
             (run.model.history(), show::typed(path), show::typed(&self.data));
         let ending = match run.stop {
@@ -126,6 +134,9 @@ impl Train {
         if run.stop != Stop::Interrupted {
             let sets = [("train", &run.train), ("valid", &run.valid), ("test", &run.test)];
             text += &format!("\n\n{}", show::scores(&sets));
+        }
+        for part in folds.map(folds::table).into_iter().chain(run.findings.iter().map(show::finding)) {
+            text += &format!("\n\n{part}");
         }
         text += &format!("\n\nSaved {}.", path.display());
         if matches!(run.stop, Stop::MaxTime | Stop::Interrupted) {

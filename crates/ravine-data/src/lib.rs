@@ -52,7 +52,7 @@ pub use read::{
 };
 pub use source::{Images, Source};
 pub use sparse::SparseRows;
-pub use split::{Split, split};
+pub use split::{Split, folds, split};
 pub use table::Table;
 pub use target::{Strangers, Target, Targets, Task, labelled_rows, row_weights};
 pub use value::Value;

@@ -53,6 +53,27 @@ pub fn split(rows: &[u32], share: f64, how: Split, seed: u64) -> (Vec<u32>, Vec<
     (train, valid)
 }
 
+/// Divides rows into `count` parts of about one size, unless there are too few rows or groups.
+///
+/// Each part is [`split`] from the rows that are left, so with [`Split::Last`] they are in order.
+///
+/// ```
+/// use ravine_data::{Split, folds};
+///
+/// assert_eq!(folds(&[0, 1, 2], 3, Split::Last, 0), Some(vec![vec![0], vec![1], vec![2]]));
+/// ```
+pub fn folds(rows: &[u32], count: usize, how: Split, seed: u64) -> Option<Vec<Vec<u32>>> {
+    let (mut rest, mut parts) = ((count <= rows.len()).then(|| rows.to_vec())?, Vec::new());
+    for to_come in (2..=count).rev() {
+        let (kept, part) = split(&rest, 1.0 / to_come as f64, how, seed);
+        parts.push((!part.is_empty()).then_some(part)?);
+        rest = kept;
+    }
+    parts.push(rest);
+    parts.reverse();
+    Some(parts)
+}
+
 /// Sorts by random keys, since `rand` keeps its generator's stream between versions but not its
 /// shuffle.
 fn shuffled<T>(items: Vec<T>, rng: &mut impl Rng) -> Vec<T> {

@@ -10,6 +10,7 @@ mod dropout;
 mod init;
 mod layer;
 pub mod loss;
+mod ramps;
 mod softmax;
 
 pub use activation::Activation;
@@ -17,4 +18,5 @@ pub use dense::Dense;
 pub use dropout::Dropout;
 pub use init::{Distribution, Init};
 pub use layer::{Layer, Mode, Sequential};
+pub use ramps::{Observation, Ramp, Ramps, Tuning, choose_ramps};
 pub use softmax::{log_softmax, log_sum_exp, softmax};

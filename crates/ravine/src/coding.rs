@@ -50,7 +50,7 @@ impl Division {
         settings.set("task", if task == Task::Classify { "classify" } else { "regress" })?;
         settings.default_to("scale", "auto")?;
         settings.default_to("seed", 0)?;
-        let scale = **chosen(&settings.scale) == Scale::Auto;
+        let (scale, robust) = (**chosen(&settings.scale) != Scale::None, **chosen(&settings.scale) == Scale::Robust);
         let standardise = scale && settings.loss.as_deref() != Some(&Loss::Poisson);
         let fit_target = |rows: &[u32]| match kept {
             Some(target) => Ok(target.clone()),
@@ -65,13 +65,14 @@ impl Division {
             },
             _ => None,
         };
-        let (train, valid) = split(data, settings, &rows, classes.as_deref())?;
+        let mut notes = Vec::new();
+        let (train, valid) = split(data, settings, &rows, classes.as_deref(), &mut notes)?;
         let target = fit_target(&train)?;
         let class_weights =
             class_weights(settings, &target, classes.as_deref(), &train, weights.as_deref())?;
         let weights = weigh(weights, class_weights.as_deref().zip(classes.as_deref()));
 
-        let (encoder, mut notes) = match inherited {
+        let (encoder, on_columns) = match inherited {
             Some(coding) => (inherit(&coding.encoder, data, settings)?, Vec::new()),
             None => {
                 let kinds = settings.kind.iter().map(|kind| (kind.0.clone(), kind.1)).collect();
@@ -79,10 +80,11 @@ impl Division {
                 Encoder::fit(
                     &data.inputs,
                     &train,
-                    &EncodeOptions { exclude, kinds, scale, weights },
+                    &EncodeOptions { exclude, kinds, scale, robust, weights },
                 )?
             }
         };
+        notes.extend(on_columns);
         if !unlabelled.is_empty() {
             let (count, first) = (unlabelled.len(), labels.place(unlabelled[0] as usize));
             notes.push(format!("rows without a target: {count}, from {first}"));
@@ -145,6 +147,7 @@ fn split(
     settings: &mut Settings,
     rows: &[u32],
     classes: Option<&[u32]>,
+    notes: &mut Vec<String>,
 ) -> Result<(Vec<u32>, Vec<u32>)> {
     let is_worth_it = rows.len() >= FEWEST_TO_SPLIT || settings.split.is_some();
     // Beyond some thousands of rows, a score hardly gets more exact.
@@ -155,20 +158,38 @@ fn split(
         Valid::Share(share) if share > 0.0 => share,
         _ => return Ok((rows.to_vec(), Vec::new())),
     };
-    settings.default_to("split", "random")?;
-    let how = match &**chosen(&settings.split) {
-        Split::Random => classes.map_or(data::Split::Random, data::Split::Stratified),
-        Split::Last => data::Split::Last,
-        Split::Group(name) => {
-            let table: &Table = data.table().map_or_else(|| data.label_table(), Ok)?;
-            data::Split::Group(table.column(name)?)
-        }
-    };
+    if settings.split.is_none() {
+        let dates = data.table().and_then(Table::sorted_by_date).map(|(dates, _)| dates.name());
+        notes.extend(dates.map(|name| {
+            format!("rows are in order of {name:?}, so the latest validate (--split random mixes them)")
+        }));
+        settings.set("split", if dates.is_some() { "last" } else { "random" })?;
+    }
+    let how = way_to_split(data, settings, classes)?;
     let (train, valid) = data::split(rows, share, how, *chosen(&settings.seed));
     if train.is_empty() {
         return Err(Error::input(name_of(&data.inputs), "the split leaves no row to train on"));
     }
     Ok((train, valid))
+}
+
+/// What the `split` setting means for some data, given each row's class if there are classes.
+pub(crate) fn way_to_split<'a>(
+    data: &'a Data,
+    settings: &Settings,
+    classes: Option<&'a [u32]>,
+) -> Result<data::Split<'a>> {
+    Ok(match &**chosen(&settings.split) {
+        Split::Random => classes.map_or(data::Split::Random, data::Split::Stratified),
+        Split::Last => match data.table().and_then(Table::sorted_by_date) {
+            Some((_, true)) => data::Split::First,
+            _ => data::Split::Last,
+        },
+        Split::Group(name) => {
+            let table: &Table = data.table().map_or_else(|| data.label_table(), Ok)?;
+            data::Split::Group(table.column(name)?)
+        }
+    })
 }
 
 fn class_weights(

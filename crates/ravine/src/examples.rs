@@ -17,6 +17,10 @@ pub(crate) struct Examples<'a> {
     pub weights: Option<Vec<f64>>,
     /// The rows that have a label and some weight.
     pub rows: Vec<u32>,
+    /// The weight of the rows that were left out for a class that training did not have, and a note
+    /// on them.
+    pub unknown: f64,
+    pub note: Option<String>,
     pub source: &'a Source,
 }
 
@@ -68,10 +72,14 @@ impl Coding {
         if let (Some([only]), [_]) = (data.labels.as_ref().map(Table::columns), target.names()) {
             rename(&mut target, only.name());
         }
-        let targets = target.encode(labels)?;
+        let (targets, strangers) = target.encode_known(labels)?;
         let has = |column: &&str| data.table().unwrap_or(labels).column(column).is_ok();
         let row_weights = data.row_weights(weighting.column.filter(has))?;
         let (rows, _) = counted_rows(labels, target.names(), row_weights.as_deref())?;
+        let (left_out, rows): (Vec<_>, _) = rows.into_iter().partition(|it| strangers.rows.contains(it));
+        let note = strangers.first.map(|first| unknown_classes(&first, left_out.len(), &rows)).transpose()?;
+        let weight = |&row: &u32| row_weights.as_ref().map_or(1.0, |all| all[row as usize]);
+        let unknown = left_out.iter().map(weight).sum();
 
         let (array, classes) = match &targets {
             Targets::Classes(classes) => (Array::new([count], classes.clone()), Some(&classes[..])),
@@ -86,7 +94,7 @@ impl Coding {
             fields.push(Array::new([count], normalised)?.into());
         }
         let dataset = Dataset::new(fields)?;
-        Ok(Examples { dataset, targets, row_weights, weights, rows, source: &data.inputs })
+        Ok(Examples { dataset, targets, row_weights, weights, rows, unknown, note, source: &data.inputs })
     }
 }
 
@@ -95,6 +103,15 @@ impl Examples<'_> {
     pub fn all(&self) -> Sample<'_> {
         Sample { examples: self, rows: &self.rows }
     }
+}
+
+/// A note on the `count` rows of classes that training did not have, or an error if they are most.
+fn unknown_classes(first: &crate::data::Error, count: usize, known: &[u32]) -> Result<String> {
+    let share = format!("{count} of {} rows have a class that training did not", count + known.len());
+    if count > known.len() {
+        return Err(Error::input(first.place(), format!("{}; {share}", first.cause())));
+    }
+    Ok(format!("{first}; {share}, and count as wrong"))
 }
 
 /// A lone column of labels is the target, whatever it is called.

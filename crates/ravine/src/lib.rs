@@ -27,8 +27,11 @@
 
 mod coding;
 mod error;
+mod evaluation;
 mod examples;
 mod file;
+mod finding;
+mod folds;
 mod history;
 mod input;
 mod metrics;
@@ -44,7 +47,10 @@ mod training;
 mod watch;
 
 pub use error::{Error, Result};
+pub use evaluation::{Confusion, Evaluation};
 pub use file::write_atomically;
+pub use finding::Finding;
+pub use folds::{Folds, cross_validate};
 pub use history::{Epoch, History};
 pub use input::Data;
 pub use metrics::{Metric, Metrics};

@@ -16,6 +16,13 @@ pub enum Metric {
     Accuracy,
     /// The share that do not.
     Error,
+    /// The mean over the classes of the share of their rows that get the right one.
+    BalancedAccuracy,
+    /// The mean over the classes of the harmonic mean of precision and recall.
+    MacroF1,
+    /// The log loss at the best temperature. If early stopping watches it, the weights that it
+    /// keeps are given that temperature.
+    CalibratedLoss,
     /// The mean negative logarithm of the right class's probability.
     LogLoss,
     /// The area under the ROC curve; with more than two classes, the mean of each against the rest.
@@ -35,6 +42,9 @@ impl Metric {
             Self::Loss => "loss",
             Self::Accuracy => "accuracy",
             Self::Error => "error",
+            Self::BalancedAccuracy => "balanced_accuracy",
+            Self::MacroF1 => "macro_f1",
+            Self::CalibratedLoss => "calibrated_loss",
             Self::LogLoss => "log_loss",
             Self::Auc => "auc",
             Self::Rmse => "rmse",
@@ -51,8 +61,8 @@ impl Metric {
     pub(crate) fn applies(self, task: Task, has_probabilities: bool) -> bool {
         match self {
             Self::Loss => true,
-            Self::Accuracy | Self::Error | Self::Auc => task == Task::Classify,
-            Self::LogLoss => task == Task::Classify && has_probabilities,
+            Self::Accuracy | Self::Error | Self::Auc | Self::BalancedAccuracy | Self::MacroF1 => task == Task::Classify,
+            Self::LogLoss | Self::CalibratedLoss => task == Task::Classify && has_probabilities,
             Self::Rmse | Self::Mae | Self::R2 => task == Task::Regress,
         }
     }
@@ -71,6 +81,10 @@ impl Metrics {
     /// Every score.
     pub fn iter(&self) -> impl Iterator<Item = (Metric, f64)> {
         self.0.iter().copied()
+    }
+
+    pub(crate) fn add(&mut self, metric: Metric, value: Option<f64>) {
+        self.0.extend(value.filter(|value| value.is_finite()).map(|value| (metric, value)));
     }
 }
 
@@ -117,8 +131,14 @@ impl Scored<'_> {
             Metric::Loss if self.losses.is_empty() => return None,
             Metric::Loss => self.mean(|at| self.losses[at]),
             Metric::Error => 1.0 - self.score(Metric::Accuracy)?,
-            Metric::Accuracy => mean(columns.map(|c| self.mean(|at| is_right(at, c).into()))),
-            Metric::LogLoss => mean(columns.map(|c| self.mean(|at| self.surprise(at, c)))),
+            Metric::Accuracy => {
+                let known: f64 = self.positions().map(|at| self.weight(at)).sum();
+                let share = known / (known + self.sample.examples.unknown);
+                share * mean(columns.map(|c| self.mean(|at| is_right(at, c).into())))
+            }
+            // These are read off a confusion matrix.
+            Metric::BalancedAccuracy | Metric::MacroF1 => return None,
+            Metric::LogLoss | Metric::CalibratedLoss => mean(columns.map(|c| self.mean(|at| self.surprise(at, c)))),
             Metric::Auc => self.auc(),
             Metric::Rmse => mean(columns.map(|c| squared_error(c).sqrt())),
             Metric::Mae => mean(columns.map(|c| self.mean(|at| error(at, c).abs()))),
@@ -132,11 +152,28 @@ impl Scored<'_> {
         value.is_finite().then_some(value)
     }
 
-    fn positions(&self) -> std::ops::Range<usize> {
+    /// Replaces the predictions by the best that ignore the inputs: these rows' mean, or their
+    /// share of each class.
+    pub fn guess_constant(&mut self) {
+        let guess: Vec<f64> = match self.predictions.target {
+            Target::Classes { classes, .. } => {
+                let mut totals = vec![0.0; classes.len()];
+                self.positions().for_each(|at| totals[self.truth(at, 0) as usize] += self.weight(at));
+                let total: f64 = totals.iter().sum();
+                totals.iter().map(|weight| weight / total).collect()
+            }
+            target => (0..target.names().len()).map(|c| self.mean(|at| self.truth(at, c))).collect(),
+        };
+        self.predictions.values = guess.repeat(self.sample.rows.len());
+        self.predictions.are_probabilities = self.predictions.target.task() == Task::Classify;
+        self.losses.clear();
+    }
+
+    pub fn positions(&self) -> std::ops::Range<usize> {
         0..self.sample.rows.len()
     }
 
-    fn weight(&self, at: usize) -> f64 {
+    pub fn weight(&self, at: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[self.sample.rows[at] as usize])
     }
 
@@ -146,7 +183,7 @@ impl Scored<'_> {
     }
 
     /// The position of the right class, or the right number in its own units.
-    fn truth(&self, at: usize, column: usize) -> f64 {
+    pub fn truth(&self, at: usize, column: usize) -> f64 {
         let (row, target) = (self.sample.rows[at] as usize, self.predictions.target);
         let encoded = match &self.sample.examples.targets {
             Targets::Classes(classes) => classes[row].into(),

@@ -7,6 +7,7 @@ use crate::data::{Encoder, Source, Target};
 use crate::examples::{Sample, Weighting};
 use crate::graph::{Params, default_threads};
 use crate::input::place_of;
+use crate::metrics::Scored;
 use crate::network::Network;
 use crate::optim::Dataset;
 use crate::{Data, Error, History, Metrics, Predictions, Result, Settings, Training};
@@ -53,17 +54,27 @@ impl Model {
     }
 
     /// Scores the predictions for the rows that have a target, by their weights if they have any.
+    ///
+    /// A row whose class training did not have is wrong for the accuracy, and has no part in the
+    /// other scores. It is an error if most rows are such.
     pub fn evaluate(&self, data: &Data) -> Result<Metrics> {
+        self.with_scores(data, |scored| Ok(scored.metrics()))
+    }
+
+    pub(crate) fn with_scores<T>(&self, data: &Data, read: impl FnOnce(Scored) -> Result<T>) -> Result<T> {
         let weighting = Weighting { column: self.settings.weight.as_deref(), ..Default::default() };
         let examples = self.coding.examples(data, self.network.dtype(), weighting)?;
         self.network.head.check_targets(examples.all())?;
-        self.score(examples.all())
+        read(self.scored(examples.all())?)
     }
 
     pub(crate) fn score(&self, sample: Sample) -> Result<Metrics> {
+        Ok(self.scored(sample)?.metrics())
+    }
+
+    fn scored<'a>(&'a self, sample: Sample<'a>) -> Result<Scored<'a>> {
         let mut scorer = self.network.scorer(&self.coding.target, self.threads);
-        let scored = scorer.score(&self.network.params, sample, &sample.examples.row_weights)?;
-        Ok(scored.metrics())
+        scorer.score(&self.network.params, sample, &sample.examples.row_weights)
     }
 
     /// Predicts on at most this many threads, which changes no result.

@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use crate::coding::{Coding, Division};
 use crate::examples::{Examples, Sample, Weighting};
+use crate::finding::target_leaks;
 use crate::settings::{Problem, Start, Valid, chosen};
 use crate::watch::Watch;
-use crate::{Data, Metrics, Model, Observer, Result, Settings, network, resume};
+use crate::{Data, Finding, Metrics, Model, Observer, Result, Settings, network, resume};
 
 /// A run, before it starts. [`Model::fit`] is the short way to one with no extras.
 #[derive(Clone, Copy)]
@@ -35,6 +36,8 @@ pub struct Run {
     pub valid: Metrics,
     /// The scores on the test data, if there was any.
     pub test: Metrics,
+    /// What is wrong with the run or its data, the likeliest cause first.
+    pub findings: Vec<Finding>,
     /// The time spent learning, without reading and final scoring.
     pub seconds: f64,
 }
@@ -124,6 +127,9 @@ impl<'a> Training<'a> {
         let examples = encode(self.data, &train)?;
         let valid_examples = valid_data.map(|data| encode(data, &[])).transpose()?;
         let test_examples = test_data.map(|data| encode(data, &[])).transpose()?;
+        let on_classes = valid_examples.iter().chain(&test_examples).flat_map(|it| &it.note);
+        on_classes.for_each(|note| watch.observer.note(note));
+        watch.observer.encoded(&coding.encoder, coding.target.names());
         let held_out = (!valid.is_empty()).then_some(Sample { examples: &examples, rows: &valid });
         let job = Job {
             settings: &settings,
@@ -134,7 +140,9 @@ impl<'a> Training<'a> {
             resumed: self.resumed,
             base: base.as_ref(),
         };
-        job.run(test_examples.as_ref().map(Examples::all), &mut watch)
+        let mut run = job.run(test_examples.as_ref().map(Examples::all), &mut watch)?;
+        run.findings.splice(..0, target_leaks(self.data, &coding, &settings, &train));
+        Ok(run)
     }
 
     /// The settings with all that they inherit, and the model to fine-tune if there is one.
@@ -176,7 +184,7 @@ impl Job<'_> {
             network::check_final_loss(&model, &train)?;
         }
         let (valid, test) = (score(self.valid)?, score(test)?);
-        Ok(Run { model, stop, train, valid, test, seconds })
+        Ok(Run { model, stop, train, valid, test, findings: Vec::new(), seconds })
     }
 }
 

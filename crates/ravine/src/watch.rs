@@ -2,12 +2,16 @@
 
 use std::time::{Duration, Instant};
 
+use crate::data::Encoder;
 use crate::{Epoch, Model, Settings, Stop};
 
 /// Follows a run. Every method has a default that does nothing, and `()` is such an observer.
 pub trait Observer {
     /// Something that the user should know, such as a column that was left out.
     fn note(&mut self, _note: &str) {}
+
+    /// The inputs will be encoded so, to predict these columns.
+    fn encoded(&mut self, _encoder: &Encoder, _targets: &[String]) {}
 
     /// Training starts, with every setting chosen.
     fn started(&mut self, _settings: &Settings) {}

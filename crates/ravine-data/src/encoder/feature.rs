@@ -6,6 +6,7 @@ use std::f64::consts::TAU;
 use serde::{Deserialize, Serialize};
 
 use super::Real;
+use super::fit::MAX_LEVELS;
 use crate::date::{self, Order};
 use crate::error::quoted;
 use crate::levels::{Levels, are_distinct};
@@ -72,6 +73,15 @@ impl Feature {
             Self::Ignore => ("ignore", None),
             Self::Identifier => ("identifier", None),
             Self::Constant => ("constant", None),
+        }
+    }
+
+    /// How many of its first inputs take more than two values, and about how many they take.
+    pub(super) fn measurements(&self) -> (usize, usize) {
+        match self {
+            Self::Number { values, .. } => (usize::from(*values > 2), *values),
+            Self::Date { cycles, .. } => (1 + 2 * cycles.len(), MAX_LEVELS),
+            _ => (0, 0),
         }
     }
 

@@ -17,7 +17,7 @@ use crate::typing::{
 use crate::{Column, Error, Result, Table, Value};
 
 /// The most levels of one column that get an input, and the most words.
-const MAX_LEVELS: usize = 256;
+pub(super) const MAX_LEVELS: usize = 256;
 const MAX_WORDS: usize = 512;
 /// Cells with this many words on average are sentences rather than names.
 const SENTENCE: usize = 5;

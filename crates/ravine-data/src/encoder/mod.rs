@@ -180,6 +180,20 @@ impl Encoder {
         decisions.collect()
     }
 
+    /// The position of each input that takes more than two values, with their number up to 256.
+    pub fn measurements(&self) -> Vec<(usize, usize)> {
+        let Ok(schema) = self.schema("") else {
+            return (0..self.width()).map(|input| (input, fit::MAX_LEVELS)).collect();
+        };
+        let (mut found, mut start) = (Vec::new(), 0);
+        for (_, feature) in schema.inputs() {
+            let (inputs, values) = feature.measurements();
+            found.extend((start..start + inputs).map(|input| (input, values)));
+            start += feature.width();
+        }
+        found
+    }
+
     /// Notes on the values in a table that training did not have. They set none of their inputs.
     pub fn unseen(&self, table: &Table) -> Result<Vec<String>> {
         self.schema(table.source())?.unseen(table)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::graph::{Params, Tensor, trace};
-use crate::nn::{Dense, Init, Layer, Mode, Sequential};
+use crate::nn::{Dense, Init, Layer, Mode, Ramps, Sequential};
 use crate::settings::Layers;
 
 /// The most weights that a network may have.
@@ -15,6 +15,10 @@ pub(crate) struct Builder {
     /// The shape of one row after the layers so far.
     pub shape: Vec<usize>,
     pub init: Init,
+    /// Whether no layer has been made yet.
+    pub is_at_inputs: bool,
+    /// The layer that is to be placed by the training rows.
+    pub ramps: Option<(Ramps, crate::nn::Tuning)>,
     /// How many more weights are allowed.
     room: usize,
     /// How many layers of each kind have been named.
@@ -23,7 +27,7 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub fn new(params: Params, shape: Vec<usize>, init: Init, room: usize) -> Self {
-        Self { params, shape, init, room, counts: HashMap::new() }
+        Self { params, shape, init, is_at_inputs: true, ramps: None, room, counts: HashMap::new() }
     }
 
     /// Makes each layer in turn, tracing it once to learn the shape that it gives the next.
@@ -42,6 +46,7 @@ impl Builder {
             });
             traced.map_err(|error| failed(error.to_string()))?;
             self.shape = output.split_off(1);
+            self.is_at_inputs = false;
             stack = stack.then(layer);
         }
         Ok(stack)

@@ -2,6 +2,7 @@
 
 use super::checkpoint::{Checkpoint, Position};
 use super::divergence::{diverged, has_blown_up};
+use super::temperature::best_factor;
 use super::{Network, Scorer};
 use crate::graph::{Params, Tensor, default_threads};
 use crate::nn::Mode;
@@ -169,10 +170,15 @@ impl<'a> Fitting<'a> {
         let (mut valid_loss, mut valid_metric) = (None, None);
         let (mut loss, mut cost) = (epoch.loss, epoch.loss);
         if self.job.valid.is_some() || is_patient {
-            let weights = self.trainer.result(&self.params);
+            let mut weights = self.trainer.result(&self.params);
             if let Some(valid) = self.job.valid {
                 let scored = self.scorer.score(&weights, valid, &valid.examples.weights)?;
                 (valid_loss, valid_metric) = (scored.score(Metric::Loss), scored.score(metric));
+                if metric == Metric::CalibratedLoss && self.network.head.is_one_of {
+                    let (factor, calibrated) = best_factor(&scored);
+                    self.network.scale_outputs(&mut weights, factor);
+                    valid_metric = Some(calibrated);
+                }
                 loss = valid_loss.unwrap_or(f64::INFINITY);
                 // The validation rows may leave a metric undefined, as one class does the AUC.
                 cost = valid_metric.map_or(loss, |value| metric.cost(value));

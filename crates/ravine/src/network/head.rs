@@ -12,7 +12,7 @@ use crate::{Error, Result};
 pub(crate) struct Head {
     loss: Loss,
     /// Whether the outputs compete for one answer, instead of giving one each.
-    is_one_of: bool,
+    pub is_one_of: bool,
 }
 
 impl Head {

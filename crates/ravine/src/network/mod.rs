@@ -5,7 +5,9 @@ mod checkpoint;
 mod divergence;
 mod fit;
 mod head;
+mod ramps;
 mod start;
+mod temperature;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,7 +16,7 @@ use crate::data::Target;
 use crate::examples::Sample;
 use crate::graph::{Dtype, Params, Runner, Tensor, trace};
 use crate::metrics::Scored;
-use crate::nn::{Dense, Init, Layer, Mode, Sequential};
+use crate::nn::{Dense, Init, Layer, Mode, Ramps, Sequential};
 use crate::optim::{Rows, Runners};
 use crate::predictions::width_of;
 use crate::settings::chosen;
@@ -35,6 +37,7 @@ pub(crate) struct Network {
     hidden: Arc<Sequential>,
     /// The shape of one row after the hidden layers.
     features: Vec<usize>,
+    ramps: Option<(Ramps, crate::nn::Tuning)>,
     output: Dense,
     pub head: Head,
     pub params: Params,
@@ -56,8 +59,8 @@ impl Network {
         }
         let output = builder.named_dense("output", width_of(&coding.target)).map_err(failed)?;
         let head = Head::new(**chosen(&settings.loss), &coding.target);
-        let Builder { params, shape: features, .. } = builder;
-        Ok(Self { hidden, features, output, head, params, checkpoint: None, idle: Arc::default() })
+        let Builder { params, shape: features, ramps, .. } = builder;
+        Ok(Self { hidden, features, ramps, output, head, params, checkpoint: None, idle: Arc::default() })
     }
 
     pub fn dtype(&self) -> Dtype {

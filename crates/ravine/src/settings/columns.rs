@@ -56,13 +56,15 @@ impl Named for ClassWeight {
 pub enum Scale {
     /// Tables by column, and images by one factor.
     Auto,
+    /// Likewise, but a table's numbers by their quartiles, and with their tails shortened.
+    Robust,
     /// They are used as they are.
     None,
 }
 
 impl Named for Scale {
     const WHAT: &str = "scale";
-    const NAMES: &[Entry<Self>] = &[("auto", |_| Ok(Self::Auto)), ("none", |_| Ok(Self::None))];
+    const NAMES: &[Entry<Self>] = &[("auto", |_| Ok(Self::Auto)), ("robust", |_| Ok(Self::Robust)), ("none", |_| Ok(Self::None))];
 }
 
 /// Where validation rows come from.
@@ -91,7 +93,7 @@ impl Named for Valid {
 pub enum Split {
     /// Drawn by the seed, the same share of each class.
     Random,
-    /// The end of the data.
+    /// The end of the data, or its start if it has the latest dates first.
     Last,
     /// Whole groups of rows that agree in this column.
     Group(String),

@@ -26,6 +26,11 @@ impl Named for LayerSpec {
             let units = args.required("units", count)?;
             Ok(Self::new(move |builder| builder.dense(units)))
         }),
+        ("ramps", |args| {
+            let ramps = args.required("count", count)?;
+            let tuning = crate::nn::Tuning { bins: args.get("bins", 16, count)?, height: args.get("height", 1.0, finite)?, step_height: args.get("step", 0.25, finite)?, threshold: args.get("threshold", 10.0, finite)? };
+            Ok(Self::new(move |builder| builder.ramps(ramps, tuning)))
+        }),
         ("relu", |_| Ok(Self::activation(Activation::Relu, "he"))),
         ("tanh", |_| Ok(Self::activation(Activation::Tanh, "glorot"))),
         ("sigmoid", |_| Ok(Self::activation(Activation::Sigmoid, "glorot"))),

@@ -58,13 +58,14 @@ settings! {
         task: Option<Choice<Task>> = parsed, "TASK";
         /// A column to leave out. It may repeat.
         drop: Vec<String> = parsed, "COLUMN";
-        /// How to read a column, whatever it looks like: number, category or ignore.
+        /// How to read a column, whatever it looks like: number, category, boolean, date (or
+        /// day-first or month-first), text or ignore.
         kind: Vec<Choice<ColumnKind>> = parsed, "COLUMN=KIND";
         /// The column that holds each row's weight.
         weight: Option<String> = parsed, "COLUMN";
         /// The weight of a class, as CLASS=WEIGHT, or `balanced` to give all the same total.
         class_weight: Vec<Choice<ClassWeight>> = parsed, "WEIGHT";
-        /// Whether inputs and numeric targets are standardised.
+        /// Whether inputs and numeric targets are standardised; `robust` resists outliers.
         scale: Option<Choice<Scale>> = parsed, "SCALE";
         /// The labels of the training data, if they are in a file of their own.
         labels: Option<PathBuf> = parsed, "FILE";

@@ -17,6 +17,7 @@ impl Named for Metric {
         ("error", |_| Ok(Self::Error)),
         ("accuracy", |_| Ok(Self::Accuracy)),
         ("log-loss", |_| Ok(Self::LogLoss)),
+        ("calibrated-loss", |_| Ok(Self::CalibratedLoss)),
         ("auc", |_| Ok(Self::Auc)),
         ("rmse", |_| Ok(Self::Rmse)),
         ("mae", |_| Ok(Self::Mae)),

@@ -1,0 +1,39 @@
+//! Showing what became of a table's columns.
+
+use ravine::data::{Decision, Encoder};
+
+use crate::show;
+
+/// The most names that are listed for one kind.
+const LISTED: usize = 24;
+
+/// The columns by kind; nothing unless the model reads a table.
+pub fn summary(encoder: &Encoder, targets: &[String]) -> Option<String> {
+    let decisions = encoder.decisions();
+    let group = |column: &Decision| match column.inputs {
+        0 if targets.iter().any(|target| target == column.name) => "target",
+        0 => "left out",
+        _ => column.kind,
+    };
+    let kinds = ["target", "number", "category", "boolean", "date", "text", "left out"];
+    let lines = kinds.into_iter().filter_map(|kind| {
+        let mut names: Vec<_> = decisions.iter().filter(|it| group(it) == kind).map(label).collect();
+        if let Some(more @ 2..) = names.len().checked_sub(LISTED) {
+            names.splice(LISTED.., [format!("and {more} more")]);
+        }
+        let last = names.pop()?;
+        let words: Vec<_> = names.into_iter().map(|name| name + ",").chain([last]).collect();
+        Some(format!("  {kind:<8}{}", show::wrapped_at(&words, 10)))
+    });
+    (!decisions.is_empty()).then(|| format!("Columns\n{}\n", lines.collect::<Vec<_>>().join("\n")))
+}
+
+fn label(column: &Decision) -> String {
+    let name = show::short(column.name);
+    match (column.kind, column.values) {
+        ("category", Some(values)) => format!("{name} ({values})"),
+        ("text", Some(words)) => format!("{name} ({words} words)"),
+        ("identifier" | "constant", _) => format!("{name} ({})", column.kind),
+        _ => name,
+    }
+}
