@@ -155,7 +155,7 @@ fn the_stored_form_is_stable_and_checked() {
     const STORED: &str = r#"{"input": "table", "header": true, "excluded": [0], "columns": [
         {"name": "y", "kind": "ignore"},
         {"name": "mass", "kind": "number", "centre": 4.0, "scale": 2.0, "fill": 4.0,
-         "indicator": true},
+         "tame": false, "unit": "", "values": 2, "indicator": true},
         {"name": "isle", "kind": "category", "levels": ["Biscoe", "Dream"], "indicator": true}]}"#;
     let load = |json: &str| serde_json::from_str::<Encoder>(json).unwrap();
     let (_, encoder) = penguins();

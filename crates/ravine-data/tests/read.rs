@@ -65,11 +65,21 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         format!("Palmer penguins,,\n{rows}"),
         format!("sep=;\n{}", european(rows)),
         format!("mass,isle,y\n{}", rows.replace('\n', ",\n")),
+        format!("# saved by a script, version 2, today, twice\n{}", CLEAN.replace("0\n", "0\n# more\n")),
+        CLEAN.replacen('\n', "\n----,----,---\n", 1),
+        CLEAN.replace("1.5", "$1.50").replace("2.5", "２.５"),
+        CLEAN.replace("1.5", "150%").replace("2.5", "250 %"),
+        CLEAN.replace(".5", ".5 kg"),
+        CLEAN.replace("\n,", "\n#DIV/0!,"),
+        CLEAN.replace("\n,", "\nNA,").replace(',', "   "),
+        "Prose, and 2 more lines\nof it.\nData: m i y\n 1.5 Dream 0\n ? Biscoe 1\n2.5\tDream 1".into(),
     ];
     let expected = [[1.5, 0., 0., 1., 0.], [2., 1., 1., 0., 1.], [2.5, 0., 0., 1., 1.]].concat();
     for variant in variants {
         assert_eq!(encoded(&variant), Ok(expected.clone()), "{variant:?}");
     }
+    let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    assert_eq!(encoded(utf16), Ok(expected.clone()));
     assert_eq!(encoded(gzip(CLEAN.as_bytes())), Ok(expected));
 }
 
@@ -117,7 +127,7 @@ fn broken_tables_are_errors_that_say_where() {
         (b"a,b\nx,2\ny,3\nTotal,5\n", &["line 4", "totals"]),
         (b"a,b\n1,caf\xe9\n", &["line 2", "UTF-8"]),
         (b"a;b\n1,234;1\n2,500;2\n", &["line 2, column \"a\"", "thousands"]),
-        (b"a;b\n1.234;0,5\n2.500;2\n", &["line 2, column \"a\"", "ambiguous"]),
+        (b"a;b\n1.234;1\n987;2\n", &["line 2, column \"a\"", "ambiguous"]),
     ];
     for (bytes, parts) in cases {
         assert_fails(encoded(bytes), parts);
@@ -126,12 +136,53 @@ fn broken_tables_are_errors_that_say_where() {
 
 #[test]
 fn one_column_settles_the_decimal_mark_of_another() {
-    assert_eq!(encoded("a;b\n1,234;0,5\n").unwrap(), [1.234, 0.5]);
+    let cases = [
+        ("1,234;0,5", [1.234, 0.5]),
+        ("1.234;0,5", [1234.0, 0.5]),
+        ("1,234;0.5", [1234.0, 0.5]),
+        ("\"1,234\",5", [1234.0, 5.0]),
+        ("1.234.567,5;(1 000)", [1234567.5, -1000.0]),
+        ("12,34,567;−1'000.5", [1234567.0, -1000.5]),
+        ("-€5;5-", [-5.0, -5.0]),
+    ];
+    for (row, expected) in cases {
+        let header = if row.contains(';') { "a;b" } else { "a,b" };
+        assert_eq!(encoded(format!("{header}\n{row}\n")).unwrap(), expected, "{row}");
+    }
+}
+
+#[test]
+fn packed_numbers_equal_parsed_ones_and_keep_their_spelling() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    let mut cell = |_| {
+        let x = rng.random_range(-1.0..1.0) * 10f64.powi(rng.random_range(-9..10));
+        format!("{x:.*}", rng.random_range(0..16))
+    };
+    let cells: Vec<_> = (0..5000).map(&mut cell).collect();
+    let table = table([Column::text("x", cells.iter().map(Some))]);
+    let parsed: Vec<f64> = cells.iter().map(|cell| cell.parse().unwrap()).collect();
+    assert_eq!(fit(&table, &unscaled()).unwrap().0.encode::<f64>(&table).unwrap(), parsed);
+    for (row, cell) in cells.iter().enumerate().filter(|(row, cell)| *row < 256 || cell.len() < 9) {
+        assert_eq!(&table.columns()[0].cell(row), cell);
+    }
+}
+
+#[test]
+fn rows_and_lines_are_counted_across_the_pieces_of_a_large_file() {
+    for end in ["\n", "\r\n", "\r"] {
+        let note = format!("\"é{}\"", format!("{}{end}", "x".repeat(97)).repeat(5));
+        let rows: String = (0..5000).map(|row| format!("{row},{note}{end}{end}")).collect();
+        let table = csv(format!("n,note{end}{rows}")).unwrap();
+        assert_eq!((table.rows(), table.place(4999)), (5000, "f.csv, line 34995".into()));
+        let [numbers, notes] = table.columns() else { panic!() };
+        assert!((0..5000).all(|row| numbers.cell(row) == row.to_string() && notes.cell(row) == notes.cell(0)));
+        assert_fails(csv([rows.as_bytes(), b"\xe9"].concat()), &["line 35001", "UTF-8"]);
+    }
 }
 
 #[test]
 fn oversized_input_is_refused() {
-    assert_fails(csv(gzip(&vec![b'0'; 1 << 20]).repeat(4096)), &["500 times"]);
+    assert_fails(csv(gzip(&vec![0; 1 << 20]).repeat(4096)), &["500 times"]);
     assert_fails(csv(vec![b'0'; 17 << 20]), &["16 MiB"]);
     assert_fails(csv("1,".repeat(100_001)), &["limit of 100000"]);
 }
