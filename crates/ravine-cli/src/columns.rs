@@ -17,7 +17,8 @@ pub fn summary(encoder: &Encoder, targets: &[String]) -> Option<String> {
     };
     let kinds = ["target", "number", "category", "boolean", "date", "text", "left out"];
     let lines = kinds.into_iter().filter_map(|kind| {
-        let mut names: Vec<_> = decisions.iter().filter(|it| group(it) == kind).map(label).collect();
+        let mut names: Vec<_> =
+            decisions.iter().filter(|it| group(it) == kind).map(label).collect();
         if let Some(more @ 2..) = names.len().checked_sub(LISTED) {
             names.splice(LISTED.., [format!("and {more} more")]);
         }

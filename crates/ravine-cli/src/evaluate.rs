@@ -71,7 +71,8 @@ impl Evaluate {
             confusion.inspect(|confusion| object["confusion"] = json!(confusion));
             return show::result(object);
         }
-        let guess = if model.target().task() == Task::Classify { "commonest class" } else { "mean" };
+        let guess =
+            if model.target().task() == Task::Classify { "commonest class" } else { "mean" };
         let mut rows = vec![["", "model", &format!("always the {guess}")].map(String::from).into()];
         rows.extend(metrics.iter().map(|(metric, value)| {
             vec![metric.name().into(), show::figure(value), figure(baseline.get(metric))]
@@ -92,7 +93,9 @@ fn by_class(confusion: &Confusion) -> String {
     let names: Vec<_> = confusion.classes.iter().map(|name| show::short(name)).collect();
     let heads = ["class", "rows", "precision", "recall", "f1"].map(String::from);
     let bridge = |text: &str| (shown > 0).then(|| text.to_owned());
-    let mut rows = vec![heads.into_iter().chain(bridge("predicted:")).chain(names[..shown].to_vec()).collect()];
+    let mut rows = vec![
+        heads.into_iter().chain(bridge("predicted:")).chain(names[..shown].to_vec()).collect(),
+    ];
     rows.extend(names.iter().enumerate().map(|(class, name)| {
         let scores = [Confusion::precision, Confusion::recall, Confusion::f1];
         let scores = scores.map(|score| figure(score(confusion, class)));

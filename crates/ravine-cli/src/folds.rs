@@ -25,8 +25,14 @@ impl Observer for Counter<'_> {
     }
 }
 
-pub fn run(data: &Data, settings: &Settings, count: usize, interrupt: &Interrupt) -> Outcome<Folds> {
-    let folds = cross_validate(data, settings, count, &mut Counter { interrupt, started: 0, count })?;
+pub fn run(
+    data: &Data,
+    settings: &Settings,
+    count: usize,
+    interrupt: &Interrupt,
+) -> Outcome<Folds> {
+    let folds =
+        cross_validate(data, settings, count, &mut Counter { interrupt, started: 0, count })?;
     if folds.0.len() < count { Err(Failure::Interrupted) } else { Ok(folds) }
 }
 

@@ -135,7 +135,9 @@ impl Train {
             let sets = [("train", &run.train), ("valid", &run.valid), ("test", &run.test)];
             text += &format!("\n\n{}", show::scores(&sets));
         }
-        for part in folds.map(folds::table).into_iter().chain(run.findings.iter().map(show::finding)) {
+        for part in
+            folds.map(folds::table).into_iter().chain(run.findings.iter().map(show::finding))
+        {
             text += &format!("\n\n{part}");
         }
         text += &format!("\n\nSaved {}.", path.display());

@@ -29,7 +29,11 @@ const MAX_SPELT: usize = 256;
 #[derive(Clone, Copy)]
 pub(crate) enum Cell<'a> {
     /// `digits / 10^places`, as written with a point.
-    Decimal { negative: bool, digits: u32, places: u32 },
+    Decimal {
+        negative: bool,
+        digits: u32,
+        places: u32,
+    },
     Long(f64),
     Word(&'a str),
 }
@@ -81,7 +85,9 @@ impl Cells {
         match code >> INDEX_BITS {
             WORD => Cell::Word(self.word(index)),
             LONG => Cell::Long(self.longs[index]),
-            places => Cell::Decimal { negative: code & NEGATIVE != 0, digits: code % NEGATIVE, places },
+            places => {
+                Cell::Decimal { negative: code & NEGATIVE != 0, digits: code % NEGATIVE, places }
+            }
         }
     }
 

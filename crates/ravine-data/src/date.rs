@@ -84,7 +84,8 @@ impl Table {
             if !matches!(first, Some(Value::Text(text)) if is_date(text)) {
                 return None;
             }
-            let orders = order_of(column).map_or([Order::DayFirst, Order::MonthFirst], |it| [it; 2]);
+            let orders =
+                order_of(column).map_or([Order::DayFirst, Order::MonthFirst], |it| [it; 2]);
             let falls = orders.into_iter().find_map(|order| direction(column, order))?;
             Some((column, falls))
         })
@@ -151,7 +152,8 @@ fn calendar(text: &str) -> [Option<f64>; 2] {
 
 fn day(year: u32, month: u32, day: u32) -> Option<f64> {
     const EPOCH: i32 = 719_163;
-    NaiveDate::from_ymd_opt(year as i32, month, day).map(|it| (it.num_days_from_ce() - EPOCH).into())
+    NaiveDate::from_ymd_opt(year as i32, month, day)
+        .map(|it| (it.num_days_from_ce() - EPOCH).into())
 }
 
 /// A time as a share of a day, less its offset from UTC.

@@ -85,7 +85,8 @@ fn linear_terms<'a>(
     let (mut candidates, mut taken): (Vec<_>, Vec<_>) = (candidates.collect(), Vec::new());
     while !left.is_spent() {
         candidates.retain(|(_, residual)| !residual.is_spent());
-        let gains = candidates.iter().map(|(_, it)| dot(&it.values, &left.values).powi(2) / it.size);
+        let gains =
+            candidates.iter().map(|(_, it)| dot(&it.values, &left.values).powi(2) / it.size);
         let (best, gain) = gains.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
         // One term of a short sum explains a good part of it.
         if taken.len() == MAX_TERMS || gain < left.size / (2 * MAX_TERMS) as f64 {

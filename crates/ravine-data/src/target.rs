@@ -169,9 +169,11 @@ impl Target {
                     let encoded = strangers.encode(table, column, classes);
                     return Ok((Targets::Classes(encoded), strangers));
                 }
-                Self::Labels { classes, .. } => {
-                    strangers.encode(table, column, &classes[i]).into_iter().map(f64::from).collect()
-                }
+                Self::Labels { classes, .. } => strangers
+                    .encode(table, column, &classes[i])
+                    .into_iter()
+                    .map(f64::from)
+                    .collect(),
                 Self::Numbers { centre, scale, .. } => {
                     encode_numbers(table, column, centre[i], scale[i])?
                 }
@@ -295,7 +297,8 @@ impl Strangers {
     fn encode(&mut self, table: &Table, column: &Column, classes: &[String]) -> Vec<u32> {
         let (levels, mut memo) = (Levels::from(classes.to_vec()), Memo::new(column));
         let is_labelled = label_test(column);
-        let encode = |row| match memo.get(column, row, || levels.find(column.value(row)).ok_or(())) {
+        let encode = |row| match memo.get(column, row, || levels.find(column.value(row)).ok_or(()))
+        {
             Ok(class) => class as u32,
             Err(()) if !is_labelled(row) => 0,
             Err(()) => {

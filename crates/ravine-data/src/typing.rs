@@ -66,11 +66,7 @@ fn are_strays(odd: usize, usual: usize) -> bool {
 }
 
 /// Whether the first cells with a value pass a test, but for strays.
-fn mostly(
-    column: &Column,
-    rows: impl Iterator<Item = usize>,
-    test: impl Fn(&str) -> bool,
-) -> bool {
+fn mostly(column: &Column, rows: impl Iterator<Item = usize>, test: impl Fn(&str) -> bool) -> bool {
     let cells = rows.map(|row| column.value(row)).filter(|cell| !cell.is_blank()).take(SAMPLE);
     let passes: Vec<_> = cells.map(|cell| matches!(cell, Value::Text(it) if test(it))).collect();
     let usual = passes.iter().filter(|&&passes| passes).count();
@@ -120,7 +116,7 @@ pub(crate) fn are_identifiers(distinct: usize, cells: usize) -> bool {
 }
 
 /// Whether a column of numbers only names its rows. Values seldom tell (1, 2, 3 may be a time), so
-/// its name must say so too. If it `leads` a file that has no names, its values must do.
+/// its name must say so too, unless it `leads` a file with several other inputs.
 pub(crate) fn is_numeric_identifier(
     column: &Column,
     rows: impl Iterator<Item = usize> + Clone,
@@ -128,7 +124,7 @@ pub(crate) fn is_numeric_identifier(
 ) -> bool {
     let name = column.name();
     let plain: String = loose(name).collect();
-    let counters = ["", "index", "row", "rownames", "unnamed:0", "column1", "instant", "no"];
+    let counters = ["", "index", "row", "rownames", "unnamed:0", "column1"];
     let is_counter = counters.contains(&plain.as_str()) || plain.starts_with("indexlevel");
     if !is_counter && !leads && !plain.ends_with("id") {
         return false;
@@ -146,8 +142,9 @@ pub(crate) fn is_numeric_identifier(
     });
     // Serial numbers are long, and mostly rise down the file.
     let rising = values.windows(2).filter(|pair| pair[0] >= 1e5 && pair[1] >= pair[0]).count();
-    let are_serial = leads && 4 * rising > 3 * values.len();
-    let offsets: HashSet<_> = rows.zip(&values).map(|(row, x)| (x - row as f64).to_bits()).collect();
+    let are_serial = leads && name == "1" && 4 * rising > 3 * values.len();
+    let offsets: HashSet<_> =
+        rows.zip(&values).map(|(row, x)| (x - row as f64).to_bits()).collect();
     let is_frame_index = plain == "unnamed:0" || plain.starts_with("indexlevel");
     (is_word && !is_counter) || is_frame_index || are_serial || offsets.len() == 1
 }

@@ -65,7 +65,9 @@ impl<'a> Value<'a> {
             Self::Text(text) => match text.trim() {
                 // "Na" is sodium.
                 "" | "?" | "NA" | "na" | "NaT" => Self::Missing,
-                text if is_any(text, &["n/a", "nan", "null", "#n/a", "<na>", "\\n"]) => Self::Missing,
+                text if is_any(text, &["n/a", "nan", "null", "#n/a", "<na>", "\\n"]) => {
+                    Self::Missing
+                }
                 text => Self::Text(text),
             },
             other => other,
@@ -134,5 +136,8 @@ fn is_any(text: &str, words: &[&str]) -> bool {
 /// The cause of an error about a cell such as `1,234`.
 pub(crate) fn in_doubt(text: &str) -> String {
     let doubt = "is ambiguous: its mark may be the decimal one, or group thousands";
-    format!("{} {doubt}; save the numbers without thousands separators, and with a point", quoted(text))
+    format!(
+        "{} {doubt}; save the numbers without thousands separators, and with a point",
+        quoted(text)
+    )
 }

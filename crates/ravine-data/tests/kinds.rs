@@ -34,7 +34,12 @@ fn every_kind_is_detected() {
         (column("h", 40, |row| format!("Smith, Mr. J{row}")), "identifier"),
         (column("i", 40, |row| format!("the parcel came {row} days too late")), "text"),
         (column("j", 40, |_| "same".into()), "constant"),
-        (column("k", 40, |row| format!("{}{}", ["", "", "", "PC "][row as usize % 4], 999 * row)), "identifier"),
+        (
+            column("k", 40, |row| {
+                format!("{}{}", ["", "", "", "PC "][row as usize % 4], 999 * row)
+            }),
+            "identifier",
+        ),
     ];
     let (columns, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
     assert_eq!(kinds(&table(columns)), expected);
@@ -43,7 +48,8 @@ fn every_kind_is_detected() {
 #[test]
 fn serial_numbers_that_lead_a_file_without_names_are_no_input() {
     let first_kind = |first: fn(u32) -> u32| {
-        let file: String = (0..40).map(|row| format!("{},{}\n", first(row), row % 7)).collect();
+        let file: String =
+            (0..40).map(|row| format!("{},{},1,2,3\n", first(row), row % 7)).collect();
         let source = read_bytes("f", file.as_bytes(), &ReadOptions::default()).unwrap();
         let Source::Table(table) = source else { panic!() };
         kinds(&table)[0]
@@ -72,7 +78,9 @@ fn another_unit_is_an_error() {
 
 #[test]
 fn text_is_read_by_its_recurring_words() {
-    let reviews = table([column("x", 20, |row| format!("a very {} film number{row}", ["bad", "good"][row as usize % 2]))]);
+    let reviews = table([column("x", 20, |row| {
+        format!("a very {} film number{row}", ["bad", "good"][row as usize % 2])
+    })]);
     assert_eq!(encoded(&reviews, "GOOD, good film!").unwrap(), [0., 0., 1., 1., 0.]);
 }
 
@@ -80,7 +88,10 @@ fn text_is_read_by_its_recurring_words() {
 fn dates_give_a_trend_and_the_cycles_that_training_saw() {
     let dates = table([text("x", "1970-01-01|1970-01-02 06:00|1970-01-21")]);
     let (week, day) = ((TAU * 5.0 / 7.0).sin_cos(), (TAU * 0.75).sin_cos());
-    assert_close(&encoded(&dates, "1970-01-06T18:00").unwrap(), &[-0.425, week.0, week.1, day.0, day.1]);
+    assert_close(
+        &encoded(&dates, "1970-01-06T18:00").unwrap(),
+        &[-0.425, week.0, week.1, day.0, day.1],
+    );
     assert_eq!(encoded(&dates, "2024-01-01").unwrap()[0], 1.0);
 }
 
@@ -105,7 +116,10 @@ fn the_order_of_day_and_month_is_never_guessed() {
 
     let day_first = table([text("x", "01/01/2024|31/12/2024")]);
     assert_eq!(encoded(&day_first, "01/02/2024"), encoded(&day_first, "2024-02-01"));
-    assert_eq!(encoded(&day_first, "01/02/2024|01/13/2024"), encoded(&day_first, "2024-01-02|2024-01-13"));
+    assert_eq!(
+        encoded(&day_first, "01/02/2024|01/13/2024"),
+        encoded(&day_first, "2024-01-02|2024-01-13")
+    );
 }
 
 #[test]
@@ -138,7 +152,8 @@ fn columns_that_reproduce_the_target_are_found() {
         let numbers = |name, value: &dyn Fn([f64; 3]) -> f64| {
             Column::numbers(name, (0..300).map(terms).map(value).collect())
         };
-        let [a, b, c] = [("a", 0), ("b", 1), ("c", 2)].map(|(name, at)| numbers(name, &|it| it[at]));
+        let [a, b, c] =
+            [("a", 0), ("b", 1), ("c", 2)].map(|(name, at)| numbers(name, &|it| it[at]));
         let table = table([a, b, c]);
         find_leak(&table, &["a", "b", "c"], &numbers("y", &target), are_classes, &all_rows(&table))
     };

@@ -65,20 +65,25 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         format!("Palmer penguins,,\n{rows}"),
         format!("sep=;\n{}", european(rows)),
         format!("mass,isle,y\n{}", rows.replace('\n', ",\n")),
-        format!("# saved by a script, version 2, today, twice\n{}", CLEAN.replace("0\n", "0\n# more\n")),
+        format!(
+            "# saved by a script, version 2, today, twice\n{}",
+            CLEAN.replace("0\n", "0\n# more\n")
+        ),
         CLEAN.replacen('\n', "\n----,----,---\n", 1),
         CLEAN.replace("1.5", "$1.50").replace("2.5", "２.５"),
         CLEAN.replace("1.5", "150%").replace("2.5", "250 %"),
         CLEAN.replace(".5", ".5 kg"),
         CLEAN.replace("\n,", "\n#DIV/0!,"),
         CLEAN.replace("\n,", "\nNA,").replace(',', "   "),
-        "Prose, and 2 more lines\nof it.\nData: m i y\n 1.5 Dream 0\n ? Biscoe 1\n2.5\tDream 1".into(),
+        "Prose, and 2 more lines\nof it.\nData: m i y\n 1.5 Dream 0\n ? Biscoe 1\n2.5\tDream 1"
+            .into(),
     ];
     let expected = [[1.5, 0., 0., 1., 0.], [2., 1., 1., 0., 1.], [2.5, 0., 0., 1., 1.]].concat();
     for variant in variants {
         assert_eq!(encoded(&variant), Ok(expected.clone()), "{variant:?}");
     }
-    let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let utf16 =
+        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     assert_eq!(encoded(utf16), Ok(expected.clone()));
     assert_eq!(encoded(gzip(CLEAN.as_bytes())), Ok(expected));
 }

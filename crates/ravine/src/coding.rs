@@ -50,7 +50,8 @@ impl Division {
         settings.set("task", if task == Task::Classify { "classify" } else { "regress" })?;
         settings.default_to("scale", "auto")?;
         settings.default_to("seed", 0)?;
-        let (scale, robust) = (**chosen(&settings.scale) != Scale::None, **chosen(&settings.scale) == Scale::Robust);
+        let (scale, robust) =
+            (**chosen(&settings.scale) != Scale::None, **chosen(&settings.scale) == Scale::Robust);
         let standardise = scale && settings.loss.as_deref() != Some(&Loss::Poisson);
         let fit_target = |rows: &[u32]| match kept {
             Some(target) => Ok(target.clone()),
@@ -161,7 +162,9 @@ fn split(
     if settings.split.is_none() {
         let dates = data.table().and_then(Table::sorted_by_date).map(|(dates, _)| dates.name());
         notes.extend(dates.map(|name| {
-            format!("rows are in order of {name:?}, so the latest validate (--split random mixes them)")
+            format!(
+                "rows are in order of {name:?}, so the latest validate (--split random mixes them)"
+            )
         }));
         settings.set("split", if dates.is_some() { "last" } else { "random" })?;
     }

@@ -76,8 +76,12 @@ impl Coding {
         let has = |column: &&str| data.table().unwrap_or(labels).column(column).is_ok();
         let row_weights = data.row_weights(weighting.column.filter(has))?;
         let (rows, _) = counted_rows(labels, target.names(), row_weights.as_deref())?;
-        let (left_out, rows): (Vec<_>, _) = rows.into_iter().partition(|it| strangers.rows.contains(it));
-        let note = strangers.first.map(|first| unknown_classes(&first, left_out.len(), &rows)).transpose()?;
+        let (left_out, rows): (Vec<_>, _) =
+            rows.into_iter().partition(|it| strangers.rows.contains(it));
+        let note = strangers
+            .first
+            .map(|first| unknown_classes(&first, left_out.len(), &rows))
+            .transpose()?;
         let weight = |&row: &u32| row_weights.as_ref().map_or(1.0, |all| all[row as usize]);
         let unknown = left_out.iter().map(weight).sum();
 
@@ -94,7 +98,16 @@ impl Coding {
             fields.push(Array::new([count], normalised)?.into());
         }
         let dataset = Dataset::new(fields)?;
-        Ok(Examples { dataset, targets, row_weights, weights, rows, unknown, note, source: &data.inputs })
+        Ok(Examples {
+            dataset,
+            targets,
+            row_weights,
+            weights,
+            rows,
+            unknown,
+            note,
+            source: &data.inputs,
+        })
     }
 }
 
@@ -107,7 +120,8 @@ impl Examples<'_> {
 
 /// A note on the `count` rows of classes that training did not have, or an error if they are most.
 fn unknown_classes(first: &crate::data::Error, count: usize, known: &[u32]) -> Result<String> {
-    let share = format!("{count} of {} rows have a class that training did not", count + known.len());
+    let share =
+        format!("{count} of {} rows have a class that training did not", count + known.len());
     if count > known.len() {
         return Err(Error::input(first.place(), format!("{}; {share}", first.cause())));
     }

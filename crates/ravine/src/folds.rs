@@ -88,7 +88,9 @@ fn parts(data: &Data, settings: &Settings, count: usize) -> Result<(Vec<Vec<u32>
     let how = crate::coding::way_to_split(data, &settings, classes.as_deref())?;
     let looks_ahead = matches!(**chosen(&settings.split), Split::Last);
     let rows = [division.train, division.valid].concat();
-    let parts = data::folds(&rows, count.saturating_add(looks_ahead.into()), how, *chosen(&settings.seed));
-    let too_few = || Error::setting("folds", format!("there are too few rows or groups for {count}"));
+    let parts =
+        data::folds(&rows, count.saturating_add(looks_ahead.into()), how, *chosen(&settings.seed));
+    let too_few =
+        || Error::setting("folds", format!("there are too few rows or groups for {count}"));
     Ok((parts.ok_or_else(too_few)?, looks_ahead))
 }

@@ -61,7 +61,9 @@ impl Metric {
     pub(crate) fn applies(self, task: Task, has_probabilities: bool) -> bool {
         match self {
             Self::Loss => true,
-            Self::Accuracy | Self::Error | Self::Auc | Self::BalancedAccuracy | Self::MacroF1 => task == Task::Classify,
+            Self::Accuracy | Self::Error | Self::Auc | Self::BalancedAccuracy | Self::MacroF1 => {
+                task == Task::Classify
+            }
             Self::LogLoss | Self::CalibratedLoss => task == Task::Classify && has_probabilities,
             Self::Rmse | Self::Mae | Self::R2 => task == Task::Regress,
         }
@@ -138,7 +140,9 @@ impl Scored<'_> {
             }
             // These are read off a confusion matrix.
             Metric::BalancedAccuracy | Metric::MacroF1 => return None,
-            Metric::LogLoss | Metric::CalibratedLoss => mean(columns.map(|c| self.mean(|at| self.surprise(at, c)))),
+            Metric::LogLoss | Metric::CalibratedLoss => {
+                mean(columns.map(|c| self.mean(|at| self.surprise(at, c))))
+            }
             Metric::Auc => self.auc(),
             Metric::Rmse => mean(columns.map(|c| squared_error(c).sqrt())),
             Metric::Mae => mean(columns.map(|c| self.mean(|at| error(at, c).abs()))),
@@ -158,11 +162,14 @@ impl Scored<'_> {
         let guess: Vec<f64> = match self.predictions.target {
             Target::Classes { classes, .. } => {
                 let mut totals = vec![0.0; classes.len()];
-                self.positions().for_each(|at| totals[self.truth(at, 0) as usize] += self.weight(at));
+                self.positions()
+                    .for_each(|at| totals[self.truth(at, 0) as usize] += self.weight(at));
                 let total: f64 = totals.iter().sum();
                 totals.iter().map(|weight| weight / total).collect()
             }
-            target => (0..target.names().len()).map(|c| self.mean(|at| self.truth(at, c))).collect(),
+            target => {
+                (0..target.names().len()).map(|c| self.mean(|at| self.truth(at, c))).collect()
+            }
         };
         self.predictions.values = guess.repeat(self.sample.rows.len());
         self.predictions.are_probabilities = self.predictions.target.task() == Task::Classify;

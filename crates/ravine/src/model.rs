@@ -61,7 +61,11 @@ impl Model {
         self.with_scores(data, |scored| Ok(scored.metrics()))
     }
 
-    pub(crate) fn with_scores<T>(&self, data: &Data, read: impl FnOnce(Scored) -> Result<T>) -> Result<T> {
+    pub(crate) fn with_scores<T>(
+        &self,
+        data: &Data,
+        read: impl FnOnce(Scored) -> Result<T>,
+    ) -> Result<T> {
         let weighting = Weighting { column: self.settings.weight.as_deref(), ..Default::default() };
         let examples = self.coding.examples(data, self.network.dtype(), weighting)?;
         self.network.head.check_targets(examples.all())?;

@@ -21,7 +21,15 @@ use crate::{Column, Value};
 pub(super) enum Feature {
     /// `(x - centre) / scale`, with `fill` for a missing `x`, and if `tame` with short tails.
     /// Cells may end in `unit`. Training had this many `values`, counted up to a limit.
-    Number { centre: f64, scale: f64, fill: f64, tame: bool, unit: String, values: usize, indicator: bool },
+    Number {
+        centre: f64,
+        scale: f64,
+        fill: f64,
+        tame: bool,
+        unit: String,
+        values: usize,
+        indicator: bool,
+    },
     /// 1 or 0, with `fill` for anything else.
     Boolean { fill: f64, indicator: bool },
     /// The place within `span`, from -1 to 1 and no further, and then the sine and cosine of each
@@ -110,7 +118,9 @@ impl Feature {
         shown: Option<Order>,
     ) -> Result<Reading<'a>, String> {
         match self {
-            Self::Number { unit, .. } => column.finite(row, unit, || fix(column.name())).map(number),
+            Self::Number { unit, .. } => {
+                column.finite(row, unit, || fix(column.name())).map(number)
+            }
             _ => self.read(column.name(), column.value(row), shown),
         }
     }
@@ -124,7 +134,9 @@ impl Feature {
     ) -> Result<Reading<'a>, String> {
         Ok(match (self, value) {
             (_, Value::Missing) => Reading::Missing,
-            (Self::Number { unit, .. }, _) => number(value.finite(Mark::Unknown, unit, || fix(name))?),
+            (Self::Number { unit, .. }, _) => {
+                number(value.finite(Mark::Unknown, unit, || fix(name))?)
+            }
             (Self::Boolean { .. }, _) => {
                 truth(value).map_or(Reading::Unseen, |truth| Reading::Number(truth.into()))
             }

@@ -39,8 +39,8 @@ pub(super) fn fit(
         kinds[table.position(name)?].get_or_insert(*kind);
     }
     let rows = weighted_rows(table, rows, options.weights)?;
-    let has_others = kinds.iter().skip(1).any(|kind| *kind != Some(Kind::Ignore));
-    let first_may_name_rows = !table.has_header() && !table.lines.is_empty() && has_others;
+    let others = kinds.iter().skip(1).filter(|&&kind| kind != Some(Kind::Ignore)).count();
+    let first_may_name_rows = !table.lines.is_empty() && others >= 4;
     let mut fitter = Fitter { table, rows, options, first_may_name_rows, notes: Vec::new() };
     let columns = table.columns().iter().zip(&kinds).map(|(column, &kind)| {
         Ok(Field { name: column.name().into(), feature: fitter.feature(column, kind)? })
@@ -64,7 +64,7 @@ struct Fitter<'a> {
     /// The training rows, with their weights.
     rows: Vec<(usize, f64)>,
     options: &'a EncodeOptions<'a>,
-    /// Whether the table is a file that has no header, and inputs after its first column.
+    /// Whether the table is a file with several inputs after its first column.
     first_may_name_rows: bool,
     notes: Vec<String>,
 }
@@ -136,7 +136,15 @@ impl Fitter<'_> {
         let indicator = values.len() < self.rows.len();
         let mut seen = HashSet::default();
         values.iter().find(|(x, _)| seen.insert(x.to_bits()) && seen.len() == MAX_LEVELS);
-        Ok(Feature::Number { centre, scale, fill, tame, unit: unit.into(), values: seen.len(), indicator })
+        Ok(Feature::Number {
+            centre,
+            scale,
+            fill,
+            tame,
+            unit: unit.into(),
+            values: seen.len(),
+            indicator,
+        })
     }
 
     fn boolean(&mut self, column: &Column) -> Result<Feature> {

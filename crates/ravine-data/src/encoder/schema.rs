@@ -103,7 +103,8 @@ impl Schema {
     /// A note for each column with values that training did not tell apart.
     pub(super) fn unseen(&self, table: &Table) -> Result<Vec<String>> {
         let mut readers = self.readers(table)?;
-        readers.retain(|it| matches!(it.feature, Feature::Category { .. } | Feature::Boolean { .. }));
+        readers
+            .retain(|it| matches!(it.feature, Feature::Category { .. } | Feature::Boolean { .. }));
         let notes = readers.into_iter().filter_map(|mut reader| {
             let column = reader.column;
             let mut rows = (0..table.rows()).filter(|&row| reader.read(row) == Ok(Reading::Unseen));

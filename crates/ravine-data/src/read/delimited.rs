@@ -23,7 +23,8 @@ pub(super) fn parse(input: Input, options: &ReadOptions) -> Result<Table> {
     let layout = Layout::detect(&start, options).ok_or_else(|| Error::new(&name, "it is empty"))?;
     check_width(&name, layout.width)?;
     let cells = vec![Packer::default(); layout.width];
-    let mut rows = Rows { name: &name, layout: &layout, skip: layout.skip, cells, lines: Vec::new() };
+    let mut rows =
+        Rows { name: &name, layout: &layout, skip: layout.skip, cells, lines: Vec::new() };
     rows.read(start, text)?;
     let Rows { cells, lines, .. } = rows;
     if lines.is_empty() {
@@ -39,7 +40,8 @@ pub(super) fn parse(input: Input, options: &ReadOptions) -> Result<Table> {
     // A separator at the end of each line leaves a blank column. In a later file without a
     // header, though, it may be an input that happens to be missing.
     if layout.header.is_some() || options.header.is_none() {
-        while columns.last().is_some_and(Column::is_blank) && heading(columns.len() - 1).is_empty() {
+        while columns.last().is_some_and(Column::is_blank) && heading(columns.len() - 1).is_empty()
+        {
             columns.pop();
         }
     }
@@ -54,7 +56,10 @@ pub(super) fn parse(input: Input, options: &ReadOptions) -> Result<Table> {
 
 pub(super) fn check_width(name: &str, width: usize) -> Result<()> {
     if width > MAX_COLUMNS {
-        return Err(Error::new(name, format!("{width} columns are over the limit of {MAX_COLUMNS}")));
+        return Err(Error::new(
+            name,
+            format!("{width} columns are over the limit of {MAX_COLUMNS}"),
+        ));
     }
     Ok(())
 }
@@ -124,7 +129,11 @@ impl Rows<'_> {
 #[inline]
 fn trim(cell: &str) -> &str {
     let is_bare = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
-    if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) { cell } else { cell.trim() }
+    if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) {
+        cell
+    } else {
+        cell.trim()
+    }
 }
 
 /// Whether the last row is a spreadsheet's totals: called so, and with the sum of some column.

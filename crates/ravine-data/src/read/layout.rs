@@ -67,13 +67,16 @@ impl Layout {
         while skip > 0 && 2 * numbers(&records[skip - 1]) > records[skip - 1].len() {
             skip -= 1;
         }
-        let header = records[..skip].last().and_then(|names| match width + 1 - names.len().min(width + 1) {
-            0 if names[0] == *"#" || names[0].ends_with(':') => Some(names.iter().skip(1).collect()),
-            1 => Some(names.clone()),
-            // R gives its column of row names no name.
-            2 => Some([""].into_iter().chain(names).collect()),
-            _ => None,
-        });
+        let header =
+            records[..skip].last().and_then(|names| match width + 1 - names.len().min(width + 1) {
+                0 if names[0] == *"#" || names[0].ends_with(':') => {
+                    Some(names.iter().skip(1).collect())
+                }
+                1 => Some(names.clone()),
+                // R gives its column of row names no name.
+                2 => Some([""].into_iter().chain(names).collect()),
+                _ => None,
+            });
         let header = header.filter(|names: &StringRecord| names.len() == width);
         Some(Self { dialect, width, header, skip })
     }
@@ -93,7 +96,8 @@ impl Sample {
         let (mut records, end) = first_records(text, separator);
         let spaced_quotes = records.iter().flatten().any(|cell| cell.starts_with(" \""));
         if spaced_quotes {
-            let unspaced = Dialect { separator, spaced_quotes }.tidy(&text[..text.ceil_char_boundary(end)]);
+            let unspaced =
+                Dialect { separator, spaced_quotes }.tidy(&text[..text.ceil_char_boundary(end)]);
             records = first_records(&unspaced, separator).0;
         }
         records.iter_mut().for_each(StringRecord::trim);

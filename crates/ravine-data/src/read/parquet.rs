@@ -33,13 +33,15 @@ fn read(name: &str, bytes: Bytes) -> Result<Vec<Column>, Box<dyn Failure>> {
     let (groups, about) = (reader.metadata().row_groups(), reader.metadata().file_metadata());
     let fields = about.schema().get_fields();
     check_width(name, fields.len())?;
-    let is_nested = |it: &Type| it.is_group() || it.get_basic_info().repetition() == Repetition::REPEATED;
+    let is_nested =
+        |it: &Type| it.is_group() || it.get_basic_info().repetition() == Repetition::REPEATED;
     if let Some(nested) = fields.iter().find(|field| is_nested(field)) {
         let cause = format!("column {} holds lists or records; flatten it", quoted(nested.name()));
         return Err(Error::new(name, cause).into());
     }
     let total = |size: fn(&_) -> i64| groups.iter().map(size).fold(0, i64::saturating_add) as u64;
-    check_size(total(|group| group.total_byte_size()), None).map_err(|why| Error::new(name, why))?;
+    check_size(total(|group| group.total_byte_size()), None)
+        .map_err(|why| Error::new(name, why))?;
     if total(|group| group.num_rows()).saturating_mul(fields.len() as u64) > MAX_BYTES / 2 {
         return Err(Error::new(name, "it is over the limit of 2^30 cells").into());
     }

@@ -29,7 +29,8 @@ pub(super) fn parse(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<T
     for sheet in &sheets {
         let name = if sheets.len() > 1 { format!("{name}, sheet {sheet:?}") } else { name.into() };
         let text = as_csv(&mut workbook, sheet).map_err(|why| damaged(&name, why))?;
-        check_size(text.len() as u64, Some(bytes.len() as u64)).map_err(|why| Error::new(&name, why))?;
+        check_size(text.len() as u64, Some(bytes.len() as u64))
+            .map_err(|why| Error::new(&name, why))?;
         let table = delimited::parse(Input::new(&name, text.as_bytes())?, options);
         // A sheet with a bad row must not lose to a clean summary, so its text is what counts.
         let start = text[..text.floor_char_boundary(1 << 16)].to_lowercase();
@@ -84,9 +85,8 @@ fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String, Box<dyn std::e
 }
 
 fn write_cell(text: &mut String, cell: &DataRef) -> std::fmt::Result {
-    let mut quote = |cell: &str| {
-        write!(text, "\"{}\"", cell.replace('"', "\"\"").replace(['\r', '\n'], " "))
-    };
+    let mut quote =
+        |cell: &str| write!(text, "\"{}\"", cell.replace('"', "\"\"").replace(['\r', '\n'], " "));
     match cell {
         DataRef::SharedString(cell) => quote(cell),
         DataRef::String(cell) | DataRef::DateTimeIso(cell) | DataRef::DurationIso(cell) => {
@@ -99,7 +99,9 @@ fn write_cell(text: &mut String, cell: &DataRef) -> std::fmt::Result {
         DataRef::DateTime(time) => match time.to_ymd_hms_milli() {
             (y, m, d, 0, 0, 0, _) if time.as_f64() >= 1.0 => write!(text, "{y:04}-{m:02}-{d:02}"),
             (.., hh, mm, ss, _) if time.as_f64() < 1.0 => write!(text, "{hh:02}:{mm:02}:{ss:02}"),
-            (y, m, d, hh, mm, ss, _) => write!(text, "{y:04}-{m:02}-{d:02} {hh:02}:{mm:02}:{ss:02}"),
+            (y, m, d, hh, mm, ss, _) => {
+                write!(text, "{y:04}-{m:02}-{d:02} {hh:02}:{mm:02}:{ss:02}")
+            }
         },
         DataRef::Error(_) => write!(text, "#N/A"),
         DataRef::Empty => Ok(()),

@@ -60,7 +60,16 @@ impl Network {
         let output = builder.named_dense("output", width_of(&coding.target)).map_err(failed)?;
         let head = Head::new(**chosen(&settings.loss), &coding.target);
         let Builder { params, shape: features, ramps, .. } = builder;
-        Ok(Self { hidden, features, ramps, output, head, params, checkpoint: None, idle: Arc::default() })
+        Ok(Self {
+            hidden,
+            features,
+            ramps,
+            output,
+            head,
+            params,
+            checkpoint: None,
+            idle: Arc::default(),
+        })
     }
 
     pub fn dtype(&self) -> Dtype {

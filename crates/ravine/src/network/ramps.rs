@@ -25,7 +25,9 @@ impl Builder {
 impl Network {
     pub(super) fn place_ramps(&mut self, job: Job) {
         let examples = job.train.examples;
-        let (Some((ramps, tuning)), Field::Dense(inputs)) = (self.ramps, &examples.dataset.fields()[0]) else {
+        let (Some((ramps, tuning)), Field::Dense(inputs)) =
+            (self.ramps, &examples.dataset.fields()[0])
+        else {
             return;
         };
         let step = (job.train.rows.len() / SAMPLE) | 1;

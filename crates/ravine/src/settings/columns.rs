@@ -64,7 +64,11 @@ pub enum Scale {
 
 impl Named for Scale {
     const WHAT: &str = "scale";
-    const NAMES: &[Entry<Self>] = &[("auto", |_| Ok(Self::Auto)), ("robust", |_| Ok(Self::Robust)), ("none", |_| Ok(Self::None))];
+    const NAMES: &[Entry<Self>] = &[
+        ("auto", |_| Ok(Self::Auto)),
+        ("robust", |_| Ok(Self::Robust)),
+        ("none", |_| Ok(Self::None)),
+    ];
 }
 
 /// Where validation rows come from.
