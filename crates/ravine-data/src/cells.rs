@@ -161,6 +161,6 @@ fn pack_decimal(cell: &[u8]) -> Option<u32> {
             _ => return None,
         }
     }
-    let head = (places as u32) << INDEX_BITS | u32::from(negative) * NEGATIVE;
+    let head = (places as u32) << INDEX_BITS | (u32::from(negative) * NEGATIVE);
     (digits < NEGATIVE.into()).then_some(head | digits as u32)
 }

@@ -6,3 +6,4 @@ mod everyday;
 mod outputs;
 #[cfg(unix)]
 mod signals;
+mod tables;

@@ -29,18 +29,26 @@ impl Dialect {
     }
 }
 
-/// Leaves one space between cells, and none at the ends of a line.
+/// Leaves one space between cells, and none at the ends of a line. A line's end closes a quote,
+/// since prose above the rows may leave one open.
 fn single_spaced(text: &str) -> String {
     let (mut tidy, mut is_quoted, mut has_gap) = (String::with_capacity(text.len()), false, false);
     for c in text.chars() {
-        if matches!(c, ' ' | '\t') && !is_quoted {
-            has_gap = !tidy.is_empty() && !tidy.ends_with(['\r', '\n']);
-            continue;
+        let starts_line = tidy.is_empty() || tidy.ends_with(['\r', '\n']);
+        match c {
+            ' ' | '\t' if !is_quoted => {
+                has_gap = !starts_line;
+                continue;
+            }
+            '\r' | '\n' => tidy.extend(std::mem::take(&mut is_quoted).then_some('"')),
+            '"' if is_quoted => is_quoted = false,
+            _ => {
+                is_quoted |= c == '"' && (has_gap || starts_line || tidy.ends_with('"'));
+                tidy.extend(has_gap.then_some(' '));
+            }
         }
-        let ends_line = matches!(c, '\r' | '\n');
-        tidy.extend((has_gap && !ends_line).then_some(' '));
         tidy.push(c);
-        (has_gap, is_quoted) = (false, (is_quoted != (c == '"')) && !ends_line);
+        has_gap = false;
     }
     tidy
 }
