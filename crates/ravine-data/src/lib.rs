@@ -20,6 +20,7 @@
 
 #![forbid(unsafe_code)]
 
+mod arrays;
 mod cells;
 mod column;
 mod date;
@@ -40,6 +41,7 @@ mod target;
 mod typing;
 mod value;
 
+pub use arrays::{Arrays, Numbers};
 pub use column::Column;
 pub use date::Order;
 pub use encoder::{Decision, EncodeOptions, Encoder, Kind, Real};
@@ -50,6 +52,8 @@ pub use names::nearest;
 pub use read::{
     Contents, MnistFolder, ReadOptions, read, read_any, read_bytes, read_labels, read_libsvm,
 };
+#[cfg(feature = "read")]
+pub use read::{Labelled, Wanted, read_labelled};
 pub use source::{Images, Source};
 pub use sparse::SparseRows;
 pub use split::{Split, folds, split};

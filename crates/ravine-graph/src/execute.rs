@@ -120,6 +120,11 @@ impl Runner {
         &self.outputs[index]
     }
 
+    /// Copies an output of the last run to an input of the same size.
+    pub fn feed_back(&mut self, output: usize, input: usize) {
+        self.inputs[self.fed[input]].copy_from(&self.outputs[output]);
+    }
+
     /// Chooses the random numbers of later runs, by a seed and a step.
     pub fn set_key(&mut self, seed: u64, step: u64) {
         // For one seed, every step below 2³² has its own key.

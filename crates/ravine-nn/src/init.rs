@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use ravine_graph::{Param, Params, Random};
+use ravine_graph::{Param, Params, Random, Role, Shape};
 
 /// How weights start. The last axis of a weight counts its outputs, and the others its inputs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +31,13 @@ pub enum Distribution {
 }
 
 impl Init {
+    /// Adds a weight that starts in this way.
+    pub fn add(self, params: &mut Params, name: &str, shape: impl Into<Shape>) -> Param {
+        let weight = params.add(name, shape, Role::Weight);
+        self.fill(params, weight);
+        weight
+    }
+
     /// Overwrites `weight` with draws from the generator of `params`.
     pub fn fill(self, params: &mut Params, weight: Param) {
         let outputs = weight.shape().last().copied().unwrap_or(1).max(1);

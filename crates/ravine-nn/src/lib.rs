@@ -7,11 +7,15 @@
 mod activation;
 mod dense;
 mod dropout;
+pub mod hippo;
 mod init;
 mod layer;
 pub mod loss;
+pub mod orthogonal;
 mod ramps;
+pub mod recurrent;
 mod softmax;
+mod ssm;
 
 pub use activation::Activation;
 pub use dense::Dense;
@@ -20,3 +24,4 @@ pub use init::{Distribution, Init};
 pub use layer::{Layer, Mode, Sequential};
 pub use ramps::{Observation, Ramp, Ramps, Tuning, choose_ramps};
 pub use softmax::{log_softmax, log_sum_exp, softmax};
+pub use ssm::Ssm;

@@ -25,6 +25,7 @@
 //! [`graph`], [`nn`] and [`optim`] that most programs use.
 #![forbid(unsafe_code)]
 
+mod arrays;
 mod coding;
 mod error;
 mod evaluation;

@@ -1,5 +1,6 @@
 //! Inputs to rows of numbers, by rules fitted on the training rows.
 
+mod channels;
 mod feature;
 mod fit;
 mod schema;
@@ -12,6 +13,7 @@ use crate::date::Order;
 use crate::names::unknown;
 use crate::source::size;
 use crate::{Error, Images, Result, Source, Table, Value};
+use channels::Channels;
 use schema::Schema;
 
 /// The most values that one encoded table may hold.
@@ -123,6 +125,7 @@ pub struct Encoder(Input);
 enum Input {
     Table(Schema),
     Images { shape: Vec<usize>, scale: f64 },
+    Arrays(Channels),
 }
 
 impl Encoder {
@@ -143,6 +146,10 @@ impl Encoder {
                 encoder.check_images(images)?;
                 Ok((encoder, Vec::new()))
             }
+            Source::Arrays(arrays) => {
+                let (channels, notes) = Channels::fit(arrays, rows, options)?;
+                Ok((Self(Input::Arrays(channels)), notes))
+            }
         }
     }
 
@@ -150,7 +157,7 @@ impl Encoder {
     pub fn shape(&self) -> Vec<usize> {
         match &self.0 {
             Input::Table(schema) => vec![schema.width()],
-            Input::Images { shape, .. } => shape.clone(),
+            Input::Images { shape, .. } | Input::Arrays(Channels { shape, .. }) => shape.clone(),
         }
     }
 
@@ -158,7 +165,7 @@ impl Encoder {
     pub fn width(&self) -> usize {
         match &self.0 {
             Input::Table(schema) => schema.width(),
-            Input::Images { shape, .. } => size(shape).unwrap_or(0),
+            _ => size(&self.shape()).unwrap_or(0),
         }
     }
 
@@ -166,7 +173,7 @@ impl Encoder {
     pub fn columns(&self) -> Vec<&str> {
         match &self.0 {
             Input::Table(schema) => schema.inputs().map(|(name, _)| name).collect(),
-            Input::Images { .. } => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -207,8 +214,8 @@ impl Encoder {
     /// The factor that turns a pixel's byte into an input; `None` for a table.
     pub fn pixel_scale(&self) -> Option<f64> {
         match self.0 {
-            Input::Table(_) => None,
             Input::Images { scale, .. } => Some(scale),
+            _ => None,
         }
     }
 
@@ -216,7 +223,9 @@ impl Encoder {
     pub fn check_images(&self, images: &Images) -> Result<()> {
         let (found, bytes) = (&images.shape, images.pixels.len());
         let cause = match &self.0 {
-            Input::Table(_) => "it holds images, but the model was trained on a table".into(),
+            Input::Table(_) | Input::Arrays(_) => {
+                format!("it holds images, but the model was trained on {}", self.input_kind())
+            }
             Input::Images { shape, .. } if shape != found => {
                 format!("its images have shape {found:?}, but the model was trained on {shape:?}")
             }
@@ -267,6 +276,7 @@ impl Encoder {
     pub fn validate(&self) -> Result<()> {
         let damage = match &self.0 {
             Input::Table(schema) => schema.damage(),
+            Input::Arrays(channels) => channels.damage(),
             Input::Images { shape, scale } => {
                 let sized = size(shape).is_some_and(|size| size <= MAX_VALUES);
                 (!(sized && scale.is_finite() && *scale > 0.0)).then_some("image shape or scale")
@@ -280,8 +290,10 @@ impl Encoder {
     fn schema(&self, place: &str) -> Result<&Schema> {
         match &self.0 {
             Input::Table(schema) => Ok(schema),
-            Input::Images { .. } => {
-                Err(Error::new(place, "it holds columns, but the model was trained on images"))
+            _ => {
+                let cause =
+                    format!("it holds columns, but the model was trained on {}", self.input_kind());
+                Err(Error::new(place, cause))
             }
         }
     }

@@ -14,7 +14,7 @@ pub(super) const MAX_BYTES: u64 = 2 << 30;
 const MAX_EXPANSION: u64 = 500;
 const FREE_BYTES: u64 = 64 << 20;
 /// How much of a file is looked at to tell its format.
-const HEAD: u64 = 64 << 10;
+const HEAD: u64 = 1 << 20;
 
 /// An open file, whose start can be looked at before the rest is read.
 pub(super) struct Input<'a> {
@@ -50,6 +50,11 @@ impl<'a> Input<'a> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD).read_to_end(&mut head).map_err(|why| Error::new(name, why))?;
         Ok(Self { name: name.into(), head, rest: Box::new(rest) })
+    }
+
+    /// As much of its head as is text.
+    pub(super) fn opening(&self) -> &str {
+        self.head.utf8_chunks().next().map_or("", |chunk| chunk.valid())
     }
 
     pub(super) fn into_reader(self) -> impl Read + 'a {

@@ -3,13 +3,16 @@
 mod delimited;
 mod idx;
 mod input;
+mod labelled;
 mod layout;
 mod libsvm;
 mod lines;
 mod mnist;
+mod numpy;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod records;
+mod series;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
@@ -17,6 +20,7 @@ use std::path::Path;
 
 use crate::{Error, Result, Source, SparseRows, Table};
 use input::Input;
+pub use labelled::{Labelled, Wanted, read_labelled};
 use lines::as_text;
 pub use mnist::MnistFolder;
 
@@ -47,9 +51,9 @@ pub enum Contents {
 /// Like [`read`], for a file that may also be in LIBSVM's format.
 pub fn read_any(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Contents> {
     let input = Input::open(path.as_ref())?;
-    match input.head.utf8_chunks().next() {
-        Some(start) if libsvm::looks_like(start.valid()) => sparse(input).map(Contents::Sparse),
-        _ => parse(input, options).map(Contents::Dense),
+    match libsvm::looks_like(input.opening()) {
+        true => sparse(input).map(Contents::Sparse),
+        false => parse(input, options).map(Contents::Dense),
     }
 }
 
@@ -77,20 +81,32 @@ pub fn read_bytes(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Sou
 }
 
 /// Reads an IDX label file, or a CSV file of one column, as a table with the one column `label`.
+/// A NumPy array may have several columns.
 pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
     let options = ReadOptions { expected: vec![idx::LABEL.into()], header: None };
-    let found = match read(&path, &options)? {
+    let found = match read_labelled(&path, &options, Wanted { labels: true, ..Wanted::default() })?
+    {
+        Labelled { labels: Some(table), .. } => return Ok(table),
+        Labelled { inputs, .. } => inputs,
+    };
+    let found = match found {
         Source::Table(mut table) if table.columns().len() == 1 => {
             table.rename(options.expected);
             return Ok(table);
         }
         Source::Table(table) => format!("{} columns", table.columns().len()),
         Source::Images(_) => "images".into(),
+        Source::Arrays(_) => "sequences".into(),
     };
     Err(Error::new(path.as_ref().display(), format!("it holds {found}, not one column of labels")))
 }
 
 fn parse(input: Input, options: &ReadOptions) -> Result<Source> {
+    Ok(labelled::parse(input, options, Wanted::default())?.inputs)
+}
+
+/// Reads a file that keeps no labels apart from its inputs.
+fn parse_plain(input: Input, options: &ReadOptions) -> Result<Source> {
     let table = match input.head[..] {
         [0, 0, ..] => return input.into_bytes().and_then(|(name, bytes)| idx::parse(&name, bytes)),
         #[cfg(feature = "parquet")]
