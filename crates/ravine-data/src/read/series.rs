@@ -3,6 +3,7 @@
 use super::Labelled;
 use super::idx::LABEL;
 use crate::error::quoted;
+use crate::number::Mark;
 use crate::{Arrays, Column, Error, Result, Source, Table, Task, Value};
 
 /// Each line that is neither empty nor a comment, with its number.
@@ -48,7 +49,7 @@ fn cells(line: &str) -> impl Iterator<Item = &str> {
 }
 
 fn number(cell: &str) -> Result<f64, String> {
-    Ok(Value::Text(cell.trim()).tidy().finite(String::new)?.unwrap_or(f64::NAN))
+    Ok(Value::Text(cell.trim()).tidy().finite(Mark::Unknown, "", String::new)?.unwrap_or(f64::NAN))
 }
 
 pub(super) fn parse_ucr(name: &str, text: &str) -> Result<Labelled> {
