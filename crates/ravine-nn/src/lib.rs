@@ -22,6 +22,6 @@ pub use dense::Dense;
 pub use dropout::Dropout;
 pub use init::{Distribution, Init};
 pub use layer::{Layer, Mode, Sequential};
-pub use ramps::{Observation, Ramp, Ramps, Tuning, choose_ramps};
+pub use ramps::{Observation, Ramps};
 pub use softmax::{log_softmax, log_sum_exp, softmax};
 pub use ssm::Ssm;

@@ -48,6 +48,9 @@ impl Division {
         });
         let task = Target::task_of(labels, &names, asked.or(kept.map(Target::task)))?;
         settings.set("task", if task == Task::Classify { "classify" } else { "regress" })?;
+        if data.table().is_some() {
+            settings.complete_table_scale()?;
+        }
         settings.default_to("scale", "auto")?;
         settings.default_to("seed", 0)?;
         let (scale, robust) =

@@ -121,7 +121,8 @@ impl<'a> Training<'a> {
 
         let has_validation = valid_data.is_some() || !valid.is_empty();
         let (rows, shape) = (train.len(), &coding.encoder.shape());
-        settings.complete(&Problem { rows, shape, target: &coding.target, has_validation })?;
+        let Coding { encoder, target } = &coding;
+        settings.complete(&Problem { rows, shape, encoder, target, has_validation })?;
         self.check_resumed(&settings)?;
 
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());

@@ -5,7 +5,8 @@ mod knots;
 use ravine_graph::{Param, Params, Role, Tensor};
 
 use crate::{Layer, Mode};
-pub use knots::{Observation, Ramp, Tuning, choose_ramps};
+pub use knots::Observation;
+use knots::{BINS, Ramp, choose_ramps};
 
 /// Adds to each row some ramps, each of which rises over a short range of one input and is flat
 /// outside it. A dense layer after them can give an input any shape, steps included, as the splits
@@ -35,17 +36,28 @@ impl Ramps {
         }
     }
 
-    /// How many ramps there is room for.
-    pub fn count(&self) -> usize {
-        self.offsets.shape().size()
+    /// How many ramps an input with this many distinct values can use.
+    pub fn room_for(values: usize) -> usize {
+        values.saturating_sub(1).min(BINS + values / 16).min(2 * BINS)
     }
 
-    /// Sets the first [`count`](Self::count) of these ramps.
-    pub fn place(&self, params: &mut Params, ramps: &[Ramp]) {
-        let count = self.count();
+    /// Places the ramps over some inputs, each given with its position and its value in every row.
+    ///
+    /// Each input gets up to 16 that together cover its values. The room that is left goes to steps,
+    /// at the best splits of a regression tree on one input. A row of weight 2 acts as that row
+    /// twice.
+    pub fn place(
+        &self,
+        params: &mut Params,
+        inputs: impl ExactSizeIterator<Item = (usize, Vec<f64>)>,
+        rows: &[Observation],
+    ) {
+        let count = self.offsets.shape().size();
         let mut slopes = vec![0.0; self.slopes.shape().size()];
         let (mut offsets, mut heights) = (vec![0.0; count], vec![0.0; count]);
-        for (at, &Ramp { input, from, to, height }) in ramps.iter().take(count).enumerate() {
+        for (at, Ramp { input, from, to, height }) in
+            (0..count).zip(choose_ramps(inputs, rows, count))
+        {
             slopes[input * count + at] = 2.0 / (to - from);
             (offsets[at], heights[at]) = (-(from + to) / (to - from), height);
         }

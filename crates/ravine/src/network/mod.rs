@@ -38,7 +38,7 @@ pub(crate) struct Network {
     hidden: Arc<Sequential>,
     /// The shape of one row after the hidden layers.
     features: Vec<usize>,
-    ramps: Option<(Ramps, crate::nn::Tuning)>,
+    ramps: Option<Ramps>,
     output: Dense,
     pub head: Head,
     pub params: Params,

@@ -3,7 +3,7 @@
 use super::{Builder, Network};
 use crate::data::Targets;
 use crate::graph::Data;
-use crate::nn::{Observation, Ramps, Tuning, choose_ramps};
+use crate::nn::{Observation, Ramps};
 use crate::optim::Field;
 use crate::training::Job;
 
@@ -11,13 +11,13 @@ use crate::training::Job;
 const SAMPLE: usize = 50_000;
 
 impl Builder {
-    pub fn ramps(&mut self, count: usize, tuning: Tuning) -> Result<Ramps, String> {
+    pub fn ramps(&mut self, count: usize) -> Result<Ramps, String> {
         let (&[inputs], true) = (&self.shape[..], self.is_at_inputs) else {
             return Err("ramps must be the first layer, on rows of numbers".into());
         };
         self.reserve(&[inputs + 2, count])?;
         let ramps = Ramps::new(&mut self.params, "ramps", inputs, count);
-        self.ramps = Some((ramps, tuning));
+        self.ramps = Some(ramps);
         Ok(ramps)
     }
 }
@@ -25,8 +25,7 @@ impl Builder {
 impl Network {
     pub(super) fn place_ramps(&mut self, job: Job) {
         let examples = job.train.examples;
-        let (Some((ramps, tuning)), Field::Dense(inputs)) =
-            (self.ramps, &examples.dataset.fields()[0])
+        let (Some(ramps), Field::Dense(inputs)) = (self.ramps, &examples.dataset.fields()[0])
         else {
             return;
         };
@@ -50,6 +49,6 @@ impl Network {
         };
         let column = |input| (input, rows.iter().map(|row| value(row * width + input)).collect());
         let columns = job.coding.encoder.measurements().into_iter().map(|(input, _)| column(input));
-        ramps.place(&mut self.params, &choose_ramps(columns, &observations, ramps.count(), tuning));
+        ramps.place(&mut self.params, columns, &observations);
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Loss, ModelSpec, Settings};
-use crate::data::{Target, Task};
+use crate::data::{Encoder, Target, Task};
 use crate::{Error, Result};
 
 /// What defaults depend on.
@@ -12,6 +12,7 @@ pub(crate) struct Problem<'a> {
     pub rows: usize,
     /// The shape of one encoded row.
     pub shape: &'a [usize],
+    pub encoder: &'a Encoder,
     pub target: &'a Target,
     pub has_validation: bool,
 }
@@ -24,6 +25,7 @@ pub(crate) fn chosen<T>(setting: &Option<T>) -> &T {
 impl Settings {
     /// Gives a value to each setting that a network's training reads.
     pub(crate) fn complete(&mut self, problem: &Problem) -> Result<()> {
+        self.complete_for_table(problem)?;
         self.default_to("model", "mlp")?;
         if let ModelSpec::Preset(preset) = **chosen(&self.model) {
             self.set("model", preset.0(problem))?;

@@ -28,13 +28,7 @@ impl Named for LayerSpec {
         }),
         ("ramps", |args| {
             let ramps = args.required("count", count)?;
-            let tuning = crate::nn::Tuning {
-                bins: args.get("bins", 16, count)?,
-                height: args.get("height", 1.0, finite)?,
-                step_height: args.get("step", 0.25, finite)?,
-                threshold: args.get("threshold", 10.0, finite)?,
-            };
-            Ok(Self::new(move |builder| builder.ramps(ramps, tuning)))
+            Ok(Self::new(move |builder| builder.ramps(ramps)))
         }),
         ("relu", |_| Ok(Self::activation(Activation::Relu, "he"))),
         ("tanh", |_| Ok(Self::activation(Activation::Tanh, "glorot"))),

@@ -17,6 +17,7 @@ mod readers;
 mod run;
 mod schedule;
 mod solver;
+mod tabular;
 
 use std::path::PathBuf;
 

@@ -9,4 +9,5 @@ mod resuming;
 mod settings;
 mod solvers;
 mod starting;
+mod tables;
 mod weights;
