@@ -1,8 +1,8 @@
 //! The recipe that the `mlp` preset stands for on a table.
 
-use super::{Problem, Scale, Settings, chosen};
+use super::{Loss, Problem, Scale, Settings, chosen};
 use crate::Result;
-use crate::data::Target;
+use crate::data::{Target, Task};
 use crate::nn::Ramps;
 use crate::predictions::width_of;
 
@@ -43,15 +43,21 @@ impl Settings {
 
         if self.optimizer.is_none() {
             self.set("optimizer", "adamw(beta2=0.99)")?;
-            self.default_to("lr", 0.01)?;
+            // Nothing would stop such a run from learning its rows by heart, so it goes gently.
+            let is_unchecked = batch_size == usize::MAX && !problem.has_validation;
+            let (lr, decay) = match problem.target.task() {
+                Task::Classify if is_unchecked => (0.001, 3.0),
+                Task::Regress if is_unchecked => (0.003, 3.0),
+                _ => (0.01, 0.1),
+            };
+            self.default_to("lr", lr)?;
             self.default_to("schedule", "linear(final=0.01, warmup=0.05)")?;
-            self.default_to("weight_decay", 0.1)?;
+            self.default_to("weight_decay", decay)?;
             self.default_to("average", if steps_in_epoch < 20 { 0.95 } else { 0.99 })?;
         }
         if problem.has_validation {
             self.default_to("patience", (chosen(&self.epochs) / 2).clamp(5, 1000))?;
-            let has_probabilities =
-                self.loss.as_ref().is_none_or(|it| **it == super::Loss::CrossEntropy);
+            let has_probabilities = self.loss.as_ref().is_none_or(|it| **it == Loss::CrossEntropy);
             if has_probabilities && matches!(problem.target, Target::Classes { .. }) {
                 self.default_to("metric", "calibrated-loss")?;
             }
@@ -66,7 +72,12 @@ fn layers(problem: &Problem, is_full_batch: bool) -> String {
     let rows = if is_full_batch { 0 } else { problem.rows };
     let is_large = rows >= 100_000 || (rows >= 5000 && width_of(problem.target) > 4);
     let width = if is_large || problem.encoder.width() > 256 { 256 } else { 128 };
-    let dropout = if is_full_batch || rows >= 100_000 { "" } else { " dropout(0.1)" };
+    let dropout = match problem.target {
+        _ if is_full_batch || rows >= 200_000 => "",
+        // A row of two classes tells least, so these are the quickest to overfit.
+        Target::Classes { classes, .. } if classes.len() == 2 => " dropout(0.25)",
+        _ => " dropout(0.1)",
+    };
     let hidden = vec![format!("dense({width}) silu{dropout}"); if rows < 5000 { 2 } else { 3 }];
 
     let room =
