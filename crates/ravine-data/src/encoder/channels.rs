@@ -135,6 +135,7 @@ impl Encoder {
             (Input::Arrays(_), [_, channels]) => format!("sequences of {channels} channels"),
             (Input::Arrays(_), shape) => format!("arrays of shape {shape:?}"),
             (Input::Images { .. }, shape) => format!("images of shape {shape:?}"),
+            (Input::Sparse { .. }, _) => "sparse rows".into(),
             _ => "a table".into(),
         }
     }

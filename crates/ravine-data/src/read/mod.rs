@@ -33,28 +33,10 @@ pub struct ReadOptions {
     pub header: Option<bool>,
 }
 
-/// Reads a CSV, Parquet or xlsx file as a table, or an IDX file as images or as a table of labels.
-/// The path `-` is standard input.
+/// Reads a CSV, Parquet or xlsx file as a table, an IDX file as images or as a table of labels, and
+/// a LIBSVM file as sparse rows. The path `-` is standard input.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Source> {
     parse(Input::open(path.as_ref())?, options)
-}
-
-/// What a file of any format holds.
-#[derive(Clone, Debug)]
-pub enum Contents {
-    /// A table or images.
-    Dense(Source),
-    /// The rows of a LIBSVM file.
-    Sparse(SparseRows),
-}
-
-/// Like [`read`], for a file that may also be in LIBSVM's format.
-pub fn read_any(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Contents> {
-    let input = Input::open(path.as_ref())?;
-    match libsvm::looks_like(input.opening()) {
-        true => sparse(input).map(Contents::Sparse),
-        false => parse(input, options).map(Contents::Dense),
-    }
 }
 
 /// Reads a file in LIBSVM's format.
@@ -94,6 +76,7 @@ pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
             table.rename(options.expected);
             return Ok(table);
         }
+        Source::Sparse(_) => "sparse rows".into(),
         Source::Table(table) => format!("{} columns", table.columns().len()),
         Source::Images(_) => "images".into(),
         Source::Arrays(_) => "sequences".into(),
@@ -117,6 +100,7 @@ fn parse_plain(input: Input, options: &ReadOptions) -> Result<Source> {
         [b'P', b'K', 3, 4, ..] => {
             input.into_bytes().and_then(|(name, bytes)| xlsx::parse(&name, &bytes, options))
         }
+        _ if libsvm::looks_like(input.opening()) => return sparse(input).map(Source::Sparse),
         _ => delimited::parse(input, options),
     };
     table.map(Source::Table)

@@ -27,6 +27,9 @@ impl Settings {
     pub(crate) fn complete(&mut self, problem: &Problem) -> Result<()> {
         self.complete_for_table(problem)?;
         self.default_to("model", "mlp")?;
+        if let ModelSpec::Svm(_) = **chosen(&self.model) {
+            return crate::svm::complete(self);
+        }
         if let ModelSpec::Preset(preset) = **chosen(&self.model) {
             self.set("model", preset.0(problem))?;
         }

@@ -9,5 +9,6 @@ mod resuming;
 mod settings;
 mod solvers;
 mod starting;
+mod svm;
 mod tables;
 mod weights;
