@@ -1,0 +1,84 @@
+"""Time and peak memory to read and encode a large CSV file, beside `pandas.read_csv` alone.
+
+    python bench/read.py FOLDER [KIND ...]
+
+It writes the files into FOLDER unless they are there. pandas is timed without its import.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+ROOT = Path(__file__).resolve().parent.parent
+BLOCK = 20_000
+PANDAS = (
+    "import sys, time, pandas; start = time.perf_counter(); pandas.read_csv(sys.argv[1]); "
+    "print(time.perf_counter() - start)"
+)
+
+
+def floats(random: np.random.Generator) -> pd.DataFrame:
+    """Numbers with all 17 digits."""
+    return pd.DataFrame(random.normal(size=(BLOCK, 20))).add_prefix("x")
+
+
+def mixed(random: np.random.Generator) -> pd.DataFrame:
+    """Rounded numbers, some missing, with counts, categories and dates."""
+    frame = (100 * floats(random).iloc[:, :12]).round(3)
+    frame["x0"] = frame["x0"].mask(random.random(BLOCK) < 0.05)
+    for column in range(4):
+        frame[f"count{column}"] = random.poisson(10.0**column, BLOCK)
+    for column in range(3):
+        frame[f"region{column}"] = random.choice(["north", "south", "east", "west"], BLOCK)
+    return frame.assign(day=np.datetime64("2020-01-01") + random.integers(0, 1000, BLOCK))
+
+
+KINDS = {"floats": floats, "mixed": mixed}
+
+
+def write(path: Path, block: pd.DataFrame, megabytes: int) -> None:
+    header, rows = block.to_csv(index=False).split("\n", 1)
+    with path.open("w") as file:
+        file.write(header + "\n")
+        file.writelines([rows] * round(megabytes * 1e6 / len(rows)))
+
+
+def measure(command: list) -> tuple[str, float, float]:
+    """A command's output, seconds and peak megabytes."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command[0]} failed")
+    return output, time.perf_counter() - start, usage.ru_maxrss / 1000
+
+
+def build() -> str:
+    command = "cargo bench -p ravine-data --bench read --no-run --message-format json".split()
+    lines = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    return next(filter(None, (json.loads(line).get("executable") for line in lines.splitlines())))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("kinds", nargs="*", default=list(KINDS))
+    parser.add_argument("--megabytes", type=int, default=500)
+    arguments = parser.parse_args()
+    ravine = build()
+    for kind in arguments.kinds:
+        path = arguments.folder / f"{kind}-{arguments.megabytes}.csv"
+        if not path.exists():
+            write(path, KINDS[kind](np.random.default_rng(0)), arguments.megabytes)
+        _, seconds, peak = measure([ravine, path])
+        print(f"{kind:8} ravine {seconds:5.2f} s {peak:5.0f} MB", end="    ")
+        output, _, peak = measure([sys.executable, "-c", PANDAS, path])
+        print(f"pandas {float(output):5.2f} s {peak:5.0f} MB", flush=True)
