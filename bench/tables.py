@@ -116,7 +116,9 @@ def measure(arguments: argparse.Namespace) -> None:
         for seed in arguments.splits:
             for peer in arguments.peers:
                 figures = PEERS[peer](TABLES[name], *split(frame, seed), arguments.threads)
-                print(json.dumps({"peer": peer, "table": name, "split": seed} | figures), flush=True)
+                print(
+                    json.dumps({"peer": peer, "table": name, "split": seed} | figures), flush=True
+                )
 
 
 def summarise(arguments: argparse.Namespace) -> None:
