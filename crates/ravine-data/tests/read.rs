@@ -75,7 +75,7 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         CLEAN.replace(".5", ".5 kg"),
         CLEAN.replace("\n,", "\n#DIV/0!,"),
         CLEAN.replace("\n,", "\nNA,").replace(',', "   "),
-        "Prose, \"and 2 more lines\nof it.\nData: m i y\n 1.5 Dream 0\n ? Biscoe 1\n2.5\tDream 1"
+        "Prose,\"and 2 more lines\nof it.\nData: m i y\n 1.5 Dream 0\n ? Biscoe 1\n2.5\tDream 1"
             .into(),
     ];
     let expected = [[1.5, 0., 0., 1., 0.], [2., 1., 1., 0., 1.], [2.5, 0., 0., 1., 1.]].concat();

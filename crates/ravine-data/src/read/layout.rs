@@ -34,8 +34,11 @@ impl Layout {
         let plausible = samples.into_iter().filter(|s| s.separator == b',' || s.support() > 0);
         let sample = plausible.max_by_key(Sample::support)?;
         let Sample { separator, spaced_quotes, width, ref records } = sample;
-        let is_unsplit = records.iter().rev().take(3).all(|record| record.len() == 1);
-        if is_unsplit && let Some(layout) = Self::of_aligned_numbers(text) {
+        let lines = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty());
+        let last = lines.take(SAMPLE_RECORDS).last().unwrap_or_default();
+        if !last.contains(char::from(separator))
+            && let Some(layout) = Self::of_aligned_numbers(text)
+        {
             return Some(layout);
         }
 
