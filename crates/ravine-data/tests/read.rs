@@ -119,9 +119,10 @@ fn cells_keep_their_spelling() {
 
 #[test]
 fn broken_tables_are_errors_that_say_where() {
-    let cases: [(&[u8], &[&str]); 13] = [
+    let cases: [(&[u8], &[&str]); 14] = [
         (b"", &["f.csv", "empty"]),
         (b"a,b\n", &["no rows"]),
+        (b"a,b\n1,2\n3,4\npage 1 2\n", &["line 4", "this one has 1"]),
         (b"a,a\n1,2\n", &["both called \"a\""]),
         (b"a,b\r\n1,2\r\n\r\n3\r\n4,5\r\n", &["line 4", "this one has 1"]),
         (b"a,b\r\"x\ry\",2\r3,4,5\r", &["line 4", "this one has 3"]),

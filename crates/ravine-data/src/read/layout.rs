@@ -37,6 +37,7 @@ impl Layout {
         let lines = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty());
         let last = lines.take(SAMPLE_RECORDS).last().unwrap_or_default();
         if !last.contains(char::from(separator))
+            && 2 * sample.support() <= records.len()
             && let Some(layout) = Self::of_aligned_numbers(text)
         {
             return Some(layout);
