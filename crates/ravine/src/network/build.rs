@@ -18,7 +18,7 @@ pub(crate) struct Builder {
     /// Whether no layer has been made yet.
     pub is_at_inputs: bool,
     /// The layer that is to be placed by the training rows.
-    pub ramps: Option<Ramps>,
+    pub ramps: Option<Box<Ramps>>,
     /// How many more weights are allowed.
     room: usize,
     /// How many layers of each kind have been named.

@@ -38,7 +38,7 @@ pub(crate) struct Network {
     hidden: Arc<Sequential>,
     /// The shape of one row after the hidden layers.
     features: Vec<usize>,
-    ramps: Option<Ramps>,
+    ramps: Option<Box<Ramps>>,
     output: Dense,
     pub head: Head,
     pub params: Params,

@@ -17,7 +17,7 @@ impl Builder {
         };
         self.reserve(&[inputs + 2, count])?;
         let ramps = Ramps::new(&mut self.params, "ramps", inputs, count);
-        self.ramps = Some(ramps);
+        self.ramps = Some(Box::new(ramps));
         Ok(ramps)
     }
 }
@@ -25,7 +25,7 @@ impl Builder {
 impl Network {
     pub(super) fn place_ramps(&mut self, job: Job) {
         let examples = job.train.examples;
-        let (Some(ramps), Field::Dense(inputs)) = (self.ramps, &examples.dataset.fields()[0])
+        let (Some(ramps), Field::Dense(inputs)) = (&self.ramps, &examples.dataset.fields()[0])
         else {
             return;
         };
