@@ -35,9 +35,9 @@ impl Layout {
         let sample = plausible.max_by_key(Sample::support)?;
         let Sample { separator, spaced_quotes, width, ref records } = sample;
         let lines = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty());
-        let last = lines.take(SAMPLE_RECORDS).last().unwrap_or_default();
+        let (count, last) = (1..=SAMPLE_RECORDS).zip(lines).last().unwrap_or_default();
         if !last.contains(char::from(separator))
-            && 2 * sample.support() <= records.len()
+            && 2 * sample.support() <= count
             && let Some(layout) = Self::of_aligned_numbers(text)
         {
             return Some(layout);
