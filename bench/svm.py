@@ -1,6 +1,9 @@
 """Times SVMs on real data, and recomputes each fit's objective in float64.
 
-Usage: svm.py PEER [CASE ...]      PEER is ravine, intelex or sklearn; one JSON line a case.
+Usage: svm.py PEER[,PEER ...] [CASE ...]      PEER is ravine, intelex or sklearn.
+
+It prints one JSON line for each case and peer. The cases `large` (the default), `small` and `linear`
+stand for groups of them.
 
 Every peer gets the input form that suits it best (dense float32 unless the data is text), a 2 GB
 kernel cache and its default tolerance. Ravine runs in the binary that `cargo build --release -p
@@ -14,9 +17,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -25,6 +28,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix, issparse
 from sklearn.datasets import load_svmlight_files
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.metrics.pairwise import rbf_kernel
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -32,6 +36,7 @@ DATA = ROOT.parent / "shared" / "data"
 PEERS = {"sklearn": "sklearn.svm", "intelex": "sklearnex.svm"}
 
 
+@cache
 def libsvm_pair(folder: str, train: str, test: str, dense: bool = True) -> tuple:
     paths = [str(DATA / folder / name) for name in (train, test)]
     x, y, x_test, y_test = load_svmlight_files(paths, dtype=np.float32)
@@ -43,6 +48,7 @@ def libsvm_pair(folder: str, train: str, test: str, dense: bool = True) -> tuple
     return x, y, x_test, y_test
 
 
+@cache
 def housing() -> tuple:
     """Standardised numbers and one-hot categories; a seeded fifth of the rows is the test set."""
     table = pd.read_csv(DATA / "california-housing" / "housing.csv.gz")
@@ -55,6 +61,7 @@ def housing() -> tuple:
     return x[train], y[train], x[test], y[test]
 
 
+@cache
 def mnist(rows: int) -> tuple:
     def read(name: str, header: int) -> np.ndarray:
         unpacked = gzip.decompress((DATA / "mnist" / name).read_bytes())
@@ -104,6 +111,7 @@ CASES = (LARGE | SMALL) | {
     "linear-sector": (sector, "LinearSVC", {"C": 1}),
     "linear-mnist-20k": (partial(mnist, 20_000), "LinearSVC", {"C": 1}),
 }
+GROUPS = {"large": LARGE, "small": SMALL, "linear": [c for c in CASES if c.startswith("linear")]}
 
 
 def dense64(matrix: Any) -> np.ndarray:
@@ -139,9 +147,9 @@ def primal_objective(model: Any, x: Any, y: np.ndarray, settings: dict) -> float
 
 
 def timed(work: Callable[[], Any]) -> tuple:
-    """The best time of up to 20 runs that start within 3 seconds, and the result."""
+    """The best time of up to 20 runs that start within 1 second, and the result."""
     times: list[float] = []
-    while len(times) < 20 and sum(times) < 3:
+    while len(times) < 20 and sum(times) < 1:
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
@@ -152,8 +160,9 @@ def run_peer(peer: str, data: tuple, kind: str, settings: dict) -> tuple[dict, A
     x, y, x_test, y_test = data
     estimator = getattr(import_module(PEERS[peer]), kind)
     fit_s, model = timed(lambda: estimator(**settings).fit(x, y))
-    predict_s, _ = timed(lambda: model.predict(x_test))
-    return {"fit_s": fit_s, "predict_s": predict_s, "score": model.score(x_test, y_test)}, model
+    predict_s, predictions = timed(lambda: model.predict(x_test))
+    score = (r2_score if kind == "SVR" else accuracy_score)(y_test, predictions)
+    return {"fit_s": fit_s, "predict_s": predict_s, "score": score}, model
 
 
 def save(folder: Path, data: tuple, kind: str, settings: dict) -> None:
@@ -183,8 +192,9 @@ def run_ravine(data: tuple, kind: str, settings: dict) -> tuple[dict, Any]:
     return figures, SimpleNamespace(**{name: np.array(value) for name, value in fitted.items()})
 
 
-def main(peer: str, *cases: str) -> None:
-    for case in cases or LARGE:
+def main(peers: str, *names: str) -> None:
+    cases = [case for name in names or ["large"] for case in GROUPS.get(name, [name])]
+    for case, peer in product(cases, peers.split(",")):
         load, kind, settings = CASES[case]
         data, linear = load(), kind == "LinearSVC"
         settings = settings if linear else {"cache_size": 2000} | settings
@@ -194,9 +204,8 @@ def main(peer: str, *cases: str) -> None:
         run = run_ravine if peer == "ravine" else partial(run_peer, peer)
         figures, model = run(data, kind, settings)
         objective = (primal_objective if linear else dual_objective)(model, *data[:2], settings)
-        print(
-            json.dumps({"peer": peer, "case": case, **figures, "objective": objective}), flush=True
-        )
+        row = {"peer": peer, "case": case, **figures, "objective": objective}
+        print(json.dumps(row), flush=True)
 
 
 if __name__ == "__main__":

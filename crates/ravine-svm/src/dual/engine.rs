@@ -41,6 +41,7 @@ pub(super) trait Engine {
     /// Updates the residuals of the set just optimised, from its block.
     fn update_set(&self, set: &WorkingSet, steps: &[f64], totals: &mut [f64]);
     fn update(&mut self, crew: &mut Crew, update: Update) -> Result<()>;
+    fn is_cached(&self) -> bool;
     /// Follows the solver as it exchanges positions below `len`.
     fn exchange(&mut self, len: usize, swaps: &[(usize, usize)]);
 }
@@ -60,10 +61,6 @@ impl<'a, T: Real> Tiled<'a, T> {
         let count = if gram.right.cost() >= WORTH_CACHING { variables } else { 0 };
         let (columns, budget) = (vec![Vec::new(); count], cache_bytes / size_of::<T>());
         Self { gram, block: Aligned::zeros(0), columns, budget, held: 0 }
-    }
-
-    fn is_cached(&self) -> bool {
-        !self.columns.is_empty()
     }
 
     fn fill_block(&mut self, crew: &mut Crew, points: &[u32], positions: &[usize]) {
@@ -192,6 +189,10 @@ impl<T: Real> Engine for Tiled<'_, T> {
     ) -> u64 {
         self.fill_block(crew, points, &set.positions);
         set.optimise(&self.block, tolerance, limit)
+    }
+
+    fn is_cached(&self) -> bool {
+        !self.columns.is_empty()
     }
 
     fn update_set(&self, set: &WorkingSet, steps: &[f64], totals: &mut [f64]) {

@@ -1,6 +1,6 @@
 //! Decomposition with nested shrinking.
 //!
-//! A round optimises a working set of a few hundred variables exactly, then updates the active
+//! A round optimises a working set of some hundreds of variables, then updates the active
 //! residuals for those that moved (Joachims, "Making large-scale SVM learning practical", 1999).
 //! When most active variables are settled at a bound, the others are moved to the front and solved
 //! as a smaller problem of their own, to a fraction of the present violation. The settled residuals
@@ -16,8 +16,11 @@ use super::{Extremes, Variable};
 use crate::crew::Crew;
 use crate::{Error, Result, Stop};
 
-/// The most variables in a working set. Its block of kernel values stays near the L2 cache.
+/// The variables in a first working set, whose block of kernel values stays near the L2 cache.
 const SET: usize = 512;
+/// A hard problem's sets grow by one variable for every so many steps, up to a limit.
+const GROWTH: u64 = 16;
+const LARGEST_SET: u64 = 2048;
 /// A round, and a nested problem, end at this share of the violation that they started with.
 const REDUCTION: f64 = 0.1;
 /// Variables are set aside only if that leaves at most this share of them.
@@ -206,21 +209,29 @@ impl<'a> Solver<'a> {
         active
     }
 
+    /// A costly kernel starts with smaller sets, since each needless move costs it a column.
+    fn set_size(&self) -> usize {
+        let least = if self.engine.is_cached() { SET / 2 } else { SET };
+        let grown = (self.iterations / GROWTH).min(LARGEST_SET) as usize;
+        least.max(grown - grown % (SET / 2))
+    }
+
     /// The worst violators, after the variables that the last round left.
     fn choose(&mut self, len: usize, extremes: &[Extremes]) -> Vec<usize> {
-        if len <= SET {
+        let size = self.set_size();
+        if len <= SET.max(size) {
             return (0..len).collect();
         }
         let mut set = std::mem::take(&mut self.carried);
-        set.truncate(SET / 2);
+        set.truncate(size / 2);
         set.iter().for_each(|&at| self.chosen[at] = true);
-        let count = SET / (2 * self.offsets.len());
+        let count = size / (2 * self.offsets.len());
         let lists: Vec<_> = (self.offsets.iter().zip(extremes))
             .flat_map(|(offsets, &extremes)| offsets.worst(&self.residuals[..len], extremes, count))
             .collect();
         let carried = set.len();
         for &at in (0..count).flat_map(|rank| lists.iter().filter_map(move |list| list.get(rank))) {
-            if set.len() < SET && !std::mem::replace(&mut self.chosen[at], true) {
+            if set.len() < size && !std::mem::replace(&mut self.chosen[at], true) {
                 set.push(at);
             }
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ravine_kernels::Real;
 
+use super::strip::NARROW;
 use crate::{Kernel, Matrix};
 
 /// A stored entry of a sparse row costs about as much as this many cells of a dense one.
@@ -119,7 +120,9 @@ impl<'a, T: Real> Points<'a, T> {
         16 + match &self.storage {
             Storage::Dense(_) => self.width,
             Storage::Sparse { entries, .. } => {
-                SPARSE_COST * entries.len() / self.norms.len().max(1)
+                // A wide strip is read from the L2 cache, through its slots.
+                let each = if self.width > NARROW { 3 * SPARSE_COST } else { SPARSE_COST };
+                each * entries.len() / self.norms.len().max(1)
             }
             Storage::Given { .. } => 1000,
         }

@@ -7,7 +7,7 @@ use super::points::{Points, Storage};
 /// The cache lines in one row of a full strip.
 pub(super) const LINES: usize = 4;
 /// Up to this many sparse columns, a strip has a row for each. Beyond, only for those it uses.
-const NARROW: usize = 1024;
+pub(super) const NARROW: usize = 1024;
 
 pub(crate) struct Strip<T> {
     /// The rows that it holds.
