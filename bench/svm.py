@@ -2,7 +2,7 @@
 
 Usage: svm.py PEER[,PEER ...] [CASE ...]      PEER is ravine, intelex or sklearn.
 
-It prints one JSON line for each case and peer. The cases `large` (the default), `small` and `linear`
+It prints one JSON line for each case and peer. `large` (the default), `small` and `linear`
 stand for groups of them.
 
 Every peer gets the input form that suits it best (dense float32 unless the data is text), a 2 GB
