@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, value_parser};
 use ravine::Settings;
-use ravine::settings::{Field, LayerSpec, Start, Valid};
+use ravine::settings::{Field, LayerSpec, Start};
 use serde_json::{Map, Value};
 
 use crate::failure::{Failure, Outcome};
@@ -28,12 +28,10 @@ impl SettingFlags {
 
     /// Every file that a run with these settings reads, beside its data.
     pub fn files<'a>(&'a self, settings: &'a Settings) -> Vec<&'a Path> {
-        let Settings { labels, valid_labels, test, test_labels, valid, init, .. } = settings;
+        let Settings { labels, valid_labels, test, test_labels, init, .. } = settings;
         let named = [&self.config, labels, valid_labels, test, test_labels];
         let mut files: Vec<&Path> = named.into_iter().filter_map(Option::as_deref).collect();
-        if let Some(Valid::File(path)) = valid.as_deref() {
-            files.push(path);
-        }
+        files.extend(settings.valid_file());
         if let Some(Start::File(path)) = init.as_deref() {
             files.push(path);
         }

@@ -1,7 +1,7 @@
 //! Where files are written, so that nothing of the user's is lost.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use ravine::{Error, Result};
 
@@ -22,10 +22,19 @@ pub fn stem_of(data: &Path) -> String {
     name.map_or("model".into(), |name| name.to_string_lossy().into())
 }
 
+/// The file `NAME.ENDING` that belongs to a model's file, `NAME.ravine` or `NAME`.
+pub fn beside(model: &Path, ending: &str) -> PathBuf {
+    match model.extension() {
+        Some(own) if own == "ravine" => model.with_extension(ending),
+        _ => model.with_added_extension(ending),
+    }
+}
+
 /// Refuses, before any work is done, an output that is an input or that cannot be written.
 pub fn check(output: &Path, inputs: &[&Path]) -> Outcome {
     let name = output.display();
-    if output.exists() && !output.is_file() {
+    let is_taken = output.symlink_metadata().is_ok();
+    if (is_taken && !output.is_file()) || name.to_string().ends_with(std::path::is_separator) {
         return Err(Failure::Usage(format!(
             "{name} is not a plain file, so it cannot be replaced"
         )));
@@ -42,6 +51,9 @@ pub fn check(output: &Path, inputs: &[&Path]) -> Outcome {
     }
     let folder =
         output.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    if !folder.is_dir() {
+        return Err(Failure::Run(format!("{name}: there is no folder {}", folder.display())));
+    }
     let refused = |why| Failure::Run(format!("{name}: cannot write it: {why}"));
     tempfile::tempfile_in(folder).map(drop).map_err(|error| refused(error.kind()))
 }
@@ -54,10 +66,13 @@ pub fn write_keeping_older(path: &Path, write: impl FnOnce(&Path) -> Result<()>)
     let ending = path.extension().unwrap_or_default().to_string_lossy();
     let mut numbered = (1u64..).map(|number| path.with_extension(format!("{number}.{ending}")));
     let older = numbered.find(|path| !path.exists()).expect("there is no last number");
-    fs::rename(path, &older).map_err(|why| Error::input(path.display(), why))?;
-    let written = write(path);
-    if written.is_ok() || fs::rename(&older, path).is_err() {
-        show::note(format!("note: the earlier {} is now {}", path.display(), older.display()));
-    }
-    written
+    // Renaming would leave nothing at `path` if the process were killed now.
+    let contents = || fs::File::open(path);
+    ravine::write_atomically(&older, |copy| io::copy(&mut contents()?, copy).map(drop))?;
+    let permit = |old: fs::Metadata| fs::set_permissions(&older, old.permissions());
+    let permitted =
+        path.metadata().and_then(permit).map_err(|why| Error::input(older.display(), why));
+    permitted.and_then(|()| write(path)).inspect_err(|_| drop(fs::remove_file(&older)))?;
+    show::note(format!("note: the earlier {} is now {}", path.display(), older.display()));
+    Ok(())
 }

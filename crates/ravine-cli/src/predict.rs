@@ -30,7 +30,8 @@ pub struct Predict {
 }
 
 impl Predict {
-    pub fn run(self) -> Outcome {
+    pub fn run(mut self) -> Outcome {
+        self.out.take_if(|out| out.as_os_str() == "-");
         if let Some(out) = &self.out {
             outputs::check(out, &[&self.inputs.model, &self.inputs.data])?;
         }

@@ -27,7 +27,7 @@ pub struct Checkpoints {
 
 impl Checkpoints {
     pub fn new(model: &Path, resumed: Option<&Path>, every: Option<Duration>) -> Self {
-        let path = model.with_extension("checkpoint.ravine");
+        let path = outputs::beside(model, "checkpoint.ravine");
         let is_ours = resumed.is_some_and(|it| same_file::is_same_file(it, &path).unwrap_or(false));
         Self { path, is_ours, has_written: false, every, last_cost: Duration::ZERO }
     }
@@ -66,7 +66,7 @@ impl<'a> Progress<'a> {
         checkpoints: &'a mut Checkpoints,
         shows_settings: bool,
     ) -> Self {
-        let template = "{prefix} {bar:24.cyan/black.bright} {percent:>3}% {eta:>3}  {wide_msg}";
+        let template = "{prefix} {bar:12.cyan/black.bright} {percent:>3}% {eta:>3}  {wide_msg}";
         let style = ProgressStyle::with_template(template).expect("the template is well formed");
         let bar = ProgressBar::no_length().with_style(style.progress_chars("━━"));
         let (metric, last_shown) = (String::new(), Instant::now());

@@ -48,7 +48,17 @@ impl Train {
         let mut settings = self.flags.settings()?;
         let resumed = self.resume.as_ref().map(Model::load).transpose()?;
         if let Some(model) = &resumed {
-            settings = model.settings().overridden_by(&settings)?;
+            let mut saved = model.settings().clone();
+            if self.data.is_dir() {
+                // A folder brings its own files, wherever the first run found them.
+                let folder = saved.labels.take().and_then(|it| it.parent().map(Path::to_owned));
+                if folder.is_some()
+                    && saved.test.as_deref().and_then(Path::parent) == folder.as_deref()
+                {
+                    (saved.test, saved.test_labels) = (None, None);
+                }
+            }
+            settings = saved.overridden_by(&settings)?;
         }
         let default_path = || format!("{}.ravine", outputs::stem_of(&self.data)).into();
         let path: PathBuf = self.out.clone().unwrap_or_else(default_path);
@@ -71,7 +81,7 @@ impl Train {
         let rows = data.inputs.rows();
         if run.stop == Stop::Interrupted {
             checkpoints.write(&run.model)?;
-            self.report(&run, &checkpoints.path, rows, folds.as_ref())?;
+            self.report(&run, &checkpoints.path, rows, folds.as_ref()).ok();
             return Err(Failure::Interrupted);
         }
         match self.out {

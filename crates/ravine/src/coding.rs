@@ -39,15 +39,6 @@ impl Division {
         let weights = data.row_weights(settings.weight.as_deref())?;
         let (rows, unlabelled) = counted_rows(labels, &names, weights.as_deref())?;
 
-        let asked = settings.task.as_deref().copied();
-        let asked = asked.or(settings.loss.as_ref().map(|loss| loss.task()));
-        let kept = inherited.map(|coding| &coding.target).filter(|target| {
-            target.names() == names
-                && asked.is_none_or(|task| task == target.task())
-                && target.encode(labels).is_ok()
-        });
-        let task = Target::task_of(labels, &names, asked.or(kept.map(Target::task)))?;
-        settings.set("task", if task == Task::Classify { "classify" } else { "regress" })?;
         if data.table().is_some() {
             settings.complete_table_scale()?;
         }
@@ -56,6 +47,16 @@ impl Division {
         let (scale, robust) =
             (**chosen(&settings.scale) != Scale::None, **chosen(&settings.scale) == Scale::Robust);
         let standardise = scale && settings.loss.as_deref() != Some(&Loss::Poisson);
+        let asked = settings.task.as_deref().copied();
+        let asked = asked.or(settings.loss.as_ref().map(|loss| loss.task()));
+        let kept = inherited.map(|coding| &coding.target).filter(|target| {
+            target.names() == names
+                && is_standardised(target).is_none_or(|it| it == standardise)
+                && asked.is_none_or(|task| task == target.task())
+                && target.encode(labels).is_ok()
+        });
+        let task = Target::task_of(labels, &names, asked.or(kept.map(Target::task)))?;
+        settings.set("task", if task == Task::Classify { "classify" } else { "regress" })?;
         let fit_target = |rows: &[u32]| match kept {
             Some(target) => Ok(target.clone()),
             None => Target::fit(labels, &names, Some(task), rows, standardise, weights.as_deref()),
@@ -98,6 +99,12 @@ impl Division {
     }
 }
 
+/// Whether a target's numbers are standardised, if it has numbers.
+fn is_standardised(target: &Target) -> Option<bool> {
+    let Target::Numbers { centre, scale, .. } = target else { return None };
+    Some(centre.iter().zip(scale).any(|pair| pair != (&0.0, &1.0)))
+}
+
 /// The target columns, as the data spells them.
 fn target_names(data: &Data, asked: &[String], inherited: Option<&Coding>) -> Result<Vec<String>> {
     let table = data.label_table()?;
@@ -136,7 +143,7 @@ fn inherit(encoder: &Encoder, data: &Data, settings: &Settings) -> Result<Encode
         let found = |name: &str| table.column(name).map(Column::name);
         let inputs: Vec<&str> = encoder.columns().into_iter().flat_map(found).collect();
         let targets = settings.target.iter().filter(|_| data.labels.is_none());
-        for name in targets.chain(&settings.drop) {
+        for name in targets.chain(&settings.drop).chain(&settings.weight) {
             if inputs.contains(&found(name)?) {
                 let cause = format!("{name:?} is an input of the model that this run starts from");
                 return Err(Error::input(table.source(), cause));

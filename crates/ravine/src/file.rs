@@ -86,13 +86,14 @@ impl Model {
     }
 }
 
-/// Replaces a file with what `write` writes, once all of that is safely on the disk.
+/// Replaces a file with what `write` writes, once all of that is safely on the disk. A link is
+/// followed.
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     let replace = || {
-        let mut file = AtomicWriteFile::open(path)?;
+        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
         write(&mut file)?;
         file.commit()
     };

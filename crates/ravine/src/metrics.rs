@@ -2,9 +2,11 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::Predictions;
 use crate::data::{Target, Targets, Task};
 use crate::examples::Sample;
+use crate::input::place_of;
+use crate::model::overflow;
+use crate::{Predictions, Result};
 
 /// A score of predictions. With several target columns it is the mean over them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,6 +109,13 @@ pub(crate) struct Scored<'a> {
 }
 
 impl Scored<'_> {
+    /// Refuses predictions that overflowed, since no score of them means anything.
+    pub fn check(&self) -> Result<()> {
+        let place =
+            |at: usize| place_of(self.sample.examples.source, self.sample.rows[at] as usize);
+        self.predictions.first_overflow().map_or(Ok(()), |at| Err(overflow(place(at))))
+    }
+
     /// The scores that are worth reporting.
     pub fn metrics(&self) -> Metrics {
         use Metric::*;

@@ -109,12 +109,14 @@ impl Model {
     }
 
     fn scored<'a>(&'a self, sample: Sample<'a>) -> Result<Scored<'a>> {
-        let network = match &self.learner {
-            Learner::Network(network) => network,
-            Learner::Svm(machine) => return machine.score(&self.coding, sample, self.threads),
+        let scored = match &self.learner {
+            Learner::Network(network) => {
+                let mut scorer = network.scorer(&self.coding.target, self.threads);
+                scorer.score(&network.params, sample, &sample.examples.row_weights)?
+            }
+            Learner::Svm(machine) => machine.score(&self.coding, sample, self.threads)?,
         };
-        let mut scorer = network.scorer(&self.coding.target, self.threads);
-        scorer.score(&network.params, sample, &sample.examples.row_weights)
+        scored.check().map(|()| scored)
     }
 
     /// Predicts on at most this many threads, which changes no result.

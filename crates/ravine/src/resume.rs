@@ -8,7 +8,6 @@ use crate::examples::Sample;
 use crate::graph::{Array, Data};
 use crate::input::name_of;
 use crate::optim::Field;
-use crate::settings::Valid;
 use crate::{Error, Result, Settings};
 
 /// These may change between the parts of a run. Files are compared by content instead.
@@ -16,10 +15,11 @@ const FREE: [&str; 6] = ["max_time", "threads", "labels", "valid_labels", "test"
 
 /// Refuses settings that would make a resumed run differ from the unbroken one.
 pub(crate) fn check_settings(saved: &Settings, now: &Settings) -> Result<()> {
-    let has_file = |settings: &Settings| matches!(settings.valid.as_deref(), Some(Valid::File(_)));
+    let patience = |settings: &Settings| settings.patience.as_ref().and_then(|it| it.0);
     let conflicts = |name: &&str| match *name {
         "epochs" => now.epochs < saved.epochs,
-        "valid" => !(has_file(saved) && has_file(now)),
+        "valid" => saved.valid_file().and(now.valid_file()).is_none(),
+        "patience" => patience(saved).is_none() || patience(now) < patience(saved),
         name => !FREE.contains(&name),
     };
     let Some(name) = saved.differences(now).find(conflicts) else { return Ok(()) };

@@ -8,9 +8,11 @@ use serde::Serialize;
 use crate::coding::{Coding, Division};
 use crate::examples::{Examples, Sample, Weighting};
 use crate::finding::target_leaks;
-use crate::settings::{ModelSpec, Problem, Start, Valid, chosen};
+use crate::settings::{ModelSpec, Problem, Start, chosen};
 use crate::watch::Watch;
-use crate::{Data, Finding, Metrics, Model, Observer, Result, Settings, network, resume, svm};
+use crate::{
+    Data, Error, Finding, Metrics, Model, Observer, Result, Settings, network, resume, svm,
+};
 
 /// A run, before it starts. [`Model::fit`] is the short way to one with no extras.
 #[derive(Clone, Copy)]
@@ -110,12 +112,12 @@ impl<'a> Training<'a> {
             division.or_else(|error| self.check_resumed(&settings).and(Err(error)))?;
         notes.iter().for_each(|note| watch.observer.note(note));
 
-        let valid_file = match settings.valid.as_deref() {
-            Some(Valid::File(path)) => Some(path.as_path()),
-            _ => None,
-        };
-        let valid_read = read(&coding, valid_file, settings.valid_labels.as_deref())?;
-        let test_file = settings.test.as_deref().filter(|_| self.test.is_none());
+        let valid_read = read(&coding, settings.valid_file(), settings.valid_labels.as_deref())?;
+        let mut test_file = settings.test.as_deref().filter(|_| self.test.is_none());
+        let was_inherited = self.resumed.is_some_and(|model| model.settings.test == settings.test);
+        if let Some(gone) = test_file.take_if(|path| was_inherited && !path.exists()) {
+            watch.observer.note(&format!("{} is gone, so there is no test score", gone.display()));
+        }
         let test_read = read(&coding, test_file, settings.test_labels.as_deref())?;
         let (valid_data, test_data) =
             (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
@@ -165,8 +167,14 @@ impl<'a> Training<'a> {
         };
         if let Some(base) = &base {
             base.network()?;
-            for name in ["model", "dtype", "scale"] {
-                settings.default_to(name, base.settings.get(name)?)?;
+            settings.inherit_from(&base.settings)?;
+        }
+        for (labels, name, has_data) in [
+            (&settings.test_labels, "test_labels", settings.test.is_some()),
+            (&settings.valid_labels, "valid_labels", settings.valid_file().is_some()),
+        ] {
+            if labels.is_some() && !has_data {
+                return Err(Error::setting(name, "no file of data is named for these labels"));
             }
         }
         Ok((settings, base))
@@ -190,9 +198,6 @@ impl Job<'_> {
             None => Ok(Metrics::default()),
         };
         let train = score(Some(self.train))?;
-        if stop != Stop::Interrupted {
-            network::check_final_loss(&model, &train)?;
-        }
         let (valid, test) = (score(self.valid)?, score(test)?);
         Ok(Run { model, stop, train, valid, test, findings: Vec::new(), seconds })
     }
@@ -205,6 +210,6 @@ fn read(coding: &Coding, path: Option<&Path>, labels: Option<&Path>) -> Result<O
 #[cfg(not(feature = "read"))]
 impl Coding {
     fn read(&self, path: &Path, _: Option<&Path>) -> Result<Data> {
-        Err(crate::Error::input(path.display(), "reading files needs the crate's `read` feature"))
+        Err(Error::input(path.display(), "reading files needs the crate's `read` feature"))
     }
 }

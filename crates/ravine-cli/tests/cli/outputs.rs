@@ -40,3 +40,31 @@ fn users_text_stays_text_in_a_spreadsheet_and_a_shell() {
     assert!(printed.ends_with("ravine predict 'a $b.ravine' 'a $b.csv'\n"), "{printed}");
     assert!(folder.run("predict 'a $b.ravine' 'a $b.csv'").starts_with("y\n'=1+1\n-1\n+ve\n"));
 }
+
+#[cfg(unix)]
+#[test]
+fn out_writes_through_a_link() {
+    let folder = Folder::new();
+    folder.write("real.ravine", "old");
+    std::os::unix::fs::symlink("real.ravine", folder.path("link.ravine")).unwrap();
+    folder.run(&format!("{TRAIN} --out link.ravine"));
+    assert!(folder.path("link.ravine").is_symlink() && folder.read("real.ravine") != b"old");
+}
+
+#[test]
+fn a_resumed_folder_brings_its_own_labels() {
+    let folder = Folder::new();
+    for (name, labels) in [("a", [0, 1]), ("moved", [0, 1]), ("other", [1, 0])] {
+        std::fs::create_dir(folder.path(name)).unwrap();
+        for set in ["train", "t10k"] {
+            let images = [0, 0, 8, 3, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0, 2, 9, 0, 0, 9];
+            folder.write(&format!("{name}/{set}-images-idx3-ubyte"), images);
+            let labels = [&[0, 0, 8, 1, 0, 0, 0, 2], &labels[..]].concat();
+            folder.write(&format!("{name}/{set}-labels-idx1-ubyte"), labels);
+        }
+    }
+    folder.run("train a --epochs 1");
+    folder.fails("train other --resume a.ravine", 1, &["targets differ"]);
+    std::fs::remove_dir_all(folder.path("a")).unwrap();
+    assert!(folder.json("train moved --resume a.ravine")["metrics"]["test"]["loss"].is_f64());
+}

@@ -1,13 +1,22 @@
 //! Noticing that a run has blown up, and what to say then.
 
+use crate::data::Targets;
+use crate::examples::Sample;
+use crate::optim::Progress;
 use crate::settings::{Clip, Scale};
-use crate::{Error, Metric, Metrics, Model, Result, Settings};
+use crate::{Error, Settings};
 
 /// A loss that has grown this many times over is on its way to infinity, or is stuck far out.
 const GROWTH: f64 = 1e6;
 
-pub(super) fn has_blown_up(loss: f64, first_loss: Option<f64>) -> bool {
-    !loss.is_finite() || first_loss.is_some_and(|first| loss > GROWTH * first.max(1.0))
+pub(super) fn has_blown_up(loss: f64, progress: &Progress, train: Sample) -> bool {
+    // The first batch may have missed an outlier, whose loss is large with any weights.
+    let largest_square = || match &train.examples.targets {
+        Targets::Values(values) => values.iter().fold(0.0, |most, y| f64::max(most, y * y)),
+        _ => 0.0,
+    };
+    let has_grown = |first: f64| loss > GROWTH * first.max(1.0) && loss > 10.0 * largest_square();
+    !loss.is_finite() || progress.first_loss.is_some_and(has_grown)
 }
 
 pub(super) fn diverged(settings: &Settings, step: u64) -> Error {
@@ -23,14 +32,4 @@ pub(super) fn diverged(settings: &Settings, step: u64) -> Error {
         remedies.push("standardised data (--scale auto)".into());
     }
     Error::Diverged { step, remedy: format!("try {}", remedies.join(", or ")) }
-}
-
-/// The last steps of a run can ruin it too, and no later batch would show that.
-pub(crate) fn check_final_loss(model: &Model, train: &Metrics) -> Result<()> {
-    let Ok(network) = model.network() else { return Ok(()) };
-    let first_loss = network.checkpoint.as_ref().and_then(|c| c.position.progress.first_loss);
-    if has_blown_up(train.get(Metric::Loss).unwrap_or(f64::NAN), first_loss) {
-        return Err(diverged(&model.settings, model.history.steps));
-    }
-    Ok(())
 }

@@ -7,6 +7,7 @@ use super::checkpoint::{Checkpoint, Position};
 use super::divergence::{diverged, has_blown_up};
 use super::temperature::best_factor;
 use super::{Network, Scorer};
+use crate::examples::Sample;
 use crate::graph::{Dtype, Params, Tensor, default_threads};
 use crate::model::Learner;
 use crate::nn::Mode;
@@ -16,6 +17,9 @@ use crate::settings::{Start, chosen};
 use crate::training::Job;
 use crate::watch::{Pause, Watch};
 use crate::{Epoch, Error, History, Metric, Model, Result, Settings, Status, Stop};
+
+/// Enough rows to see that weights are ruined.
+const CHECKED_ROWS: usize = 64;
 
 /// Trains a network.
 pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
@@ -134,6 +138,9 @@ impl<'a> Fitting<'a> {
     ) -> Result<Stop> {
         let settings = self.job.settings;
         let patience = chosen(&settings.patience).0;
+        if patience.is_some_and(|patience| self.early_stopping.waited >= patience) {
+            watch.observer.note("this run has already stopped early; raise --patience to go on");
+        }
         loop {
             if self.trainer.progress().epochs >= *chosen(&settings.epochs) {
                 return Ok(Stop::Epochs);
@@ -180,7 +187,7 @@ impl<'a> Fitting<'a> {
     /// Validates after an epoch, keeps its weights if they are the best, and cuts a stalled rate.
     fn judge(&mut self, epoch: optim::Epoch) -> Result<Epoch> {
         let (settings, progress) = (self.job.settings, self.trainer.progress());
-        if has_blown_up(epoch.loss, progress.first_loss) || !epoch.gradient_norm.is_finite() {
+        if has_blown_up(epoch.loss, progress, self.job.train) || !epoch.gradient_norm.is_finite() {
             return Err(diverged(settings, progress.steps));
         }
         let (metric, is_patient) =
@@ -191,6 +198,9 @@ impl<'a> Fitting<'a> {
             let mut weights = self.trainer.result(&self.params);
             if let Some(valid) = self.job.valid {
                 let scored = self.scorer.score(&weights, valid, &valid.examples.weights)?;
+                if let Err(overflow) = scored.check() {
+                    return self.check_weights().and(Err(overflow));
+                }
                 (valid_loss, valid_metric) = (scored.score(Metric::Loss), scored.score(metric));
                 if metric == Metric::CalibratedLoss && self.network.head.is_one_of {
                     let (factor, calibrated) = best_factor(&scored);
@@ -216,8 +226,21 @@ impl<'a> Fitting<'a> {
         Ok(Epoch { loss, valid_loss, valid_metric, lr, gradient_norm })
     }
 
-    /// The model so far. Weights that are not finite never get this far.
+    /// The latest steps can ruin the weights before any epoch's loss shows it.
+    fn check_weights(&mut self) -> Result<()> {
+        let (train, progress) = (self.job.train, self.trainer.progress());
+        let some = Sample { rows: &train.rows[..train.rows.len().min(CHECKED_ROWS)], ..train };
+        let loss =
+            self.scorer.score(&self.params, some, &train.examples.weights)?.score(Metric::Loss);
+        if progress.steps > 0 && has_blown_up(loss.unwrap_or(f64::NAN), progress, train) {
+            return Err(diverged(self.job.settings, progress.steps));
+        }
+        Ok(())
+    }
+
+    /// The model so far. Weights that have diverged never get this far.
     fn model(&mut self) -> Result<Model> {
+        self.check_weights()?;
         let State { arrays: optimizer, progress } = self.trainer.state(&self.params)?;
         let params = self.best.clone().unwrap_or_else(|| self.trainer.result(&self.params));
         if !(params.is_finite() && self.params.is_finite() && optimizer.is_finite()) {

@@ -25,7 +25,6 @@ use crate::{Error, Predictions, Result, Settings};
 pub(crate) use build::Builder;
 use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Position;
-pub(crate) use divergence::check_final_loss;
 pub(crate) use fit::fit;
 use head::Head;
 

@@ -8,10 +8,10 @@ use crate::graph::Tensor;
 use crate::nn::{Distribution, Init, Layer, Mode, loss};
 use crate::optim::rules::{Adam, clip_norm};
 use crate::optim::{Dataset, Rule, Schedule, Trainer};
-use crate::settings::{Choice, Start, chosen};
+use crate::settings::{Choice, Loss, Start, chosen};
 use crate::training::Job;
 use crate::watch::Watch;
-use crate::{Error, Model, Result, Status, Stop};
+use crate::{Error, Model, Result, Settings, Status, Stop};
 
 const PRETRAINING_BATCH: usize = 128;
 
@@ -62,8 +62,10 @@ impl Network {
     /// inputs, and the output layer means nothing for another target.
     fn take_weights(&mut self, base: &Model, job: Job, watch: &mut Watch) -> Result<(), String> {
         let theirs = base.weights();
-        let is_same_output =
-            base.coding.target == job.coding.target && base.settings.model == job.settings.model;
+        let is_logarithm = |settings: &Settings| **chosen(&settings.loss) == Loss::Poisson;
+        let is_same_output = base.coding.target == job.coding.target
+            && base.settings.model == job.settings.model
+            && is_logarithm(&base.settings) == is_logarithm(job.settings);
         for (index, param) in self.params.iter().collect::<Vec<_>>().into_iter().enumerate() {
             let name = self.params.name(param);
             let source = theirs.find(name).filter(|source| source.shape() == param.shape());

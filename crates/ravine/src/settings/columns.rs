@@ -1,7 +1,8 @@
 //! The settings that say how data is read and divided.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::Settings;
 use super::choice::{Entry, Named};
 use super::readers::{below_one, from_zero};
 use crate::data::{Kind, Task};
@@ -89,6 +90,13 @@ impl Named for Valid {
             Ok(_) => Some(below_one(text).map(Self::Share)),
             Err(_) => (!text.eq_ignore_ascii_case("none")).then(|| Ok(Self::File(text.into()))),
         }
+    }
+}
+
+impl Settings {
+    /// The file of validation rows, if they have one.
+    pub fn valid_file(&self) -> Option<&Path> {
+        if let Some(Valid::File(path)) = self.valid.as_deref() { Some(path) } else { None }
     }
 }
 

@@ -17,6 +17,12 @@ pub(crate) struct Problem<'a> {
     pub has_validation: bool,
 }
 
+impl Problem<'_> {
+    fn has_images(&self) -> bool {
+        self.encoder.pixel_scale().is_some()
+    }
+}
+
 /// A setting that [`Settings::complete`] has given a value.
 pub(crate) fn chosen<T>(setting: &Option<T>) -> &T {
     setting.as_ref().expect("the settings were completed")
@@ -78,7 +84,8 @@ impl Settings {
         if self.optimizer.is_none() {
             self.set("optimizer", "adamw")?;
             // With no hidden layer the problem is convex, and its few weights have far to go.
-            self.default_to("lr", if self.layers().layers.is_empty() { 0.03 } else { 3e-3 })?;
+            let deep = if problem.has_images() { 5e-3 } else { 3e-3 };
+            self.default_to("lr", if self.layers().layers.is_empty() { 0.03 } else { deep })?;
             self.default_to("weight_decay", 0.01)?;
         }
         let optimizer = chosen(&self.optimizer).clone();
@@ -99,7 +106,8 @@ impl Settings {
     fn complete_length(&mut self, problem: &Problem) -> Result<()> {
         // A few thousand steps suit most data; tiny data needs many epochs to get even hundreds.
         let steps_in_epoch = problem.rows.div_ceil(chosen(&self.batch_size).0);
-        let epochs = (4000 / steps_in_epoch).clamp(8, 100).max(500 / steps_in_epoch);
+        let (steps, fewest) = if problem.has_images() { (2000, 4) } else { (4000, 8) };
+        let epochs = (steps / steps_in_epoch).clamp(fewest, 100).max(500 / steps_in_epoch);
         self.default_to("epochs", epochs)?;
         match problem.has_validation {
             // The rate falls late in a run, and the gain from that is worth waiting for.

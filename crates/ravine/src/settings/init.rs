@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::Choice;
 use super::choice::{Args, Entry, Named};
 use super::readers::{below_one, count, parsed, positive};
+use super::{Choice, Settings};
 use crate::nn::{Distribution, Init};
 
 /// Where a network's first weights come from.
@@ -41,6 +41,30 @@ impl Named for Start {
     fn literal(text: &str) -> Option<Result<Self, String>> {
         let is_path = text.contains(['.', '/', '\\']) && !text.ends_with(')');
         is_path.then(|| Ok(Self::File(text.into())))
+    }
+}
+
+impl Settings {
+    /// Takes over what gives another model's weights their meaning, to fine-tune them.
+    pub(crate) fn inherit_from(&mut self, base: &Self) -> crate::Result<()> {
+        for name in ["model", "dtype", "scale", "kind"] {
+            self.default_to(name, base.get(name)?)?;
+        }
+        if let Some(name) = self.differences(base).find(|name| ["scale", "kind"].contains(name)) {
+            let cause =
+                "it cannot change in fine-tuning, which reads columns as the first model did";
+            return Err(crate::Error::setting(name, cause));
+        }
+        let is_same_target = self.target.is_empty()
+            || self
+                .target
+                .iter()
+                .map(|it| it.to_lowercase())
+                .eq(base.target.iter().map(|it| it.to_lowercase()));
+        if is_same_target && (self.task.is_none() || self.task == base.task) {
+            self.default_to("loss", base.get("loss")?)?;
+        }
+        Ok(())
     }
 }
 

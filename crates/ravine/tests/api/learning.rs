@@ -146,3 +146,13 @@ fn rows_without_a_target_are_left_out() {
     let data = Data::from(Source::Table(Table::new("data", columns).unwrap()));
     assert_eq!(train(&data, "").train.get(Metric::Accuracy), Some(1.0));
 }
+
+#[test]
+fn an_outlier_is_not_taken_for_divergence() {
+    let y = (0..300).map(|row| if row == 7 { 1e7 } else { 0.5 }).collect();
+    let run = train(
+        &table([("x", noise(0, 300)), ("y", y)]),
+        "scale none; valid 0; epochs 2; batch_size 1",
+    );
+    assert_eq!(run.stop, Stop::Epochs);
+}

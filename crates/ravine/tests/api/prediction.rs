@@ -61,4 +61,6 @@ fn an_overflow_is_an_error_and_not_a_nan() {
         train(&problem(0, 50, |a, _, _| (3.0 * a).exp()), "model linear; loss poisson").model;
     let far = table([("a", vec![0.0, 1e30]), ("b", vec![0.0, 0.0])]);
     assert_says(&model.predict(&far.inputs).unwrap_err().to_string(), &["row 2", "overflows"]);
+    let labelled = table([("a", vec![0.0, 1e30]), ("b", vec![0.0, 0.0]), ("y", vec![1.0, 1.0])]);
+    assert_says(&model.evaluate(&labelled).unwrap_err().to_string(), &["row 2", "overflows"]);
 }

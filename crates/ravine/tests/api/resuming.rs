@@ -4,6 +4,18 @@ use ravine::{Data, Model, Observer, Settings, Stop, Training};
 
 use crate::common::*;
 
+/// Keeps a checkpoint of every step.
+struct Keep(Vec<Model>);
+
+impl Observer for Keep {
+    fn checkpoint_interval(&self) -> Option<Duration> {
+        Some(Duration::ZERO)
+    }
+    fn checkpoint(&mut self, model: &Model) {
+        self.0.push(model.clone());
+    }
+}
+
 /// Stops after `steps`, goes through the bytes of a file, and finishes.
 fn broken(data: &Data, settings: &Settings, steps: u64) -> Vec<u8> {
     let first = Training::new(data, settings).run(&mut StopAfter(steps)).unwrap();
@@ -43,15 +55,6 @@ fn a_run_resumes_from_any_step() {
 
 #[test]
 fn checkpoints_leave_a_run_as_it_was() {
-    struct Keep(Vec<Model>);
-    impl Observer for Keep {
-        fn checkpoint_interval(&self) -> Option<Duration> {
-            Some(Duration::ZERO)
-        }
-        fn checkpoint(&mut self, model: &Model) {
-            self.0.push(model.clone());
-        }
-    }
     let (data, settings, mut kept) =
         (chequer(0, 120), settings("epochs 2; batch_size 50"), Keep(vec![]));
     let whole = Training::new(&data, &settings).run(&mut kept).unwrap().model.to_bytes();
@@ -95,4 +98,13 @@ fn other_data_or_settings_are_refused_by_name() {
     let unsplit = train(&data, "epochs 2; valid 0").model;
     assert_says(&refusal(&chequer(1, 120), &unsplit, ""), &["inputs differ"]);
     assert_says(&refusal(&data, &model.without_training_state(), ""), &["--init"]);
+}
+
+#[test]
+fn no_checkpoint_holds_weights_that_have_diverged() {
+    let (data, mut kept) = (problem(0, 3000, |a, _, _| a), Keep(vec![]));
+    let settings = settings("model linear; optimizer sgd; lr 3; schedule constant(warmup=50)");
+    Training::new(&data, &settings).run(&mut kept).unwrap_err();
+    let last = kept.0.last().unwrap().evaluate(&data).unwrap();
+    assert!(last.get(ravine::Metric::Loss).unwrap() < 1e7, "{last:?}");
 }

@@ -43,3 +43,21 @@ fn pretraining_finds_the_structure_of_rows_without_labels() {
     assert!(energy(&weights[..10]) > 0.95 * energy(&weights), "{weights:?}");
     assert_says(&failure(&data, "model linear; init pretrain"), &["hidden layers"]);
 }
+
+#[test]
+fn fine_tuning_keeps_the_meaning_of_the_outputs() {
+    let data = problem(0, 200, |a, _, _| (3.0 + a).exp());
+    let folder = tempfile::tempdir().unwrap();
+    let init = format!("init {}", folder.path().join("base.ravine").display());
+    for (first, second) in
+        [("poisson", ""), ("poisson", "loss squared"), ("squared", "loss poisson")]
+    {
+        let base = train(&data, &format!("loss {first}; lr 0.03")).model;
+        base.save(folder.path().join("base.ravine")).unwrap();
+        let tuned = train(&data, &format!("{init}; epochs 20; lr 0.02; {second}"));
+        assert!(tuned.train.get(ravine::Metric::R2).unwrap() > 0.8, "{first}, {second}");
+    }
+    for change in ["scale none", "kind b=ignore"] {
+        assert_says(&failure(&data, &format!("{init}; {change}")), &["cannot change"]);
+    }
+}
