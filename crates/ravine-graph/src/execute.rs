@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{ptr, slice};
 
-use ravine_kernels::{FlushSubnormals, Isa, Real, Scratch, Spaces, Team};
+use ravine_kernels::{FlushSubnormals, Isa, Kernel, Real, Scratch, Spaces, Team};
 
 use crate::ir::{Input, SliceLimit, Source};
 use crate::plan::{ARENA, CONSTANTS, FIRST_INPUT, LoopPlan, Stage};
@@ -223,14 +223,29 @@ fn locate(
     }
 }
 
+/// How many addresses a plan and its loops need at once, on this many seats.
+fn depth(plan: &Plan, seats: usize) -> usize {
+    let loops = plan.stages.iter().flat_map(|stage| &stage.loops);
+    let inner = loops.map(|repeated| match repeated.chunks {
+        1 => depth(&repeated.bodies[0], seats),
+        _ => seats * seat_depth(repeated),
+    });
+    plan.spaces() + inner.max().unwrap_or(0)
+}
+
+/// The addresses of one thread in a loop of chunks, and a gap that keeps them out of others' lines.
+fn seat_depth(repeated: &LoopPlan) -> usize {
+    repeated.bodies.iter().map(|body| depth(body, 1)).max().unwrap_or(0) + 16
+}
+
 impl<T: Real> Machine<T> {
     fn new(plan: &Plan) -> Self {
-        fn depth(plan: &Plan) -> usize {
-            plan.spaces() + plan.bodies().map(depth).max().unwrap_or(0)
-        }
         let kernels = plan.kernels();
         let scratch = (0..Team::seats(plan.threads)).map(|_| Scratch::new(kernels.iter().copied()));
-        Self { spaces: vec![ptr::null_mut(); depth(plan)], scratch: scratch.collect() }
+        Self {
+            spaces: vec![ptr::null_mut(); depth(plan, Team::seats(plan.threads))],
+            scratch: scratch.collect(),
+        }
     }
 
     /// # Safety
@@ -293,27 +308,60 @@ impl<T: Real> Crew<'_, T> {
         outer: Spaces<'_, T>,
         spaces: &mut [*mut T],
     ) {
-        let body = &repeated.body;
-        // SAFETY: see above; no position reaches the length.
+        let LoopPlan { length, chunks, ref initial, spaces: ref walks, .. } = *repeated;
+        // SAFETY: see above; no position reaches the length. Chunks write apart from each other, and
+        // no two run on one seat at once.
         unsafe {
-            let trips = repeated.length.min(outer.at(repeated.trips).read().to_index() as usize);
-            for ((&initial, &(state, _)), input) in
-                repeated.initial.iter().zip(&repeated.spaces).zip(&body.inputs)
-            {
-                ptr::copy_nonoverlapping(outer.at(initial), outer.at(state), input.shape.size());
+            let trips = length.min(outer.at(repeated.trips).read().to_index() as usize);
+            for (&(initial, size), state) in initial.iter().zip(walks) {
+                ptr::copy_nonoverlapping(outer.at(initial), outer.at(state.place), size);
             }
-            for &(output, step) in &repeated.spaces[body.inputs.len()..] {
-                let unvisited = (repeated.length - trips) * step;
-                slice::from_raw_parts_mut(outer.at(output).add(trips * step), unvisited)
-                    .fill(T::ZERO);
+            for output in &walks[repeated.bodies[0].inputs.len()..] {
+                let first = outer.at(output.place).add(trips * output.trip);
+                slice::from_raw_parts_mut(first, (length - trips) * output.trip).fill(T::ZERO);
             }
-            spaces[ARENA] = outer.at(repeated.arena);
+            let Some(team) = self.team.as_mut().filter(|_| chunks > 1) else {
+                let run = |chunk| self.run_chunk(repeated, [chunk, 0, trips], outer, spaces);
+                return (0..chunks).for_each(run);
+            };
+            let (depth, isa) = (seat_depth(repeated), self.isa);
+            let (scratch, spaces) =
+                (AtomicPtr::new(self.scratch.as_mut_ptr()), AtomicPtr::new(spaces.as_mut_ptr()));
+            team.run(chunks, &|chunk, seat| {
+                let scratch = slice::from_raw_parts_mut(scratch.load(Relaxed).add(seat), 1);
+                let spaces =
+                    slice::from_raw_parts_mut(spaces.load(Relaxed).add(seat * depth), depth);
+                Crew { team: None, scratch, isa }.run_chunk(
+                    repeated,
+                    [chunk, seat, trips],
+                    outer,
+                    spaces,
+                );
+            });
+        }
+    }
+
+    unsafe fn run_chunk(
+        &mut self,
+        repeated: &LoopPlan,
+        [chunk, seat, trips]: [usize; 3],
+        outer: Spaces<'_, T>,
+        spaces: &mut [*mut T],
+    ) {
+        let is_last = chunk + 1 == repeated.chunks;
+        let body = &repeated.bodies[if is_last { repeated.bodies.len() - 1 } else { 0 }];
+        // SAFETY: see above.
+        unsafe {
+            spaces[ARENA] = outer.at(repeated.arena).add(seat * repeated.room);
+            for kernel in body.stages.iter().flat_map(|stage| &stage.kernels) {
+                if let Kernel::Product(product) = kernel {
+                    product.forget(Spaces(spaces));
+                }
+            }
             for trip in 0..trips {
                 let position = if repeated.reverse { trips - 1 - trip } else { trip };
-                for (space, &(place, step)) in
-                    spaces[FIRST_INPUT..].iter_mut().zip(&repeated.spaces)
-                {
-                    *space = outer.at(place).add(position * step);
+                for (space, walk) in spaces[FIRST_INPUT..].iter_mut().zip(&repeated.spaces) {
+                    *space = outer.at(walk.place).add(position * walk.trip + chunk * walk.chunk);
                 }
                 self.run(body, spaces);
             }

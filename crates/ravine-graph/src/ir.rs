@@ -97,6 +97,7 @@ pub enum Primitive {
 #[derive(Debug)]
 pub struct Loop {
     /// From carried state, one item of each sequence and captured values, to new state and items.
+    /// The last of those items are values that a derivative may need.
     pub body: Graph,
     /// How many values are carried.
     pub carried: usize,

@@ -26,6 +26,7 @@ mod derive;
 mod error;
 #[expect(unsafe_code, reason = "the executor hands the arena's addresses to the kernels")]
 mod execute;
+mod fixed;
 pub mod ir;
 mod params;
 mod plan;

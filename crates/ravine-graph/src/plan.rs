@@ -43,16 +43,29 @@ pub(crate) struct Stage {
 /// A compiled scan.
 #[derive(Debug)]
 pub(crate) struct LoopPlan {
-    pub body: Plan,
+    /// The body for a chunk of rows, and then another if the last chunk is shorter.
+    pub bodies: Vec<Plan>,
+    /// How many chunks there are. Each goes through all the trips on its own.
+    pub chunks: usize,
     pub trips: Place,
     pub length: usize,
     pub reverse: bool,
-    /// Where each part of the state starts from. The state itself is the body's first inputs.
-    pub initial: Vec<Place>,
-    /// The body's arena.
+    /// Where each part of the state starts from, and its size. The state itself is the body's first
+    /// inputs.
+    pub initial: Vec<(Place, usize)>,
+    /// The bodies' arenas: `room` for each thread that may take a chunk.
     pub arena: Place,
-    /// The body's inputs and outputs, each with how far it moves from one position to the next.
-    pub spaces: Vec<(Place, usize)>,
+    pub room: usize,
+    /// The body's inputs and outputs.
+    pub spaces: Vec<Walk>,
+}
+
+/// A place, and how far it moves from one position to the next and from one chunk to the next.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Walk {
+    pub place: Place,
+    pub trip: usize,
+    pub chunk: usize,
 }
 
 impl Plan {
@@ -84,7 +97,7 @@ impl Plan {
     }
 
     pub(crate) fn bodies(&self) -> impl Iterator<Item = &Plan> {
-        self.stages.iter().flat_map(|stage| &stage.loops).map(|repeated| &repeated.body)
+        self.stages.iter().flat_map(|stage| &stage.loops).flat_map(|repeated| &repeated.bodies)
     }
 
     pub(crate) fn kernels(&self) -> Vec<&Kernel> {
@@ -98,8 +111,14 @@ impl fmt::Display for Plan {
         for (number, stage) in (1..).zip(&self.stages) {
             let mut lines: Vec<String> = stage.kernels.iter().map(Kernel::to_string).collect();
             for repeated in &stage.loops {
-                lines.push(format!("loop of up to {} trips:", repeated.length));
-                lines.extend(repeated.body.to_string().lines().map(str::to_owned));
+                let LoopPlan { length, chunks, .. } = *repeated;
+                let cut = if chunks > 1 {
+                    format!(", in {chunks} chunks of rows")
+                } else {
+                    String::new()
+                };
+                lines.push(format!("loop of up to {length} trips{cut}:"));
+                lines.extend(repeated.bodies[0].to_string().lines().map(str::to_owned));
             }
             for (index, line) in lines.iter().enumerate() {
                 writeln!(

@@ -53,6 +53,7 @@ fn product([rows, depth, columns]: [usize; 3]) -> Product {
         right: Factor { place: place(1), strides: [0, columns, 1] },
         out: place(2),
         epilogue: None,
+        kept: None,
     }
 }
 

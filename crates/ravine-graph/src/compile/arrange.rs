@@ -22,7 +22,7 @@ pub(super) fn product(builder: &mut Builder, left: View, right: View, shape: Sha
     let unflipped = |view: View| if flips { view.transposed() } else { view };
     let matrix = Shape::from([left.shape[0], right.shape[1]]);
 
-    let chunks = chunks(&left, &right, builder.is_fed(&left));
+    let chunks = if builder.is_alone { 1 } else { chunks(&left, &right, builder.is_fed(&left)) };
     if chunks == 1 {
         let whole = builder.push(Origin::Product { shortfall: 0 }, matrix, vec![left, right]);
         return if flips { builder.copy(whole.transposed()) } else { whole };

@@ -50,12 +50,14 @@ impl Job {
                 .map(|place| (place, Read))
                 .chain([(&mut sparse.out, Write)])
                 .collect(),
-            Self::Loop(LoopPlan { body, trips, initial, arena, spaces, .. }) => {
-                let read_only = initial.len()..body.inputs.len();
+            Self::Loop(LoopPlan { bodies, trips, initial, arena, spaces, .. }) => {
+                let read_only = initial.len()..bodies[0].inputs.len();
                 let access = |index| if read_only.contains(&index) { Read } else { Write };
-                let spaces =
-                    spaces.iter_mut().enumerate().map(|(index, (place, _))| (place, access(index)));
-                let initial = initial.iter_mut().map(|place| (place, Read));
+                let spaces = spaces
+                    .iter_mut()
+                    .enumerate()
+                    .map(|(index, walk)| (&mut walk.place, access(index)));
+                let initial = initial.iter_mut().map(|(place, _)| (place, Read));
                 [(trips, Read), (arena, Write)].into_iter().chain(initial).chain(spaces).collect()
             }
         }

@@ -111,9 +111,9 @@ impl Layout {
     }
 }
 
-pub(super) fn lay_out(graph: &Graph, dtype: Dtype) -> Layout {
+pub(super) fn lay_out(graph: &Graph, dtype: Dtype, is_alone: bool) -> Layout {
     let fed = graph.inputs.iter().map(|input| matches!(input.source, Source::Fed(_))).collect();
-    let mut builder = Builder { fed, ..Builder::default() };
+    let mut builder = Builder { fed, is_alone, ..Builder::default() };
     for input in &graph.inputs {
         builder.push(Origin::Input, input.shape, Vec::new());
     }
@@ -152,6 +152,8 @@ pub(super) struct Builder {
     values: Vec<Value>,
     /// Which inputs the caller supplies.
     fed: Vec<bool>,
+    /// Whether one thread runs the plan, however many there are.
+    pub is_alone: bool,
     pool: Vec<(f64, Kind)>,
     constants: usize,
     counter: usize,

@@ -5,10 +5,9 @@ use ravine_kernels::{Dtype, Factor, Fused, Kernel, Operand, Place, Product, Role
 use super::fuse::Group;
 use super::job::Job;
 use super::layout::{Layout, Origin, Value, View};
+use super::loops;
 use super::memory::ALIGNMENT;
 use super::program::{add_loop, can_overwrite, input, merge_loops, operand, program, single};
-use crate::ir::Loop;
-use crate::plan::LoopPlan;
 
 /// Jobs in no order, and the size of each buffer. The first buffers are the layout's values.
 pub(super) struct Work {
@@ -76,7 +75,10 @@ pub(super) fn lower(layout: &Layout, groups: &[Group], dtype: Dtype, threads: us
                     to.offset += part.shape[axis] * to.strides[axis];
                 }
             }
-            Origin::Scan(repeated) => work.add_loop(id, &value.reads, repeated, dtype, threads),
+            Origin::Scan(repeated) => {
+                let job = loops::job(&mut work, (id, &value.reads), repeated, dtype, threads);
+                work.jobs.push(job);
+            }
             _ => {}
         }
     }
@@ -122,39 +124,6 @@ impl Work {
         }
         self.jobs.push(Job::Kernel(Kernel::Fused(fused)));
     }
-
-    fn add_loop(
-        &mut self,
-        id: usize,
-        args: &[View],
-        repeated: &Loop,
-        dtype: Dtype,
-        threads: usize,
-    ) {
-        let &Loop { carried, sequences, length, reverse, .. } = repeated;
-        let body = repeated.body.compile(dtype, threads);
-        let result = |index: usize| start_of(id + 1 + index);
-        let input = |(index, input): (usize, &crate::ir::Input)| match index.checked_sub(carried) {
-            None => (result(index), 0),
-            Some(read) => {
-                (args[1 + index].place(), if read < sequences { input.shape.size() } else { 0 })
-            }
-        };
-        let outputs =
-            body.outputs.iter().enumerate().map(|(index, &size)| (result(carried + index), size));
-        let spaces = body.inputs.iter().enumerate().map(input).chain(outputs).collect();
-        let initial = args[1..=carried].iter().map(View::place).collect();
-        let arena = self.add_buffer(body.arena);
-        self.jobs.push(Job::Loop(LoopPlan {
-            body,
-            trips: args[0].place(),
-            length,
-            reverse,
-            initial,
-            arena,
-            spaces,
-        }));
-    }
 }
 
 /// A program with as few loops as can be, but at least one, and cut into pieces.
@@ -196,6 +165,7 @@ fn product(id: usize, value: &Value, shortfall: usize) -> Product {
         right,
         out: start_of(id),
         epilogue: None,
+        kept: None,
     }
 }
 

@@ -51,6 +51,7 @@ impl Simplifier {
             {
                 Some(self.make(Broadcast, &inner_args, node.shape))
             }
+            (Map(Op::Add), Concat(axis)) if let Some(id) = self.interleave(axis, node) => Some(id),
             (&Map(op), _) => self
                 .identity(op, &node.args, node.shape)
                 .or_else(|| self.before_broadcast(op, node)),
@@ -99,6 +100,40 @@ impl Simplifier {
         };
         let constant = self.make(Primitive::Constant(folded.to_bits()), &[], Shape::SCALAR);
         Some(self.make(Primitive::Broadcast, &[constant], shape))
+    }
+
+    /// Adds two concatenations of which one is zero wherever the other is not, by joining their
+    /// parts. The gradient of an array that was cut into slices is such a sum.
+    fn interleave(&mut self, axis: usize, sum: &Node) -> Option<Id> {
+        let mut parts = Vec::new();
+        for term in sum.args.iter().map(|&arg| &self.0.nodes[arg]) {
+            let mut start = 0;
+            for &part in (term.primitive == Primitive::Concat(axis)).then_some(&term.args)? {
+                let end = start + self.0.nodes[part].shape[axis];
+                parts.extend((self.constant(part) != Some(0.0)).then_some((
+                    start,
+                    end,
+                    Some(part),
+                )));
+                start = end;
+            }
+        }
+        parts.push((sum.shape[axis], sum.shape[axis], None));
+        parts.sort_unstable();
+        let (mut joined, mut reached) = (Vec::new(), 0);
+        for (start, end, part) in parts {
+            if start.checked_sub(reached)? > 0 {
+                let zero = self.make(Primitive::Constant(0), &[], Shape::SCALAR);
+                joined.push(self.make(
+                    Primitive::Broadcast,
+                    &[zero],
+                    sum.shape.with(axis, start - reached),
+                ));
+            }
+            joined.extend(part);
+            reached = end;
+        }
+        Some(self.make(Primitive::Concat(axis), &joined, sum.shape))
     }
 
     /// Does an operation on repeated values once, and repeats the result.

@@ -4,6 +4,7 @@
 //! that is known to be zero is `None`, and costs nothing.
 
 mod elementwise;
+mod pullback;
 mod rules;
 mod scan;
 

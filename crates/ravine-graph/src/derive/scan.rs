@@ -1,7 +1,9 @@
 //! The derivatives of a loop, which are loops.
 
-use super::{Step, jvp, vjp};
-use crate::ir::Loop;
+use super::pullback::{Needs, Pullback};
+use super::{Step, jvp};
+use crate::ir::{Id, Loop, Primitive};
+use crate::trace::{emit, fail};
 use crate::{Scan, Tensor};
 
 /// A scan's arguments after its trip count, by their part in the loop.
@@ -78,8 +80,9 @@ pub(super) fn forward(
     results_at.into_iter().zip(last.into_iter().skip(state.len()).chain(outputs)).collect()
 }
 
-/// Runs the loop to record its states, then backwards with cotangents as the state. Those of
-/// captured values are summed along the way. Returns the cotangent of each argument.
+/// Runs backwards with cotangents as the state, reading what the loop itself recorded. Cotangents of
+/// captured values are sums over the trips, and as much of each as can be is left until after the
+/// loop. Returns the cotangent of each argument.
 pub(super) fn reverse(
     repeated: &Loop,
     step: &Step,
@@ -93,32 +96,74 @@ pub(super) fn reverse(
     let (state_at, of_state) = seeded_state(state, cotangents);
     let (outputs_at, of_outputs) = present(&cotangents[state.len()..], state.len());
     let active = (state.len()..step.args.len() - 1).filter(|&input| step.active[input + 1]);
-    let (sequences_at, captured_at): (Vec<_>, Vec<_>) =
-        active.partition(|&input| input < state.len() + sequences.len());
+    let variables: Vec<usize> = state_at.iter().copied().chain(active).collect();
+    let pullback = match Pullback::new(repeated, &[&state_at[..], &outputs_at].concat(), &variables)
+    {
+        Ok(pullback) => pullback,
+        Err(error) => return vec![Some(fail(error.to_string()))],
+    };
 
-    let (_, history) = alike(repeated, step, sequences.to_vec()).run(state, |state, items| {
-        let results = repeated.body.inline(&[state, items, captured].concat());
-        (results[..state.len()].to_vec(), state.to_vec())
-    });
+    let mut found = variables.into_iter().zip(pullback.cotangents.iter().copied());
+    let of_last: Vec<_> = found.by_ref().take(state_at.len()).collect();
+    let (of_items, of_captured): (Vec<_>, Vec<_>) = found
+        .filter(|&(_, id)| !pullback.is_zero(id))
+        .partition(|&(input, _)| input < state.len() + sequences.len());
+    let mut needs = Needs::default();
+    of_captured.iter().for_each(|&(_, id)| pullback.plan_total(id, &mut needs));
+
+    // The nodes whose values for all trips are already there.
+    let (graph, nodes) = (&pullback.graph, &pullback.graph.nodes);
+    let node_of = |input| nodes.iter().position(|node| node.primitive == Primitive::Input(input));
+    let inputs = |first: usize, tensors: &[Tensor]| -> Vec<(Id, Tensor)> {
+        (first..)
+            .zip(tensors)
+            .filter_map(|(input, &tensor)| Some((node_of(input)?, tensor)))
+            .collect()
+    };
+    let first_seed = step.args.len() - 1;
+    let mut given = inputs(state.len(), sequences);
+    given.extend(inputs(first_seed + of_state.len(), &of_outputs));
+    let next: Vec<Id> = of_last.iter().map(|it| it.1).collect();
+    let mut stacked: Vec<Id> = of_items.iter().map(|it| it.1).chain(needs.stacked).collect();
+    let needed = pullback.needed_for([&next[..], &needs.running, &stacked].concat());
+    for &(id, result) in pullback.recorded.iter().filter(|&&(id, _)| needed[id]) {
+        let shape = nodes[id].shape.inserting(0, repeated.length);
+        if given.iter().all(|it| it.0 != id) {
+            given.push((
+                id,
+                emit(Primitive::ScanResult(result), &[step.value], shape, nodes[id].kind),
+            ));
+        }
+    }
+    let factors = stacked.split_off(of_items.len());
+    stacked.extend(factors.into_iter().filter(|&id| given.iter().all(|it| it.0 != id)));
 
     let sums: Vec<Tensor> =
-        pick(&step.args[1..], &captured_at).iter().map(|t| t.zeros_like()).collect();
-    let scan = alike(repeated, step, [&history, sequences, &of_outputs].concat()).reversed();
-    let variables_at = [&state_at[..], &captured_at, &sequences_at].concat();
-    let (last, of_sequences) = scan.run(&[of_state, sums].concat(), |carried, items| {
+        needs.running.iter().map(|&id| Tensor::full(nodes[id].shape, 0.0)).collect();
+    let scan = alike(repeated, step, given.iter().map(|it| it.1).collect()).reversed();
+    let (last, stacks) = scan.run(&[&of_state[..], &sums].concat(), |carried, items| {
         let (of_state, sums) = carried.split_at(state_at.len());
-        let (state, rest) = items.split_at(state.len());
-        let (items, of_outputs) = rest.split_at(sequences.len());
-        let (inputs, results) = trace_body(repeated, [state, items, captured]);
-        let seeded = pick(&results, &[&state_at[..], &outputs_at].concat());
-        let mut next =
-            vjp(&seeded, &pick(&inputs, &variables_at), &[of_state, of_outputs].concat());
-        let of_items = next.split_off(carried.len());
-        next[of_state.len()..].iter_mut().zip(sums).for_each(|(term, &sum)| *term = sum + *term);
-        (next, of_items)
+        let mut known: Vec<_> = given.iter().map(|it| it.0).zip(items.iter().copied()).collect();
+        known.extend(inputs(state.len() + sequences.len(), captured));
+        known.extend(inputs(first_seed, of_state));
+        let mut values =
+            graph.inline_nodes(&[&next[..], &needs.running, &stacked].concat(), &known);
+        let stacked = values.split_off(carried.len());
+        values[next.len()..].iter_mut().zip(sums).for_each(|(term, &sum)| *term = sum + *term);
+        (values, stacked)
     });
-    for (input, cotangent) in variables_at.into_iter().zip(last.into_iter().chain(of_sequences)) {
+
+    let running: Vec<_> =
+        needs.running.iter().copied().zip(last[next.len()..].iter().copied()).collect();
+    given.extend(stacked.into_iter().zip(stacks.iter().copied()));
+    let find =
+        |all: &[(Id, Tensor)], id| all.iter().find(|it| it.0 == id).expect("it was planned").1;
+    for ((input, _), &cotangent) in of_last.iter().zip(&last).chain(of_items.iter().zip(&stacks)) {
         by_arg[input + 1] = Some(cotangent);
+    }
+    for (input, id) in of_captured {
+        by_arg[input + 1] =
+            Some(pullback.total(id, &|id| find(&running, id), &|id| find(&given, id)));
     }
     by_arg
 }

@@ -3,6 +3,7 @@
 mod check;
 mod errors;
 mod interpreter;
+mod loops;
 mod plans;
 mod primitives;
 mod random_graphs;

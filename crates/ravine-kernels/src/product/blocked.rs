@@ -34,17 +34,22 @@ pub(super) fn panel_space<T>(columns: usize, depth: usize) -> usize {
     right + depth * (LAST_BAND + 3 * MAX_STRIP) + MAX_STRIP
 }
 
+/// The room in which [`multiply`] keeps a whole right factor. Its first number says whether it has.
+pub(super) fn kept_space(columns: usize, depth: usize) -> usize {
+    MAX_STRIP + depth * columns.next_multiple_of(MAX_STRIP)
+}
+
 /// Multiplies, and hands each finished band to `epilogue` before it leaves the cache.
 /// Each result is summed in order of depth whatever the blocks, so blocking changes no bit.
 ///
 /// # Safety
-/// The matrices are valid at this size, and `panels` has [`panel_space`].
+/// The matrices are valid at this size, `panels` has [`panel_space`], and `kept` [`kept_space`].
 #[inline(always)]
 pub(super) unsafe fn multiply<S: Simd, T: Real>(
     simd: S,
     [left, right, out]: [Matrix<T>; 3],
     [rows, columns, depth]: [usize; 3],
-    panels: *mut T,
+    (panels, kept): (*mut T, Option<*mut T>),
     finish: Finish<T>,
     mut epilogue: Option<impl FnMut(Range<usize>, Range<usize>)>,
 ) {
@@ -53,7 +58,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
     let strip = lanes * if roomy { MAX_VECTORS } else { MAX_VECTORS / 2 };
     let is_small = |stride: usize| depth * stride * size_of::<T>() <= SMALL_BYTES;
 
-    let streamed = rows <= 2 * MAX_ROWS && columns >= 4 * strip;
+    let streamed = kept.is_none() && rows <= 2 * MAX_ROWS && columns >= 4 * strip;
     let needs_padding = columns < lanes && !has_masked_loads::<S>();
     let in_place = right.column == 1 && !needs_padding && (is_small(right.row) || streamed);
     let pass = match in_place {
@@ -72,11 +77,18 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
     let right_panels =
         panels.wrapping_add((depth.min(DEPTH) * LAST_BAND).next_multiple_of(MAX_STRIP));
 
+    // SAFETY: the caller's promise.
+    let is_packed = kept.is_some_and(|kept| unsafe { kept.replace(T::from_f64(1.0)) } != T::ZERO);
+
     for columns in steps(columns, block) {
         let strips = tile::widths(columns.len(), strip, lanes);
         for span in steps(depth, pass) {
             let right = right.from(span.start, columns.start);
-            if !in_place {
+            let earlier =
+                columns.start * depth + span.start * columns.len().next_multiple_of(strip);
+            let right_panels =
+                kept.map_or(right_panels, |kept| kept.wrapping_add(MAX_STRIP + earlier));
+            if !in_place && !is_packed {
                 // SAFETY: the block lies inside `right`, and `panel_space` allows for it.
                 unsafe { pack::right(simd, right, span.len(), &strips, strip, right_panels) };
             }

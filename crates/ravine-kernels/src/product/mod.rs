@@ -41,6 +41,9 @@ pub struct Product {
     pub out: Place,
     /// A program over `[batch * rows, columns]` with no totals, which may read `out`.
     pub epilogue: Option<Fused>,
+    /// [Room](Self::kept_space) in which the right factor stays packed from run to run, until it is
+    /// [forgotten](Self::forget). The product must then be one matrix, and run as one part.
+    pub kept: Option<Place>,
 }
 
 /// A strided view of a batch of matrices.
@@ -78,6 +81,22 @@ impl Product {
         // However few the rows or columns, the other factor must still be read.
         let work = self.batch * (self.rows + 4) * self.columns.max(8) * (self.depth + 4);
         work + self.epilogue.as_ref().map_or(0, Fused::cost)
+    }
+
+    /// How many numbers [`kept`](Self::kept) needs.
+    pub fn kept_space(&self) -> usize {
+        blocked::kept_space(self.columns, self.depth)
+    }
+
+    /// Has the next run pack the right factor afresh. Call it before the first.
+    ///
+    /// # Safety
+    /// The kept room, if there is one, lies inside its space.
+    pub unsafe fn forget<T: Real>(&self, spaces: Spaces<'_, T>) {
+        if let Some(kept) = self.kept {
+            // SAFETY: the caller's promise.
+            unsafe { spaces.at(kept).write(T::ZERO) };
+        }
     }
 
     pub(crate) fn panel_space<T>(&self) -> usize {
@@ -147,7 +166,8 @@ impl Product {
                     let finish = Finish::of(self, spaces);
                     let in_tiles = finish.unwrap_or(Finish::Nothing).from(row, part.columns.start);
                     let rest = finish.is_none().then_some(run_epilogue);
-                    blocked::multiply(simd, factors, size, panels.as_mut_ptr(), in_tiles, rest);
+                    let room = (panels.as_mut_ptr(), self.kept.map(|kept| spaces.at(kept)));
+                    blocked::multiply(simd, factors, size, room, in_tiles, rest);
                 }
             }
             row = end;
@@ -159,6 +179,7 @@ impl Product {
     /// looks at the whole product and not at a part.
     fn suits_dots(&self, lanes: usize) -> bool {
         let few_rows = self.right.strides[1] == 1 && self.rows * 12 <= self.depth + 12;
+        let few_rows = few_rows && (self.kept.is_none() || self.columns < lanes);
         let narrow =
             self.columns < lanes && self.rows >= 8 && self.depth >= 16 * self.columns.pow(2);
         self.left.strides[2] == 1 && self.depth - self.shortfall >= lanes && (few_rows || narrow)

@@ -80,6 +80,7 @@ fn check(random: &mut Xoshiro256PlusPlus, [batch, rows, columns, depth]: [usize;
         right,
         out: start_of(2),
         epilogue,
+        kept: None,
     };
     let (kernel, memory) = (Kernel::Product(product), [a, b, out, bias]);
     let ways = random.random_range(2..9);

@@ -1,5 +1,7 @@
 //! Loops that carry state.
 
+mod hoist;
+
 use std::sync::Arc;
 
 use crate::ir::{Graph, Id, Input, Kind, Loop, Node, Output, Primitive, Shared, Source, ancestors};
@@ -9,7 +11,9 @@ use crate::{Shape, Tensor};
 /// A loop over the first axis of some sequences. Its body is traced once, whatever their length.
 ///
 /// The body may use tensors from outside it. Whatever depends on neither the state nor the items
-/// is computed once before the loop, and that includes random draws.
+/// is computed once before the loop, and that includes random draws. Products of wide items and
+/// fixed matrices become one product before the loop, and weights' gradients one after it. If the
+/// rows of the state do not affect each other, threads take some rows each through all the trips.
 ///
 /// ```
 /// use ravine_graph::{Dtype, Runner, Scan, Tensor, trace};
@@ -51,7 +55,8 @@ impl Scan {
         Self { sequences: Vec::new(), length, trips: None, reverse: false }
     }
 
-    /// Visits only the first `trips` positions, a single index. Later outputs are zero.
+    /// Visits only the first `trips` positions, a single index. Later outputs are zero, and
+    /// later items must still be finite.
     pub fn trips(self, trips: Tensor) -> Self {
         Self { trips: Some(trips), ..self }
     }
@@ -65,7 +70,7 @@ impl Scan {
     /// The result is the final state, and each output stacked by position.
     #[track_caller]
     pub fn run(
-        self,
+        mut self,
         initial: &[Tensor],
         body: impl FnOnce(&[Tensor], &[Tensor]) -> (Vec<Tensor>, Vec<Tensor>),
     ) -> (Vec<Tensor>, Vec<Tensor>) {
@@ -102,14 +107,24 @@ impl Scan {
             return (initial.to_vec(), outputs);
         }
 
-        let bound: Vec<Id> = bound.iter().map(|tensor| tensor.id()).collect();
+        let mut bound: Vec<Id> = bound.iter().map(|tensor| tensor.id()).collect();
         for (id, limit) in trace::with(|trace| trace.bound_limits.clone()) {
             if let Some(sequence) = bound[initial.len()..].iter().position(|&item| item == id) {
                 self.sequences[sequence].below("scan", limit);
             }
         }
-        let (body, captured) =
+        let hoisted = trace::with(|trace| {
+            let nodes = &trace.interner.nodes;
+            hoist::products(nodes, &bound[initial.len()..], &varying(nodes, &bound))
+        });
+        for (product, item, matrix) in hoisted {
+            self.sequences.push(self.sequences[item].matmul(trips.sibling(matrix)));
+            bound.push(product);
+        }
+        let (mut body, captured) =
             trace::with(|trace| extract(&trace.interner.nodes, &bound, &results, initial.len()));
+        let records = hoist::records(&body, initial.len());
+        body.outputs.extend(records.into_iter().map(|node| Output { node, replaces: None }));
         let mut args = [&[trips], initial, &self.sequences].concat();
         args.extend(captured.into_iter().map(|id| trips.sibling(id)));
         let Self { length, reverse, .. } = self;
@@ -129,12 +144,18 @@ impl Scan {
     }
 }
 
-/// Lifts what lies between `bound` and `results` into a graph, and lists what it reads from outside.
-fn extract(nodes: &[Node], bound: &[Id], results: &[Id], carried: usize) -> (Graph, Vec<Id>) {
+/// Marks what depends on `bound`.
+fn varying(nodes: &[Node], bound: &[Id]) -> Vec<bool> {
     let mut varies = vec![false; nodes.len()];
     for (id, node) in nodes.iter().enumerate() {
         varies[id] = bound.contains(&id) || node.args.iter().any(|&arg| varies[arg]);
     }
+    varies
+}
+
+/// Lifts what lies between `bound` and `results` into a graph, and lists what it reads from outside.
+fn extract(nodes: &[Node], bound: &[Id], results: &[Id], carried: usize) -> (Graph, Vec<Id>) {
+    let varies = varying(nodes, bound);
     // Views and constants are free inside the body, and would have to be stored outside it.
     // A watched tensor stays outside, or derivatives by it would miss its uses in here.
     let is_free = |primitive: &Primitive| match primitive {
@@ -143,7 +164,8 @@ fn extract(nodes: &[Node], bound: &[Id], results: &[Id], carried: usize) -> (Gra
         other => other.is_view(),
     };
     let is_inside = |id: Id| varies[id] || is_free(&nodes[id].primitive);
-    let needed = ancestors(nodes, results.iter().copied(), is_inside);
+    let needed =
+        ancestors(nodes, results.iter().copied(), |id| is_inside(id) && !bound.contains(&id));
     let captured: Vec<Id> = (0..nodes.len()).filter(|&id| needed[id] && !is_inside(id)).collect();
 
     let mut body = Graph::default();
@@ -169,15 +191,31 @@ fn extract(nodes: &[Node], bound: &[Id], results: &[Id], carried: usize) -> (Gra
 impl Graph {
     /// Traces this graph again on `args`, one for each input, and returns its outputs.
     pub(crate) fn inline(&self, args: &[Tensor]) -> Vec<Tensor> {
-        let mut tensors: Vec<Tensor> = Vec::with_capacity(self.nodes.len());
-        for node in &self.nodes {
-            let operands: Vec<Tensor> = node.args.iter().map(|&arg| tensors[arg]).collect();
-            tensors.push(match &node.primitive {
-                &Primitive::Input(input) => args[input],
-                Primitive::Watch(_) => operands[0],
-                primitive => emit(primitive.clone(), &operands, node.shape, node.kind),
-            });
+        let known = self.nodes.iter().enumerate().filter_map(|(id, node)| match node.primitive {
+            Primitive::Input(input) => Some((id, args[input])),
+            _ => None,
+        });
+        let outputs: Vec<Id> = self.outputs.iter().map(|output| output.node).collect();
+        self.inline_nodes(&outputs, &known.collect::<Vec<_>>())
+    }
+
+    /// Traces some nodes again, from `known` ones that cut them off from the inputs.
+    pub(crate) fn inline_nodes(&self, wanted: &[Id], known: &[(Id, Tensor)]) -> Vec<Tensor> {
+        let mut tensors = vec![None; self.nodes.len()];
+        known.iter().for_each(|&(id, tensor)| tensors[id] = Some(tensor));
+        let needed = ancestors(&self.nodes, wanted.iter().copied(), |id| tensors[id].is_none());
+        let get = |tensors: &[Option<Tensor>], ids: &[Id]| -> Vec<Tensor> {
+            ids.iter().map(|&id| tensors[id].expect("arguments come first")).collect()
+        };
+        for (id, node) in self.nodes.iter().enumerate() {
+            if needed[id] && tensors[id].is_none() {
+                let operands = get(&tensors, &node.args);
+                tensors[id] = Some(match &node.primitive {
+                    Primitive::Watch(_) => operands[0],
+                    primitive => emit(primitive.clone(), &operands, node.shape, node.kind),
+                });
+            }
         }
-        self.outputs.iter().map(|output| tensors[output.node]).collect()
+        get(&tensors, wanted)
     }
 }
