@@ -5,17 +5,22 @@ use serde::{Deserialize, Serialize};
 use crate::data::{self, Column, EncodeOptions, Encoder, Table, Target, Targets, Task};
 use crate::examples::{counted_rows, weigh};
 use crate::input::name_of;
+use crate::sequences::{Owners, Reading};
 use crate::settings::{ClassWeight, Loss, Scale, Split, Valid, chosen};
 use crate::{Data, Error, Result, Settings};
 
 /// Below this many rows, a validation share is too small to steer by.
 const FEWEST_TO_SPLIT: usize = 100;
+/// Sets of sequences are often small, and each row has much to teach.
+const FEWEST_SEQUENCES: usize = 1000;
 
 /// How a model's inputs and targets turn into numbers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Coding {
     pub encoder: Encoder,
     pub target: Target,
+    #[serde(default)]
+    pub reading: Reading,
 }
 
 /// The training data's rows by their use, and what was fitted on them.
@@ -36,7 +41,10 @@ impl Division {
         let labels = data.label_table()?;
         settings.target = target_names(data, &settings.target, inherited)?;
         let names = settings.target.clone();
-        let weights = data.row_weights(settings.weight.as_deref())?;
+        let reading = Reading::choose(data, settings)?;
+        let owners = Owners::of(data, reading)?;
+        // Until the split, these count labels, of which a row has one or one for each step.
+        let weights = owners.spread(data.row_weights(settings.weight.as_deref())?);
         let (rows, unlabelled) = counted_rows(labels, &names, weights.as_deref())?;
 
         let asked = settings.task.as_deref().copied();
@@ -65,11 +73,14 @@ impl Division {
             },
             _ => None,
         };
-        let (train, valid) = split(data, settings, &rows, classes.as_deref())?;
-        let target = fit_target(&train)?;
+        let strata = classes.as_deref().filter(|_| !owners.are_steps());
+        let (train, valid) = split(data, settings, &owners.rows(&rows), strata)?;
+        let learnt = owners.labels(&rows, &train);
+        let target = fit_target(&learnt)?;
         let class_weights =
-            class_weights(settings, &target, classes.as_deref(), &train, weights.as_deref())?;
+            class_weights(settings, &target, classes.as_deref(), &learnt, weights.as_deref())?;
         let weights = weigh(weights, class_weights.as_deref().zip(classes.as_deref()));
+        let weights = weights.filter(|_| !owners.are_steps());
 
         let (encoder, mut notes) = match inherited {
             Some(coding) => (inherit(&coding.encoder, data, settings)?, Vec::new()),
@@ -83,11 +94,12 @@ impl Division {
                 )?
             }
         };
+        let unlabelled = if owners.are_steps() { Vec::new() } else { unlabelled };
         if !unlabelled.is_empty() {
             let (count, first) = (unlabelled.len(), labels.place(unlabelled[0] as usize));
             notes.push(format!("rows without a target: {count}, from {first}"));
         }
-        let coding = Coding { encoder, target };
+        let coding = Coding { encoder, target, reading };
         Ok(Self { coding, train, valid, unlabelled, class_weights, notes })
     }
 }
@@ -146,7 +158,8 @@ fn split(
     rows: &[u32],
     classes: Option<&[u32]>,
 ) -> Result<(Vec<u32>, Vec<u32>)> {
-    let is_worth_it = rows.len() >= FEWEST_TO_SPLIT || settings.split.is_some();
+    let fewest = if data.sequences().is_some() { FEWEST_SEQUENCES } else { FEWEST_TO_SPLIT };
+    let is_worth_it = rows.len() >= fewest || settings.split.is_some();
     // Beyond some thousands of rows, a score hardly gets more exact.
     let share = (5000.0 / rows.len() as f64).clamp(0.01, 0.1);
     settings

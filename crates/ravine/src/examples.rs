@@ -4,6 +4,7 @@ use crate::coding::Coding;
 use crate::data::{Source, Table, Target, Targets, labelled_rows};
 use crate::graph::{Array, Dtype};
 use crate::optim::{Dataset, Field};
+use crate::sequences::Owners;
 use crate::{Data, Error, Result};
 
 /// Every row of some data, encoded.
@@ -17,6 +18,9 @@ pub(crate) struct Examples<'a> {
     pub weights: Option<Vec<f64>>,
     /// The rows that have a label and some weight.
     pub rows: Vec<u32>,
+    /// Those labels. Targets and weights go by label, and a row may have one for each step.
+    pub labels: Vec<u32>,
+    pub owners: Owners<'a>,
     pub source: &'a Source,
 }
 
@@ -25,6 +29,8 @@ pub(crate) struct Examples<'a> {
 pub(crate) struct Sample<'a> {
     pub examples: &'a Examples<'a>,
     pub rows: &'a [u32],
+    /// Their labels.
+    pub labels: &'a [u32],
 }
 
 /// How the rows of [`Examples`] count.
@@ -66,38 +72,57 @@ impl Coding {
         dtype: Dtype,
         weighting: Weighting,
     ) -> Result<Examples<'a>> {
-        let (inputs, count) = (self.inputs(&data.inputs, dtype)?, data.inputs.rows());
+        let (inputs, owners) = (self.inputs(&data.inputs, dtype)?, Owners::of(data, self.reading)?);
         let labels = data.label_table()?;
+        let count = labels.rows();
         let mut target = self.target.clone();
         if let (Some([only]), [_]) = (data.labels.as_ref().map(Table::columns), target.names()) {
             rename(&mut target, only.name());
         }
         let targets = target.encode(labels)?;
         let has = |column: &&str| data.table().unwrap_or(labels).column(column).is_ok();
-        let row_weights = data.row_weights(weighting.column.filter(has))?;
+        let row_weights = owners.spread(data.row_weights(weighting.column.filter(has))?);
         let (rows, _) = counted_rows(labels, target.names(), row_weights.as_deref())?;
 
         let (array, classes) = match &targets {
             Targets::Classes(classes) => (Array::new([count], classes.clone()), Some(&classes[..])),
             Targets::Values(all) => (Array::new([count, target.names().len()], all.clone()), None),
         };
-        let mut fields = vec![inputs, array?.into()];
+        let mut fields = vec![inputs, owners.field(array?)?];
         let weights = weigh(row_weights.clone(), weighting.classes.zip(classes));
-        if let Some(weights) = weights.as_ref().filter(|_| !weighting.train.is_empty()) {
+        if owners.are_steps() {
+            fields.push(owners.step_weights(weights.as_deref(), &rows, weighting.train)?);
+        } else if let Some(weights) = weights.as_ref().filter(|_| !weighting.train.is_empty()) {
             let share = |&row: &u32| weights[row as usize] / weighting.train.len() as f64;
             let mean: f64 = weighting.train.iter().map(share).sum();
             let normalised: Vec<f64> = weights.iter().map(|weight| weight / mean).collect();
             fields.push(Array::new([count], normalised)?.into());
         }
-        let dataset = Dataset::new(fields)?;
-        Ok(Examples { dataset, targets, row_weights, weights, rows, source: &data.inputs })
+        let (dataset, rows, labels) = (Dataset::new(fields)?, owners.rows(&rows), rows);
+        Ok(Examples {
+            dataset,
+            targets,
+            row_weights,
+            weights,
+            rows,
+            labels,
+            owners,
+            source: &data.inputs,
+        })
     }
 }
 
 impl Examples<'_> {
     /// Every row that counts.
     pub fn all(&self) -> Sample<'_> {
-        Sample { examples: self, rows: &self.rows }
+        Sample { examples: self, rows: &self.rows, labels: &self.labels }
+    }
+}
+
+impl Sample<'_> {
+    /// The same labels as if each were a row, which is how scores see them.
+    pub fn by_label(self) -> Self {
+        Self { rows: self.labels, ..self }
     }
 }
 

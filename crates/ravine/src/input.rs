@@ -40,7 +40,8 @@ impl Data {
         let (name, rows) = (name_of(&self.inputs), self.inputs.rows());
         let missing = || Error::input(name, "it holds no labels; name their file with --labels");
         let table = self.labels.as_ref().or(self.table()).ok_or_else(missing)?;
-        if table.rows() != rows {
+        let steps = self.sequences().map(|arrays| arrays.starts()[rows]);
+        if table.rows() != rows && Some(table.rows()) != steps {
             let cause = format!("it has {} labels, but {name} has {rows} rows", table.rows());
             return Err(Error::input(table.source(), cause));
         }

@@ -25,7 +25,6 @@
 //! [`graph`], [`nn`] and [`optim`] that most programs use.
 #![forbid(unsafe_code)]
 
-mod arrays;
 mod coding;
 mod error;
 mod examples;
@@ -40,6 +39,7 @@ mod predictor;
 #[cfg(feature = "read")]
 mod read;
 mod resume;
+mod sequences;
 pub mod settings;
 mod training;
 mod watch;
@@ -50,6 +50,7 @@ pub use history::{Epoch, History};
 pub use input::Data;
 pub use metrics::{Metric, Metrics};
 pub use model::Model;
+pub use network::{GradientNorms, Stream};
 pub use predictions::Predictions;
 pub use predictor::Predictor;
 #[cfg(feature = "read")]

@@ -7,6 +7,7 @@ use crate::data::{
     self, Labelled, MnistFolder, ReadOptions, Source, Target, Targets, Task, Wanted,
 };
 use crate::graph::Array;
+use crate::nn::recurrent::Outputs;
 use crate::optim::Dataset;
 use crate::{Data, Error, Model, Result, Settings};
 
@@ -27,8 +28,10 @@ impl Data {
             }
         }
         let expected = if settings.labels.is_none() { settings.target.clone() } else { Vec::new() };
+        let sequences = settings.reads_sequences() && settings.target.is_empty();
+        let wanted = Wanted { sequences, ..Wanted::default() };
         let options = ReadOptions { expected, header: None };
-        let found = data::read_labelled(&path, &options, Wanted::default())?;
+        let found = data::read_labelled(&path, &options, wanted)?;
         if found.has_test {
             settings.test.get_or_insert(path);
         }
@@ -36,7 +39,8 @@ impl Data {
             settings
                 .default_to("task", if task == Task::Classify { "classify" } else { "regress" })?;
         }
-        with_labels(found, settings.labels.as_deref())
+        let outputs = settings.outputs.as_deref().copied().unwrap_or(Outputs::Last);
+        with_labels(found, settings.labels.as_deref())?.with_outputs(outputs)
     }
 }
 
@@ -84,7 +88,7 @@ impl Coding {
         if let Source::Table(table) = &mut found.inputs {
             self.encoder.align(table)?;
         }
-        with_labels(found, labels)
+        with_labels(found, labels)?.with_outputs(self.reading.outputs())
     }
 }
 

@@ -113,8 +113,15 @@ impl<'a> Training<'a> {
             (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
 
         let has_validation = valid_data.is_some() || !valid.is_empty();
+        let has_steps = self.data.sequences().is_some();
         let (rows, shape) = (train.len(), &coding.encoder.shape());
-        settings.complete(&Problem { rows, shape, target: &coding.target, has_validation })?;
+        settings.complete(&Problem {
+            rows,
+            shape,
+            target: &coding.target,
+            has_validation,
+            has_steps,
+        })?;
         self.check_resumed(&settings)?;
 
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());
@@ -124,11 +131,13 @@ impl<'a> Training<'a> {
         let examples = encode(self.data, &train)?;
         let valid_examples = valid_data.map(|data| encode(data, &[])).transpose()?;
         let test_examples = test_data.map(|data| encode(data, &[])).transpose()?;
-        let held_out = (!valid.is_empty()).then_some(Sample { examples: &examples, rows: &valid });
+        let labels = [&train, &valid].map(|rows| examples.owners.labels(&examples.labels, rows));
+        let held_out = Sample { examples: &examples, rows: &valid, labels: &labels[1] };
+        let held_out = (!valid.is_empty()).then_some(held_out);
         let job = Job {
             settings: &settings,
             coding: &coding,
-            train: Sample { examples: &examples, rows: &train },
+            train: Sample { examples: &examples, rows: &train, labels: &labels[0] },
             valid: valid_examples.as_ref().map(Examples::all).or(held_out),
             unlabelled: &unlabelled,
             resumed: self.resumed,

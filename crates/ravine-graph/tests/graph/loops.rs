@@ -55,7 +55,7 @@ fn graph(step: Step, [steps, rows, channels, units]: [usize; 4], is_unrolled: bo
 #[test]
 fn chunks_of_rows_give_the_unrolled_result_on_any_threads() {
     let cases = [
-        (PLAIN, [9, 64, 3, 64], true),
+        (PLAIN, [16, 64, 3, 64], true),
         (PLAIN, [6, 9, 40, 301], true),
         (GATED, [12, 67, 33, 75], true),
         (NORMALISED, [20, 37, 1, 90], true),

@@ -1,6 +1,7 @@
 //! Giving layers their weights, from the shape of the inputs on.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use crate::graph::{Params, Tensor, trace};
 use crate::nn::{Dense, Init, Layer, Mode, Sequential};
@@ -28,8 +29,17 @@ impl Builder {
 
     /// Makes each layer in turn, tracing it once to learn the shape that it gives the next.
     pub fn stack(&mut self, layers: &Layers) -> Result<Sequential, String> {
+        self.stack_part(layers, 0..layers.layers.len())
+    }
+
+    /// The same, for some of the layers.
+    pub fn stack_part(
+        &mut self,
+        layers: &Layers,
+        part: Range<usize>,
+    ) -> Result<Sequential, String> {
         let mut stack = Sequential::default();
-        for (number, (text, spec)) in (1..).zip(&layers.layers) {
+        for (number, (text, spec)) in (part.start + 1..).zip(&layers.layers[part]) {
             let input = [&[1], &self.shape[..]].concat();
             let failed = |cause: String| {
                 format!("layer {number}, `{text}`, on rows of shape {:?}: {cause}", &input[1..])

@@ -40,6 +40,13 @@ impl Head {
         by_column.mean_over(-1)
     }
 
+    /// The mean loss of a batch of inputs, targets and perhaps weights.
+    pub fn mean_loss(self, outputs: Tensor, batch: &[Tensor]) -> Tensor {
+        let losses = self.losses(outputs, batch[1]);
+        // The weights of a row's steps average over them.
+        batch.get(2).map_or(losses, |&weights| weights * losses).sum() / losses.dim(0) as f64
+    }
+
     /// Probabilities, scores or standardised numbers.
     pub fn predictions(self, outputs: Tensor) -> Tensor {
         match self.loss {
@@ -77,10 +84,11 @@ impl Head {
         let (Loss::Poisson, Targets::Values(values)) = (self.loss, &sample.examples.targets) else {
             return Ok(());
         };
-        let width = values.len() / sample.examples.dataset.rows();
+        let width = values.len() / sample.examples.owners.count(sample.examples.dataset.rows());
         let is_negative = |&row: &usize| values[row * width..][..width].iter().any(|&y| y < 0.0);
-        match sample.rows.iter().map(|&row| row as usize).find(is_negative) {
-            Some(row) => {
+        match sample.labels.iter().map(|&row| row as usize).find(is_negative) {
+            Some(label) => {
+                let row = sample.examples.owners.row(label as u32) as usize;
                 let cause = "the target is negative, but the Poisson loss is for counts";
                 Err(Error::input(place_of(sample.examples.source, row), cause))
             }

@@ -5,7 +5,10 @@ mod checkpoint;
 mod divergence;
 mod fit;
 mod head;
+mod hidden;
+mod signal;
 mod start;
+mod stream;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,9 +17,10 @@ use crate::data::Target;
 use crate::examples::Sample;
 use crate::graph::{Dtype, Params, Runner, Tensor, trace};
 use crate::metrics::Scored;
-use crate::nn::{Dense, Init, Layer, Mode, Sequential};
+use crate::nn::{Dense, Init, Layer, Mode};
 use crate::optim::{Rows, Runners};
 use crate::predictions::width_of;
+use crate::sequences::{Reading, length_of};
 use crate::settings::chosen;
 use crate::{Error, Predictions, Result, Settings};
 pub(crate) use build::Builder;
@@ -25,14 +29,20 @@ pub(crate) use checkpoint::Position;
 pub(crate) use divergence::check_final_loss;
 pub(crate) use fit::fit;
 use head::Head;
+use hidden::Hidden;
+pub use signal::GradientNorms;
+pub use stream::Stream;
 
 /// The most rows that are predicted at once: enough to share among threads, and still in cache.
 const CHUNK: usize = 256;
+/// The same for the steps of all the rows, if they are sequences.
+const CHUNK_STEPS: usize = 1 << 15;
 
 /// Clones share their layers and compiled plans, and differ only in the values of their weights.
 #[derive(Clone)]
 pub(crate) struct Network {
-    hidden: Arc<Sequential>,
+    hidden: Arc<Hidden>,
+    reading: Reading,
     /// The shape of one row after the hidden layers.
     features: Vec<usize>,
     output: Dense,
@@ -49,7 +59,9 @@ impl Network {
         let params = Params::new(**chosen(&settings.dtype), *chosen(&settings.seed));
         let mut builder = Builder::new(params, coding.encoder.shape(), init, room);
         let failed = |cause| Error::setting("model", cause);
-        let hidden = Arc::new(builder.stack(&settings.layers()).map_err(failed)?);
+        let reading = coding.reading;
+        let hidden =
+            Arc::new(builder.hidden(&settings.layers(), reading.outputs()).map_err(failed)?);
         if let Init::He(distribution) = init {
             // No ReLU follows the output layer to halve its variance.
             builder.init = Init::Lecun(distribution);
@@ -57,7 +69,16 @@ impl Network {
         let output = builder.named_dense("output", width_of(&coding.target)).map_err(failed)?;
         let head = Head::new(**chosen(&settings.loss), &coding.target);
         let Builder { params, shape: features, .. } = builder;
-        Ok(Self { hidden, features, output, head, params, checkpoint: None, idle: Arc::default() })
+        Ok(Self {
+            hidden,
+            reading,
+            features,
+            output,
+            head,
+            params,
+            checkpoint: None,
+            idle: Arc::default(),
+        })
     }
 
     pub fn dtype(&self) -> Dtype {
@@ -65,7 +86,19 @@ impl Network {
     }
 
     fn outputs(&self, x: Tensor, mode: Mode) -> Tensor {
-        self.output.apply(self.hidden.forward(x, mode))
+        self.by_row(self.output.apply(self.hidden.forward(x, mode)), x.dim(0))
+    }
+
+    /// If each step has outputs, gives the steps of a row an axis of their own.
+    fn by_row(&self, outputs: Tensor, rows: usize) -> Tensor {
+        match self.reading {
+            Reading::Every => outputs.reshape([rows, outputs.dim(0) / rows, outputs.dim(1)]),
+            _ => outputs,
+        }
+    }
+
+    fn chunk(&self) -> usize {
+        (CHUNK_STEPS / self.hidden.steps).clamp(8, CHUNK)
     }
 
     fn predictions(&self, x: Tensor) -> Tensor {
@@ -74,8 +107,7 @@ impl Network {
 
     /// The mean loss of a batch of inputs, targets and perhaps weights.
     pub fn loss(&self, batch: &[Tensor], mode: Mode) -> Tensor {
-        let losses = self.head.losses(self.outputs(batch[0], mode), batch[1]);
-        batch.get(2).map_or(losses, |&weights| weights * losses).mean()
+        self.head.mean_loss(self.outputs(batch[0], mode), batch)
     }
 
     pub fn no_predictions<'a>(&self, target: &'a Target) -> Predictions<'a> {
@@ -100,10 +132,17 @@ impl Network {
         let (_, mut runners) = reused.unwrap_or((threads, Runners::new(self.dtype(), threads)));
         let mut predictions = self.no_predictions(target);
         predictions.values.reserve(rows.positions().len() * width_of(target));
-        for batch in rows.chunks(CHUNK) {
+        for batch in rows.chunks(self.chunk()) {
             let runner = runners.load(batch, |batch| vec![self.predictions(batch[0])])?;
             runner.run(&[&self.params], &mut [])?;
-            predictions.values.extend(runner.output(0).iter());
+            let (all, inputs) = (runner.output(0), &rows.data().fields()[0]);
+            let each = all.len() / batch.positions().len();
+            for (first, &row) in (0..).step_by(each).zip(batch.positions()) {
+                // A short row's outputs end in padding.
+                let steps = length_of(inputs, row).filter(|_| self.reading == Reading::Every);
+                let end = first + steps.map_or(each, |steps| steps * width_of(target));
+                predictions.values.extend((first..end).map(|at| all.get(at)));
+            }
         }
         idle().push((threads, runners));
         predictions.unscale();
@@ -129,18 +168,22 @@ impl<'a> Scorer<'a> {
         sample: Sample<'a>,
         weights: &'a Option<Vec<f64>>,
     ) -> Result<Scored<'a>> {
-        let network = self.network;
+        let (network, width, mut labels) = (self.network, width_of(self.target), sample.labels);
         let (mut predictions, mut losses) = (network.no_predictions(self.target), Vec::new());
-        for batch in sample.examples.dataset.select(sample.rows)?.chunks(CHUNK) {
+        for batch in sample.examples.dataset.select(sample.rows)?.chunks(network.chunk()) {
             let runner = self.runners.load(batch, |batch| {
                 let outputs = network.outputs(batch[0], Mode::Predict);
                 vec![network.head.predictions(outputs), network.head.losses(outputs, batch[1])]
             })?;
             runner.run(&[params], &mut [])?;
-            predictions.values.extend(runner.output(0).iter());
-            losses.extend(runner.output(1).iter());
+            let (all, of_all) = (runner.output(0), runner.output(1));
+            for at in sample.examples.owners.positions(batch.positions(), of_all.len(), &mut labels)
+            {
+                predictions.values.extend((at * width..(at + 1) * width).map(|at| all.get(at)));
+                losses.push(of_all.get(at));
+            }
         }
         predictions.unscale();
-        Ok(Scored { sample, predictions, losses, weights: weights.as_deref() })
+        Ok(Scored { sample: sample.by_label(), predictions, losses, weights: weights.as_deref() })
     }
 }

@@ -48,7 +48,7 @@ impl Network {
         let Targets::Values(values) = &job.train.examples.targets else { return };
         let (width, weights) = (job.coding.target.names().len(), &job.train.examples.weights);
         let centre = |column| {
-            let rows = job.train.rows.iter().map(|&row| row as usize);
+            let rows = job.train.labels.iter().map(|&row| row as usize);
             let cell =
                 |row| (values[row * width + column], weights.as_ref().map_or(1.0, |w| w[row]));
             self.head.best_constant(rows.map(cell).collect())
@@ -91,6 +91,9 @@ impl Network {
     ) -> Result<Option<Stop>> {
         if self.params.iter().next() == Some(self.output.weight) {
             return Err(Error::setting("init", "`pretrain` needs a model with hidden layers"));
+        }
+        if self.hidden.stack.is_some() {
+            return Err(Error::setting("init", "`pretrain` cannot start a recurrent model"));
         }
         let init = Init::Lecun(Distribution::Normal);
         let mut builder =

@@ -14,6 +14,8 @@ pub(crate) struct Problem<'a> {
     pub shape: &'a [usize],
     pub target: &'a Target,
     pub has_validation: bool,
+    /// Whether a row is a sequence, of shape `[steps, channels]`.
+    pub has_steps: bool,
 }
 
 /// A setting that [`Settings::complete`] has given a value.
@@ -31,6 +33,7 @@ impl Settings {
         self.default_to("init", self.layers().suited_init())?;
         self.default_to("dtype", "f32")?;
         self.complete_loss(problem.target)?;
+        self.complete_recurrent(problem)?;
         self.complete_optimizer(problem)?;
         self.complete_length(problem)
     }

@@ -4,12 +4,27 @@ use std::fmt::{self, Debug};
 use std::sync::Arc;
 
 use super::choice::{Entry, Named, choose, names};
-use super::grammar;
 use super::readers::{below_one, count, finite};
+use super::{grammar, recurrent};
 use crate::network::Builder;
+use crate::nn::recurrent::Recurrent;
 use crate::nn::{Activation, Dropout, Layer};
 
 type Make = dyn Fn(&mut Builder) -> Result<Box<dyn Layer>, String> + Send + Sync;
+/// The same for a recurrent layer, which is also told the number of steps.
+type MakeRecurrent =
+    dyn Fn(&mut Builder, usize) -> Result<Box<dyn Recurrent>, String> + Send + Sync;
+
+/// What a layer takes a row to be.
+#[derive(Clone)]
+pub(crate) enum Reads {
+    /// A whole, or in a sequence each step.
+    Rows,
+    /// An image, to turn into a sequence.
+    Pixels,
+    /// A sequence, to go through step by step.
+    Steps(Arc<MakeRecurrent>),
+}
 
 /// One layer, before it has weights.
 #[derive(Clone)]
@@ -17,6 +32,7 @@ pub struct LayerSpec {
     pub(crate) make: Arc<Make>,
     /// The initialiser that suits the weights that feed this layer, if it has a preference.
     pub(crate) suits: Option<&'static str>,
+    pub(crate) reads: Reads,
 }
 
 impl Named for LayerSpec {
@@ -39,6 +55,13 @@ impl Named for LayerSpec {
             let share = args.get("p", 0.5, below_one)?;
             Ok(Self::new(move |_| Ok(Dropout(share))))
         }),
+        ("rnn", recurrent::rnn),
+        ("gru", recurrent::gru),
+        ("lstm", recurrent::lstm),
+        ("orthogonal", recurrent::orthogonal),
+        ("hippo", recurrent::hippo),
+        ("ssm", recurrent::ssm),
+        ("pixels", recurrent::pixels),
     ];
 }
 
@@ -48,10 +71,14 @@ impl LayerSpec {
         names::<Self>()
     }
 
-    fn new<L: Layer + 'static>(
+    pub(super) fn new<L: Layer + 'static>(
         make: impl Fn(&mut Builder) -> Result<L, String> + Send + Sync + 'static,
     ) -> Self {
-        Self { make: Arc::new(move |builder| Ok(Box::new(make(builder)?))), suits: None }
+        Self {
+            make: Arc::new(move |builder| Ok(Box::new(make(builder)?))),
+            suits: None,
+            reads: Reads::Rows,
+        }
     }
 
     fn activation(activation: Activation, suits: &'static str) -> Self {

@@ -14,6 +14,7 @@ mod loss;
 mod model;
 mod optimizer;
 mod readers;
+mod recurrent;
 mod run;
 mod schedule;
 
@@ -24,6 +25,7 @@ use serde_json::{Map, Value};
 
 use crate::data::Task;
 use crate::graph::Dtype;
+use crate::nn::recurrent::Outputs;
 use crate::{Error, Metric, Result};
 pub use choice::Choice;
 pub use columns::{ClassWeight, ColumnKind, Scale, Split, Valid};
@@ -31,6 +33,7 @@ pub(crate) use defaults::{Problem, chosen};
 pub use field::Field;
 use field::{Item, Slot, settings};
 pub use init::Start;
+pub(crate) use layers::Reads;
 pub use layers::{LayerSpec, Layers};
 pub use loss::Loss;
 pub use model::{ModelSpec, Preset};
@@ -82,6 +85,9 @@ settings! {
     "Model" {
         /// A preset, or layers such as 'dense(256) relu dropout(0.1)'. The output layer is added.
         model: Option<Choice<ModelSpec>> = parsed, "MODEL";
+        /// Whether a sequence has one output, at its last step, or one at every step. By default,
+        /// as many as it has labels.
+        outputs: Option<Choice<Outputs>> = parsed, "OUTPUTS";
         /// What training lowers, such as huber(1) or quantile(0.9).
         loss: Option<Choice<Loss>> = parsed, "LOSS";
         /// How weights start, such as he(uniform) or normal(0.01); or a model file to fine-tune.

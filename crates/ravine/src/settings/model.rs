@@ -2,6 +2,7 @@
 
 use super::choice::{Entry, Named, choose, names, unknown};
 use super::grammar::{self, is_same_name};
+use super::recurrent;
 use super::{LayerSpec, Layers, Problem};
 
 /// What kind of model to train.
@@ -22,6 +23,13 @@ impl Named for ModelSpec {
     const WHAT: &str = "model";
     const NAMES: &[Entry<Self>] = &[
         ("mlp", |_| Ok(Self::Preset(Preset(mlp)))),
+        ("rnn", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "rnn(128)"))))),
+        ("gru", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "gru(64)"))))),
+        ("lstm", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "lstm(64)"))))),
+        ("orthogonal", |_| {
+            Ok(Self::Preset(Preset(|data| recurrent::preset(data, "orthogonal(128)"))))
+        }),
+        ("hippo", |_| Ok(Self::Preset(Preset(recurrent::hippo_preset)))),
         ("linear", |_| Ok(Self::Layers(Layers::default()))),
     ];
 

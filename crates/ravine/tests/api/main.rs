@@ -6,6 +6,7 @@ mod learning;
 mod metrics;
 mod prediction;
 mod resuming;
+mod sequences;
 mod settings;
 mod starting;
 mod weights;

@@ -1,0 +1,192 @@
+//! The recurrent layers and presets by name, and the defaults that suit them.
+
+use std::sync::Arc;
+
+use super::choice::{Args, Entry, Named, unknown};
+use super::grammar::{self, is_same_name};
+use super::layers::Reads;
+use super::readers::{count, flag, positive, whole};
+use super::{LayerSpec, Problem, Settings};
+use crate::Result;
+use crate::graph::Params;
+use crate::nn::hippo::{Bank, Hippo, HippoCell, HippoLayer, Measure};
+use crate::nn::orthogonal::{By, Orthogonal};
+use crate::nn::recurrent::{Gru, Lstm, Outputs, Pixels, Recurrent, Rnn, Shuffle};
+use crate::nn::{Init, Ssm};
+
+/// The names of the recurrent layers. All but `ssm` are presets too.
+const KINDS: [&str; 6] = ["rnn", "gru", "lstm", "orthogonal", "hippo", "ssm"];
+/// The most coefficients of one channel in windows: a step multiplies by a matrix of that size.
+const MAX_WINDOWED: usize = 2048;
+const MAX_GIVENS_LAYERS: usize = 1024;
+
+impl Named for Outputs {
+    const WHAT: &str = "kind of outputs";
+    const NAMES: &[Entry<Self>] = &[("last", |_| Ok(Self::Last)), ("every", |_| Ok(Self::Every))];
+}
+
+impl Named for By {
+    const WHAT: &str = "way to stay orthogonal";
+    const NAMES: &[Entry<Self>] = &[
+        ("givens", |args| match args.get("layers", 16, count)? {
+            layers @ ..=MAX_GIVENS_LAYERS => Ok(Self::Givens(layers)),
+            layers => Err(format!("{layers} layers are over the limit of {MAX_GIVENS_LAYERS}")),
+        }),
+        ("projection", |_| Ok(Self::Projection)),
+        ("riemannian", |_| Ok(Self::Riemannian)),
+        ("exp", |_| Ok(Self::Exp)),
+    ];
+}
+
+/// What a recurrent layer is made from.
+struct Site<'a> {
+    params: &'a mut Params,
+    name: &'a str,
+    /// Its channels and units.
+    shape: [usize; 2],
+    /// The length of the longest sequence in training.
+    steps: usize,
+    init: Init,
+}
+
+/// A recurrent layer of `units`. `weights` gives a shape as large as its arrays, from its channels.
+fn layer<L: Recurrent + 'static>(
+    (kind, units): (&'static str, usize),
+    weights: impl Fn(usize) -> [usize; 2] + Send + Sync + 'static,
+    make: impl Fn(Site) -> L + Send + Sync + 'static,
+) -> Result<LayerSpec, String> {
+    let reads = Reads::Steps(Arc::new(move |builder, steps| {
+        let (name, channels) = (builder.name(kind), builder.shape.iter().product());
+        builder.reserve(&weights(channels))?;
+        builder.shape = vec![units];
+        let (params, init) = (&mut builder.params, builder.init);
+        Ok(Box::new(make(Site { params, name: &name, shape: [channels, units], steps, init })))
+    }));
+    let nested = |_: &mut _| Err("a recurrent layer cannot be inside another layer".into());
+    Ok(LayerSpec { make: Arc::new(nested), suits: Some("lecun"), reads })
+}
+
+fn gated<L: Recurrent + 'static>(
+    args: &mut Args,
+    (kind, gates): (&'static str, usize),
+    make: fn(Site) -> L,
+) -> Result<LayerSpec, String> {
+    let units = args.required("units", count)?;
+    layer((kind, units), move |channels| [channels + units, gates * units], make)
+}
+
+pub(super) fn rnn(args: &mut Args) -> Result<LayerSpec, String> {
+    gated(args, ("rnn", 1), |at| Rnn::new(at.params, at.name, at.shape, at.init))
+}
+
+pub(super) fn gru(args: &mut Args) -> Result<LayerSpec, String> {
+    gated(args, ("gru", 3), |at| {
+        Gru::new(at.params, at.name, at.shape, at.init).spanning(at.params, at.steps)
+    })
+}
+
+pub(super) fn lstm(args: &mut Args) -> Result<LayerSpec, String> {
+    gated(args, ("lstm", 4), |at| {
+        Lstm::new(at.params, at.name, at.shape, at.init).spanning(at.params, at.steps)
+    })
+}
+
+pub(super) fn orthogonal(args: &mut Args) -> Result<LayerSpec, String> {
+    let units = args.required("units", count)?;
+    let by = args.get("by", By::Exp, |text| Ok(By::read(text)?.0))?;
+    // Givens layers have few weights, but make a whole matrix of them.
+    let rows =
+        if let By::Givens(layers) = by { layers.max(units.saturating_sub(4096)) } else { units };
+    let make = move |at: Site| Orthogonal::new(at.params, at.name, at.shape, by, at.init);
+    layer(("orthogonal", units), move |channels| [channels + rows, units], make)
+}
+
+pub(super) fn hippo(args: &mut Args) -> Result<LayerSpec, String> {
+    let units = args.required("units", count)?;
+    let order = args.get("order", 32, count)?;
+    let measure = args.get("measure", Measure::LegS, super::readers::parsed)?;
+    let windows = args.get("window", Vec::new(), |text| text.split(' ').map(positive).collect())?;
+    let has_feedback = args.get("feedback", false, flag)?;
+    let (width, most) = match measure {
+        Measure::LegS if !windows.is_empty() => {
+            return Err("legs keeps all of the past, so a window needs measure=legt or lagt".into());
+        }
+        Measure::LegS => (order, Hippo::MAX_ORDER),
+        _ => (order * windows.len().max(1), MAX_WINDOWED),
+    };
+    if width > most {
+        return Err(format!("{width} coefficients for each channel are over the limit of {most}"));
+    }
+    let bank = Bank::new(measure, order, &windows);
+    if has_feedback {
+        let make =
+            move |at: Site| HippoCell::new(at.params, at.name, at.shape, bank.clone(), at.init);
+        layer(("hippo", units), move |channels| [channels + units + width, 2 * units], make)
+    } else {
+        let make =
+            move |at: Site| HippoLayer::new(at.params, at.name, at.shape, bank.clone(), at.init);
+        layer(("hippo", units), move |channels| [channels.saturating_mul(width + 1), units], make)
+    }
+}
+
+pub(super) fn ssm(args: &mut Args) -> Result<LayerSpec, String> {
+    let units = args.required("units", count)?;
+    let order = args.get("order", 8, count)?;
+    if !order.is_multiple_of(2) || order > 1024 {
+        return Err(format!("order: expected an even number up to 1024, but found {order}"));
+    }
+    let make = move |at: Site| Ssm::new(at.params, at.name, at.shape, [order, at.steps], at.init);
+    layer(("ssm", units), move |channels| [channels + units, 2 * units], make)
+}
+
+pub(super) fn pixels(args: &mut Args) -> Result<LayerSpec, String> {
+    const ORDERS: [(&str, Shuffle); 5] = [
+        ("none", Shuffle::None),
+        ("false", Shuffle::None),
+        ("random", Shuffle::Random(0)),
+        ("true", Shuffle::Random(0)),
+        ("bit-reversal", Shuffle::BitReversal),
+    ];
+    let shuffle = args.get("permute", Shuffle::None, |text| {
+        let named = ORDERS.iter().find(|(name, _)| is_same_name(name, text)).map(|found| found.1);
+        let seeded = || whole(text).ok().map(Shuffle::Random);
+        named.or_else(seeded).ok_or_else(|| unknown("order", text, &ORDERS.map(|order| order.0)))
+    })?;
+    Ok(LayerSpec { reads: Reads::Pixels, ..LayerSpec::new(move |_| Ok(Pixels(shuffle))) })
+}
+
+/// The layers of a preset, after any that turn an image into a sequence.
+pub(super) fn preset(problem: &Problem, layers: &str) -> String {
+    if problem.has_steps { layers.into() } else { format!("pixels {layers}") }
+}
+
+/// Short windows find the shapes in a signal, and a memory of its whole past finds where they lie.
+pub(super) fn hippo_preset(problem: &Problem) -> String {
+    match problem.has_steps {
+        true => "hippo(128, order=8, measure=legt, window=8 32) hippo(128, order=4)".into(),
+        false => preset(problem, "hippo(512, order=512) dropout(0.2) dense(256) relu"),
+    }
+}
+
+impl Settings {
+    /// Whether the model has recurrent layers, or is a preset that will.
+    pub fn is_recurrent(&self) -> bool {
+        let terms =
+            self.model.iter().flat_map(|model| grammar::parse(&model.to_string())).flatten();
+        terms.into_iter().any(|term| KINDS.iter().any(|kind| is_same_name(kind, &term.word)))
+    }
+
+    /// Whether the model reads its inputs as sequences, with no `pixels` to make them.
+    pub fn reads_sequences(&self) -> bool {
+        let makes_them = |(_, layer): &(_, LayerSpec)| matches!(layer.reads, Reads::Pixels);
+        self.is_recurrent() && !self.layers().layers.iter().any(makes_them)
+    }
+
+    pub(super) fn complete_recurrent(&mut self, problem: &Problem) -> Result<()> {
+        if self.is_recurrent() && self.optimizer.is_none() {
+            self.default_to("clip", "norm(1)")?;
+            let _ = problem;
+        }
+        Ok(())
+    }
+}
