@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from ravine import _sequences
 from ravine._core import Source
 from ravine._types import Array, Data, Floats
 
@@ -19,14 +20,19 @@ class Inputs:
     source: Source
     width: int
     names: list[str] | None = None
+    # How many steps each row has, unless they are a table.
+    lengths: Array | None = None
 
 
-def read(X: Data, name: str = "X") -> Inputs:
+def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
     """Any kind of input that an estimator takes. Messages call it `name`."""
-    if is_frame(X):
+    if is_frame(X) and not as_sequences:
         return _frame(X, name)
     if sparse.issparse(X):
         raise TypeError("sparse input needs ravine.sklearn; or pass X.toarray()")
+    if arrays := _sequences.read(X, name, as_sequences):
+        source, channels, lengths = arrays
+        return Inputs(source, channels, lengths=lengths)
     return _matrix(np.asarray(X), name)
 
 

@@ -40,6 +40,7 @@ mod ragged;
 mod rule;
 pub mod rules;
 pub mod schedule;
+mod solver;
 #[cfg(feature = "curvature")]
 pub mod solvers;
 mod sparse;
@@ -60,6 +61,7 @@ pub use patience::Patience;
 pub use ragged::Ragged;
 pub use rule::{Chain, Now, Rule, Update, Weight};
 pub use schedule::Schedule;
+pub use solver::{Method, Solver};
 pub use sparse::SparseRows;
 pub use traced::{Function, NetworkLoss, Sample, VectorFunction, flatten, unflatten};
 pub use trainer::{State, Step, Trainer};

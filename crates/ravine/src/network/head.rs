@@ -20,6 +20,10 @@ impl Head {
         Self { loss, is_one_of: matches!(target, Target::Classes { .. }) }
     }
 
+    pub fn is_squared(self) -> bool {
+        self.loss == Loss::Squared
+    }
+
     pub fn has_probabilities(self) -> bool {
         self.loss == Loss::CrossEntropy
     }

@@ -6,6 +6,7 @@ mod divergence;
 mod fit;
 mod head;
 mod hidden;
+mod objective;
 mod signal;
 mod start;
 mod stream;

@@ -8,5 +8,6 @@ mod prediction;
 mod resuming;
 mod sequences;
 mod settings;
+mod solvers;
 mod starting;
 mod weights;

@@ -202,6 +202,20 @@ fn presets_spell_their_layers_and_read_images_as_pixels() {
 }
 
 #[test]
+fn solvers_train_recurrent_models_but_refuse_constraints() {
+    let data = walks(0, &uneven(24), delayed);
+    for solver in ["lbfgs", "hessian-free"] {
+        let text =
+            |by| format!("model orthogonal(4, by={by}); optimizer {solver}; epochs 25; dtype f64");
+        let r2 = train(&data, &text("exp")).train.get(Metric::R2).unwrap();
+        assert!(r2 > 0.4, "{solver}: {r2}");
+        for by in ["projection", "riemannian"] {
+            assert_says(&failure(&data, &text(by)), &["by=exp"]);
+        }
+    }
+}
+
+#[test]
 fn mistakes_are_named() {
     let (last, every) = (walks(0, &uneven(6), rises), walks(0, &uneven(6), delayed));
     assert_says(&failure(&last, "model dense(3)"), &["walks, row 1", "recurrent"]);
