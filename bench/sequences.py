@@ -3,8 +3,8 @@
     python bench/sequences.py                       the four cells and three awkward cases
     python bench/sequences.py lstm:32:200:1:128     CELL:BATCH:STEPS:CHANNELS:UNITS
 
-A network is one recurrent layer, and a dense layer of 10 on its last state. `minimal` is a cell that
-no library has: each runs it from a user's code. Each peer runs in a process of its own, with its
+A network is one recurrent layer, and a dense layer of 10 on its last state. `minimal` is a cell
+that no library has: each runs it from a user's code. Each peer has a process of its own, and its
 fast settings: fused Adam and flushed subnormals in PyTorch, and donated buffers in JAX, whose
 input products are tried both inside the loop and before it.
 """

@@ -118,7 +118,7 @@ fn each_step_can_have_a_label_and_only_labelled_steps_are_scored() {
     assert!(run.valid.get(Metric::R2).unwrap() > 0.95, "{:?}", run.valid);
 
     let (found, column) = (outputs(&run, &data), &data.labels.as_ref().unwrap().columns()[0]);
-    assert_eq!(found.len(), lengths.iter().sum());
+    assert_eq!(found.len(), lengths.iter().sum::<usize>());
     let error =
         |(step, found): (usize, &f64)| Some((column.cell(step).parse::<f64>().ok()? - found).abs());
     let errors: Vec<f64> = found.iter().enumerate().filter_map(error).collect();
