@@ -41,6 +41,8 @@ mod read;
 mod resume;
 mod sequences;
 pub mod settings;
+mod sparse;
+pub mod svm;
 mod training;
 mod watch;
 

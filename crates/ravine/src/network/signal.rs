@@ -25,7 +25,7 @@ impl Model {
     /// Measures the backward signal on labelled rows, without dropout, from the first layer to the
     /// output. Where it dwindles or swells, the gradient vanishes or explodes.
     pub fn gradient_norms(&self, data: &Data) -> Result<Vec<GradientNorms>> {
-        let network = &self.network;
+        let network = self.network()?;
         let examples = self.coding.examples(data, network.dtype(), Weighting::default())?;
         network.head.check_targets(examples.all())?;
         let names = self.settings.layers().layers.into_iter().map(|(text, _)| text);

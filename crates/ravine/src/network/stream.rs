@@ -1,6 +1,7 @@
 //! Predicting step by step, as a sequence arrives.
 
 use super::Network;
+use crate::coding::Coding;
 use crate::graph::{Runner, Tensor, trace};
 use crate::model::overflow;
 use crate::nn::{Layer, Mode};
@@ -27,7 +28,8 @@ const SIZES: usize = 9;
 /// # Ok::<(), ravine::Error>(())
 /// ```
 pub struct Stream {
-    model: Model,
+    coding: Coding,
+    network: Network,
     /// The runner for `2^i` steps.
     runners: [Option<Runner>; SIZES],
     widths: Vec<usize>,
@@ -46,7 +48,8 @@ struct Place {
 impl Model {
     /// A stream at the start of a sequence. The model must be recurrent, and not read images.
     pub fn stream(&self) -> Result<Stream> {
-        let hidden = &self.network.hidden;
+        let network = self.network()?;
+        let hidden = &network.hidden;
         let Some(stack) = hidden.stack.as_ref().filter(|_| hidden.before.layers().is_empty())
         else {
             return Err(Error::input(
@@ -57,8 +60,9 @@ impl Model {
         let (widths, channels) = (stack.state(), self.coding.encoder.shape()[1]);
         let place =
             Place { steps: 0, state: vec![0.0; widths.iter().sum()], latest: vec![0.0; channels] };
-        let model = self.clone().without_training_state();
-        Ok(Stream { model, runners: Default::default(), widths, place })
+        let (coding, network) =
+            (self.coding.clone(), Network { checkpoint: None, ..network.clone() });
+        Ok(Stream { coding, network, runners: Default::default(), widths, place })
     }
 }
 
@@ -78,7 +82,7 @@ impl Stream {
     /// Reads `[steps, channels]` raw values, and gives a prediction for each step. NaN is missing.
     /// After an error, the stream is as it was.
     pub fn push(&mut self, mut values: &[f64]) -> Result<Predictions<'_>> {
-        let (Model { coding, network, .. }, channels) = (&self.model, self.place.latest.len());
+        let (coding, network, channels) = (&self.coding, &self.network, self.place.latest.len());
         if !values.len().is_multiple_of(channels) {
             let cause = format!("{} values do not make steps of {channels} channels", values.len());
             return Err(Error::input("the stream", cause));

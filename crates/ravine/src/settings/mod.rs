@@ -18,6 +18,7 @@ mod recurrent;
 mod run;
 mod schedule;
 mod solver;
+mod svm;
 
 use std::path::PathBuf;
 
@@ -43,6 +44,8 @@ pub use readers::seconds;
 use readers::{count, from_zero, parsed, positive, whole};
 pub use run::{BatchSize, Patience};
 pub use schedule::ScheduleSpec;
+pub use svm::SvmSpec;
+pub(crate) use svm::{Family, Gamma};
 
 settings! {
     /// Everything that can be chosen about a run. What is left unset is chosen from the data.
@@ -84,7 +87,8 @@ settings! {
         split: Option<Choice<Split>> = parsed, "SPLIT";
     }
     "Model" {
-        /// A preset, or layers such as 'dense(256) relu dropout(0.1)'. The output layer is added.
+        /// A preset, an SVM such as 'svm(c=10)', or layers such as 'dense(256) relu dropout(0.1)', to
+        /// which the output layer is added.
         model: Option<Choice<ModelSpec>> = parsed, "MODEL";
         /// Whether a sequence has one output, at its last step, or one at every step. By default,
         /// as many as it has labels.

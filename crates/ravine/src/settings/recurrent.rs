@@ -6,7 +6,7 @@ use super::choice::{Args, Entry, Named, unknown};
 use super::grammar::{self, is_same_name};
 use super::layers::Reads;
 use super::readers::{count, flag, positive, whole};
-use super::{LayerSpec, Problem, Settings};
+use super::{LayerSpec, Problem, Settings, chosen};
 use crate::Result;
 use crate::graph::Params;
 use crate::nn::hippo::{Bank, Hippo, HippoCell, HippoLayer, Measure};
@@ -19,6 +19,9 @@ const KINDS: [&str; 6] = ["rnn", "gru", "lstm", "orthogonal", "hippo", "ssm"];
 /// The most coefficients of one channel in windows: a step multiplies by a matrix of that size.
 const MAX_WINDOWED: usize = 2048;
 const MAX_GIVENS_LAYERS: usize = 1024;
+/// A run takes this many updates by default, unless they would read more steps than this.
+const UPDATES: usize = 3000;
+const STEPS_IN_RUN: usize = 30_000_000;
 
 impl Named for Outputs {
     const WHAT: &str = "kind of outputs";
@@ -182,11 +185,19 @@ impl Settings {
         self.is_recurrent() && !self.layers().layers.iter().any(makes_them)
     }
 
+    /// Fills in what suits a recurrent model better than the usual defaults do.
     pub(super) fn complete_recurrent(&mut self, problem: &Problem) -> Result<()> {
-        if self.is_recurrent() && self.optimizer.is_none() {
-            self.default_to("clip", "norm(1)")?;
-            let _ = problem;
+        if !self.is_recurrent() || self.optimizer.is_some() {
+            return Ok(());
         }
-        Ok(())
+        self.default_to("clip", "norm(1)")?;
+        if !problem.has_steps {
+            return Ok(());
+        }
+        // A row is many steps of work, so small batches already keep the threads busy.
+        self.default_to("batch_size", (problem.rows / 32).next_power_of_two().clamp(8, 32))?;
+        let batch = chosen(&self.batch_size).0.min(problem.rows);
+        let updates = UPDATES.min(STEPS_IN_RUN / (batch * problem.shape[0]));
+        self.default_to("epochs", (updates / problem.rows.div_ceil(batch)).clamp(8, 300))
     }
 }

@@ -10,4 +10,5 @@ mod sequences;
 mod settings;
 mod solvers;
 mod starting;
+mod svm;
 mod weights;
