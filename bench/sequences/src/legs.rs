@@ -41,5 +41,6 @@ pub fn run() -> Outcome {
     let gaps = memory.coefficients().iter().zip(plain(&samples)).map(|(a, b)| (a - b).abs());
     let rate = |time: f64| SAMPLES as f64 / time / 1e6;
     println!("Ravine {:.2} million samples a second, a plain loop {:.2}", rate(own), rate(other));
-    Ok(println!("{:.1}x; the coefficients differ by {:.0e}", other / own, gaps.fold(0.0, f64::max)))
+    println!("{:.1}x; the coefficients differ by {:.0e}", other / own, gaps.fold(0.0, f64::max));
+    Ok(())
 }

@@ -30,7 +30,10 @@ fn main() -> Outcome {
         ["legs"] => legs::run(),
         ["copy", cell, updates] => tasks::copy(cell, updates.parse()?),
         ["adding", cell, updates] => tasks::adding(cell, updates.parse()?),
-        _ => Ok(println!("{USAGE}")),
+        _ => {
+            println!("{USAGE}");
+            Ok(())
+        }
     }
 }
 

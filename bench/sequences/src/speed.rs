@@ -37,7 +37,8 @@ pub fn step(case: &str) -> Outcome {
     let (cell, sizes) = case.split_once(':').unwrap_or((case, ""));
     let sizes: Vec<usize> = sizes.split(':').map(str::parse).collect::<Result<_, _>>()?;
     let sizes = sizes.try_into().map_err(|_| "write CELL:BATCH:STEPS:CHANNELS:UNITS")?;
-    Ok(println!("{}", step_seconds(cell, sizes)?))
+    println!("{}", step_seconds(cell, sizes)?);
+    Ok(())
 }
 
 pub fn scaling() -> Outcome {

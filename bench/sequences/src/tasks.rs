@@ -22,8 +22,10 @@ struct Task<'a> {
     /// Makes this many rows.
     rows: fn(&mut Random, usize) -> Outcome<Dataset<'static>>,
     loss: &'a dyn Fn(Tensor, Tensor) -> Tensor,
-    /// What is reported, and whether it is good enough to stop.
-    score: (&'a str, &'a dyn Fn(Tensor, Tensor) -> Tensor, fn(f64) -> bool),
+    /// What is reported, its name, and whether it is good enough to stop.
+    score: &'a dyn Fn(Tensor, Tensor) -> Tensor,
+    name: &'a str,
+    is_reached: fn(f64) -> bool,
 }
 
 impl Task<'_> {
@@ -31,7 +33,7 @@ impl Task<'_> {
         let (mut random, start) = (Random::seed_from_u64(0), Instant::now());
         let mut trainer = Trainer::new(self.loss, clip_norm(1.0).then(Adam::new(self.rate)));
         let mut scorers = Runners::new(params.dtype(), default_threads());
-        let (name, score, is_reached) = self.score;
+        let Self { score, name, is_reached, .. } = *self;
         for update in 1..=updates {
             for batch in (self.rows)(&mut random, BATCH)?.all().batches(BATCH) {
                 trainer.step(&mut params, batch)?;
@@ -81,8 +83,9 @@ pub fn copy(cell: &str, updates: usize) -> Outcome {
         let is_right = (logits * right).sum_over(-1).equal(logits.max_over(-1));
         is_right.slice(1, STEPS - 10..STEPS).mean()
     };
-    let score = ("recall", &recall as _, (|recall| recall >= 0.99) as _);
-    Task { rate: 1e-3, rows, loss: &loss, score }.train(params, updates)
+    let is_reached = |recall| recall >= 0.99;
+    Task { rate: 1e-3, rows, loss: &loss, score: &recall, name: "recall", is_reached }
+        .train(params, updates)
 }
 
 /// One channel is uniform on [0, 1], and the other marks a step in each half. The output must be
@@ -102,6 +105,7 @@ pub fn adding(cell: &str, updates: usize) -> Outcome {
     }
     let (params, network) = network(cell, [STEPS, 2, 32, 1], Outputs::Last)?;
     let loss = |x, y| squared(network.forward(x, Mode::Train), y).mean();
-    let score = ("squared error", &loss as _, (|error| error < 0.01) as _);
-    Task { rate: 1e-2, rows, loss: &loss, score }.train(params, updates)
+    let is_reached = |error| error < 0.01;
+    Task { rate: 1e-2, rows, loss: &loss, score: &loss, name: "squared error", is_reached }
+        .train(params, updates)
 }
