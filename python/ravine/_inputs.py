@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from ravine import _sequences
+from ravine import _arrays, _sequences
 from ravine._core import Source
 from ravine._types import Array, Data, Floats
 
@@ -29,11 +29,19 @@ def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
     if is_frame(X) and not as_sequences:
         return _frame(X, name)
     if sparse.issparse(X):
-        raise TypeError("sparse input needs ravine.sklearn; or pass X.toarray()")
+        X = _arrays.canonical(check_array(X, "csr", dtype=np.float64, input_name=name))
+        return Inputs(Source.sparse(name, _arrays.sparse_rows(X)), X.shape[1])
     if arrays := _sequences.read(X, name, as_sequences):
         source, channels, lengths = arrays
         return Inputs(source, channels, lengths=lengths)
     return _matrix(np.asarray(X), name)
+
+
+def in_form(X: Data, is_sparse: bool) -> Data:
+    """Inputs in the form that a model was trained on."""
+    if sparse.issparse(X) == is_sparse:
+        return X
+    return sparse.csr_array(check_array(X, input_name="X")) if is_sparse else X.toarray()
 
 
 def is_frame(X: Data) -> bool:

@@ -1,11 +1,12 @@
 //! A model's inputs and targets, from what `python/ravine/_inputs.py` prepares.
 
-use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
+use numpy::{Element, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use ravine::Data;
 use ravine::data::{self, Arrays, Column, Images, Numbers, Table, Target, Task};
 
+use crate::arrays::{Dense, Sparse};
 use crate::detached::detached;
 use crate::error::{Error, guarded};
 
@@ -99,6 +100,16 @@ impl Source {
             let table = Table::new(name, columns.collect())?;
             Ok(data::Source::Table(if header { table } else { table.without_header() }).into())
         })
+    }
+
+    /// Compressed sparse rows, whose columns rise.
+    #[staticmethod]
+    fn sparse(name: &str, rows: Sparse) -> PyResult<Self> {
+        let Sparse(width, starts, columns, Dense::F64(values)) = rows else {
+            return Err(Error::value("sparse rows must hold float64").into());
+        };
+        let parts = (starts.to_vec()?, columns.to_vec()?, values.to_vec()?);
+        Ok(data::Source::Sparse(data::SparseRows::new(name, parts, width)).into())
     }
 
     /// Columns of numbers that match by position.

@@ -56,9 +56,13 @@ impl Division {
         });
         let task = Target::task_of(labels, &names, asked.or(kept.map(Target::task)))?;
         settings.set("task", if task == Task::Classify { "classify" } else { "regress" })?;
+        if data.table().is_some() {
+            settings.complete_table_scale()?;
+        }
         settings.default_to("scale", "auto")?;
         settings.default_to("seed", 0)?;
-        let scale = **chosen(&settings.scale) == Scale::Auto;
+        let (scale, robust) =
+            (**chosen(&settings.scale) != Scale::None, **chosen(&settings.scale) == Scale::Robust);
         let standardise = scale && settings.loss.as_deref() != Some(&Loss::Poisson);
         let fit_target = |rows: &[u32]| match kept {
             Some(target) => Ok(target.clone()),
@@ -73,8 +77,9 @@ impl Division {
             },
             _ => None,
         };
+        let mut notes = Vec::new();
         let strata = classes.as_deref().filter(|_| !owners.are_steps());
-        let (train, valid) = split(data, settings, &owners.rows(&rows), strata)?;
+        let (train, valid) = split(data, settings, &owners.rows(&rows), strata, &mut notes)?;
         let learnt = owners.labels(&rows, &train);
         let target = fit_target(&learnt)?;
         let class_weights =
@@ -82,7 +87,7 @@ impl Division {
         let weights = weigh(weights, class_weights.as_deref().zip(classes.as_deref()));
         let weights = weights.filter(|_| !owners.are_steps());
 
-        let (encoder, mut notes) = match inherited {
+        let (encoder, on_columns) = match inherited {
             Some(coding) => (inherit(&coding.encoder, data, settings)?, Vec::new()),
             None => {
                 let kinds = settings.kind.iter().map(|kind| (kind.0.clone(), kind.1)).collect();
@@ -90,10 +95,11 @@ impl Division {
                 Encoder::fit(
                     &data.inputs,
                     &train,
-                    &EncodeOptions { exclude, kinds, scale, weights },
+                    &EncodeOptions { exclude, kinds, scale, robust, weights },
                 )?
             }
         };
+        notes.extend(on_columns);
         let unlabelled = if owners.are_steps() { Vec::new() } else { unlabelled };
         if !unlabelled.is_empty() {
             let (count, first) = (unlabelled.len(), labels.place(unlabelled[0] as usize));
@@ -157,6 +163,7 @@ fn split(
     settings: &mut Settings,
     rows: &[u32],
     classes: Option<&[u32]>,
+    notes: &mut Vec<String>,
 ) -> Result<(Vec<u32>, Vec<u32>)> {
     let fewest = if data.sequences().is_some() { FEWEST_SEQUENCES } else { FEWEST_TO_SPLIT };
     let is_worth_it = rows.len() >= fewest || settings.split.is_some();
@@ -168,20 +175,40 @@ fn split(
         Valid::Share(share) if share > 0.0 => share,
         _ => return Ok((rows.to_vec(), Vec::new())),
     };
-    settings.default_to("split", "random")?;
-    let how = match &**chosen(&settings.split) {
-        Split::Random => classes.map_or(data::Split::Random, data::Split::Stratified),
-        Split::Last => data::Split::Last,
-        Split::Group(name) => {
-            let table: &Table = data.table().map_or_else(|| data.label_table(), Ok)?;
-            data::Split::Group(table.column(name)?)
-        }
-    };
+    if settings.split.is_none() {
+        let dates = data.table().and_then(Table::sorted_by_date).map(|(dates, _)| dates.name());
+        notes.extend(dates.map(|name| {
+            format!(
+                "rows are in order of {name:?}, so the latest validate (--split random mixes them)"
+            )
+        }));
+        settings.set("split", if dates.is_some() { "last" } else { "random" })?;
+    }
+    let how = way_to_split(data, settings, classes)?;
     let (train, valid) = data::split(rows, share, how, *chosen(&settings.seed));
     if train.is_empty() {
         return Err(Error::input(name_of(&data.inputs), "the split leaves no row to train on"));
     }
     Ok((train, valid))
+}
+
+/// What the `split` setting means for some data, given each row's class if there are classes.
+pub(crate) fn way_to_split<'a>(
+    data: &'a Data,
+    settings: &Settings,
+    classes: Option<&'a [u32]>,
+) -> Result<data::Split<'a>> {
+    Ok(match &**chosen(&settings.split) {
+        Split::Random => classes.map_or(data::Split::Random, data::Split::Stratified),
+        Split::Last => match data.table().and_then(Table::sorted_by_date) {
+            Some((_, true)) => data::Split::First,
+            _ => data::Split::Last,
+        },
+        Split::Group(name) => {
+            let table: &Table = data.table().map_or_else(|| data.label_table(), Ok)?;
+            data::Split::Group(table.column(name)?)
+        }
+    })
 }
 
 fn class_weights(

@@ -21,6 +21,10 @@ pub(crate) struct Examples<'a> {
     /// Those labels. Targets and weights go by label, and a row may have one for each step.
     pub labels: Vec<u32>,
     pub owners: Owners<'a>,
+    /// The weight of the rows that were left out for a class that training did not have, and a note
+    /// on them.
+    pub unknown: f64,
+    pub note: Option<String>,
     pub source: &'a Source,
 }
 
@@ -80,10 +84,18 @@ impl Coding {
         if let (Some([only]), [_]) = (data.labels.as_ref().map(Table::columns), target.names()) {
             rename(&mut target, only.name());
         }
-        let targets = target.encode(labels)?;
+        let (targets, strangers) = target.encode_known(labels)?;
         let has = |column: &&str| data.table().unwrap_or(labels).column(column).is_ok();
         let row_weights = owners.spread(data.row_weights(weighting.column.filter(has))?);
         let (rows, _) = counted_rows(labels, target.names(), row_weights.as_deref())?;
+        let (left_out, rows): (Vec<_>, _) =
+            rows.into_iter().partition(|it| strangers.rows.contains(it));
+        let note = strangers
+            .first
+            .map(|first| unknown_classes(&first, left_out.len(), &rows))
+            .transpose()?;
+        let weight = |&row: &u32| row_weights.as_ref().map_or(1.0, |all| all[row as usize]);
+        let unknown = left_out.iter().map(weight).sum();
 
         let (array, classes) = match &targets {
             Targets::Classes(classes) => (Array::new([count], classes.clone()), Some(&classes[..])),
@@ -108,6 +120,8 @@ impl Coding {
             rows,
             labels,
             owners,
+            unknown,
+            note,
             source: &data.inputs,
         })
     }
@@ -125,6 +139,16 @@ impl Sample<'_> {
     pub fn by_label(self) -> Self {
         Self { rows: self.labels, ..self }
     }
+}
+
+/// A note on the `count` rows of classes that training did not have, or an error if they are most.
+fn unknown_classes(first: &crate::data::Error, count: usize, known: &[u32]) -> Result<String> {
+    let share =
+        format!("{count} of {} rows have a class that training did not", count + known.len());
+    if count > known.len() {
+        return Err(Error::input(first.place(), format!("{}; {share}", first.cause())));
+    }
+    Ok(format!("{first}; {share}, and count as wrong"))
 }
 
 /// A lone column of labels is the target, whatever it is called.

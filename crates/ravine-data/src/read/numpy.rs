@@ -6,7 +6,8 @@ use npyz::{DType, NpyFile, NpyHeader, Order, TypeChar};
 use zip::ZipArchive;
 
 use super::idx::LABEL;
-use super::{Labelled, MAX_BYTES, Wanted};
+use super::input::{MAX_BYTES, check_size};
+use super::{Labelled, Wanted};
 use crate::source::size;
 use crate::{Arrays, Column, Error, Images, Numbers, Result, Source, Table};
 
@@ -78,7 +79,7 @@ pub(super) fn parse_archive(name: &str, bytes: &[u8], wanted: Wanted) -> Result<
     let mut read = |index: usize| {
         let name = format!("{name}, array {}", names[index]);
         let entry = archive.by_index(index).map_err(|error| damaged(&error))?;
-        super::check_size(&name, entry.size())?;
+        check_size(entry.size(), None).map_err(|why| Error::new(&name, why))?;
         let mut bytes = Vec::new();
         let most = entry.size().min(MAX_BYTES) + 1;
         entry.take(most).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;

@@ -33,7 +33,7 @@ impl Builder {
                 self.shape
             ));
         };
-        self.shape = vec![channels];
+        (self.shape, self.is_at_inputs) = (vec![channels], false);
         let mut stack = Stack::new(channels, outputs);
         for (at, (text, spec)) in all.iter().enumerate().take(last + 1).skip(first) {
             stack = match &spec.reads {

@@ -7,9 +7,11 @@ mod fit;
 mod head;
 mod hidden;
 mod objective;
+mod ramps;
 mod signal;
 mod start;
 mod stream;
+mod temperature;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -18,7 +20,7 @@ use crate::data::Target;
 use crate::examples::Sample;
 use crate::graph::{Dtype, Params, Runner, Tensor, trace};
 use crate::metrics::Scored;
-use crate::nn::{Dense, Init, Layer, Mode};
+use crate::nn::{Dense, Init, Layer, Mode, Ramps};
 use crate::optim::{Rows, Runners};
 use crate::predictions::width_of;
 use crate::sequences::{Reading, length_of};
@@ -46,6 +48,7 @@ pub(crate) struct Network {
     reading: Reading,
     /// The shape of one row after the hidden layers.
     features: Vec<usize>,
+    ramps: Option<Box<Ramps>>,
     output: Dense,
     pub head: Head,
     pub params: Params,
@@ -69,11 +72,12 @@ impl Network {
         }
         let output = builder.named_dense("output", width_of(&coding.target)).map_err(failed)?;
         let head = Head::new(**chosen(&settings.loss), &coding.target);
-        let Builder { params, shape: features, .. } = builder;
+        let Builder { params, shape: features, ramps, .. } = builder;
         Ok(Self {
             hidden,
             reading,
             features,
+            ramps,
             output,
             head,
             params,
