@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from ravine import _arrays
+from ravine import _arrays, _sequences
 from ravine._core import Source
 from ravine._types import Array, Data, Floats
 
@@ -20,15 +20,20 @@ class Inputs:
     source: Source
     width: int
     names: list[str] | None = None
+    # How many steps each row has, unless they are a table.
+    lengths: Array | None = None
 
 
-def read(X: Data, name: str = "X") -> Inputs:
+def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
     """Any kind of input that an estimator takes. Messages call it `name`."""
-    if is_frame(X):
+    if is_frame(X) and not as_sequences:
         return _frame(X, name)
     if sparse.issparse(X):
         X = _arrays.canonical(check_array(X, "csr", dtype=np.float64, input_name=name))
         return Inputs(Source.sparse(name, _arrays.sparse_rows(X)), X.shape[1])
+    if arrays := _sequences.read(X, name, as_sequences):
+        source, channels, lengths = arrays
+        return Inputs(source, channels, lengths=lengths)
     return _matrix(np.asarray(X), name)
 
 

@@ -14,6 +14,7 @@ mod minimize;
 mod mlp;
 mod model;
 mod program;
+mod sequences;
 mod settings;
 mod source;
 mod svm;
@@ -35,6 +36,8 @@ mod _core {
     use crate::model::Model;
     #[pymodule_export]
     use crate::program::Program;
+    #[pymodule_export]
+    use crate::sequences::{Hippo, Stream, reads_sequences};
     #[pymodule_export]
     use crate::settings::{default_threads, fields};
     #[pymodule_export]

@@ -20,7 +20,12 @@ pub(crate) fn width_of(target: &Target) -> usize {
 }
 
 impl<'a> Predictions<'a> {
-    /// The number of rows.
+    /// What is predicted.
+    pub fn target(&self) -> &'a Target {
+        self.target
+    }
+
+    /// The number of rows; or of steps in all the rows, if each step has an output.
     pub fn rows(&self) -> usize {
         self.values.len() / width_of(self.target)
     }

@@ -15,6 +15,8 @@ pub(crate) struct Problem<'a> {
     pub encoder: &'a Encoder,
     pub target: &'a Target,
     pub has_validation: bool,
+    /// Whether a row is a sequence, of shape `[steps, channels]`.
+    pub has_steps: bool,
 }
 
 impl Problem<'_> {
@@ -42,6 +44,7 @@ impl Settings {
         self.default_to("init", self.layers().suited_init())?;
         self.default_to("dtype", "f32")?;
         self.complete_loss(problem.target)?;
+        self.complete_recurrent(problem)?;
         self.complete_optimizer(problem)?;
         self.complete_length(problem)
     }

@@ -2,7 +2,7 @@
 
 use super::choice::{Entry, Named, choose, names, unknown};
 use super::grammar::{self, is_same_name};
-use super::{LayerSpec, Layers, Problem, SvmSpec, svm};
+use super::{LayerSpec, Layers, Problem, SvmSpec, recurrent, svm};
 
 /// What kind of model to train.
 #[derive(Clone, Debug)]
@@ -24,6 +24,13 @@ impl Named for ModelSpec {
     const WHAT: &str = "model";
     const NAMES: &[Entry<Self>] = &[
         ("mlp", |_| Ok(Self::Preset(Preset(mlp)))),
+        ("rnn", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "rnn(128)"))))),
+        ("gru", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "gru(64)"))))),
+        ("lstm", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "lstm(64)"))))),
+        ("orthogonal", |_| {
+            Ok(Self::Preset(Preset(|data| recurrent::preset(data, "orthogonal(128)"))))
+        }),
+        ("hippo", |_| Ok(Self::Preset(Preset(recurrent::hippo_preset)))),
         ("linear", |_| Ok(Self::Layers(Layers::default()))),
         ("svm", svm::kernel_svm),
         ("linear-svm", svm::linear_svm),
