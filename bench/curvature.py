@@ -53,7 +53,7 @@ def network(name, steps):
 def ravine_times(widths, layers, x, y):
     weights = np.concatenate([layer.ravel() for layer in layers]).tolist()
     case = {"widths": widths, "weights": weights, "x": x.ravel().tolist(), "labels": y.tolist()}
-    command = ["cargo", "run", "--quiet", "--release"]
+    command = ["cargo", "bench", "--quiet"]
     folder = Path(__file__).with_suffix("")
     return json.loads(subprocess.check_output(command, cwd=folder, input=json.dumps(case).encode()))
 

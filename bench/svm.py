@@ -6,8 +6,8 @@ It prints one JSON line for each case and peer. `large` (the default), `small` a
 stand for groups of them.
 
 Every peer gets the input form that suits it best (dense float32 unless the data is text), a 2 GB
-kernel cache and its default tolerance. Ravine runs in the binary that `cargo build --release -p
-ravine-bench-svm` makes; `svm.py save CASE ...` keeps that binary's input in target/svm-cases.
+kernel cache and its default tolerance. Ravine runs in `cargo bench -p ravine-bench-svm`;
+`svm.py save CASE ...` keeps that program's input in target/svm-cases.
 """
 
 import gzip
@@ -186,8 +186,8 @@ def save(folder: Path, data: tuple, kind: str, settings: dict) -> None:
 def run_ravine(data: tuple, kind: str, settings: dict) -> tuple[dict, Any]:
     with tempfile.TemporaryDirectory() as folder:
         save(Path(folder), data, kind, settings)
-        command = [str(ROOT / "target" / "release" / "ravine-bench-svm"), folder]
-        figures = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        command = ["cargo", "bench", "--quiet", "-p", "ravine-bench-svm", "--", folder]
+        figures = json.loads(subprocess.check_output(command, cwd=ROOT))
         fitted = json.loads((Path(folder) / "model.json").read_text())
     return figures, SimpleNamespace(**{name: np.array(value) for name, value in fitted.items()})
 
