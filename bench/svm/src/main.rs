@@ -108,7 +108,7 @@ fn measure(folder: &Path) -> Result<Value> {
 }
 
 fn main() -> Result<()> {
-    for folder in std::env::args_os().skip(1) {
+    for folder in std::env::args_os().skip(1).filter(|it| it != "--bench") {
         println!("{}", measure(Path::new(&folder))?);
     }
     Ok(())
