@@ -14,38 +14,56 @@ from ravine._errors import DivergedError, TraceError
 # second for scikit-learn.
 _HOMES = {
     "Classifier": "_classifier",
+    "Objective": "_objective",
     "Regressor": "_regressor",
     "Result": "_minimize",
+    "classify": "_curvature",
+    "curvature": "_curvature",
     "grad": "_derivatives",
     "gradient_flow": "_minimize",
     "hessian": "_derivatives",
+    "hvp": "_curvature",
     "jacobian": "_derivatives",
+    "least_squares": "_least_squares",
     "load": "_load",
     "minimize": "_minimize",
+    "sensitivity": "_curvature",
+    "spectrum": "_spectrum",
 }
-_SUBMODULES = ["sklearn"]
+_SUBMODULES = ["sklearn", "torch"]
 
 __all__ = [
     "Classifier",
     "DivergedError",
+    "Objective",
     "Regressor",
     "Result",
     "TraceError",
     "__version__",
+    "classify",
+    "curvature",
     "grad",
     "gradient_flow",
     "hessian",
+    "hvp",
     "jacobian",
+    "least_squares",
     "load",
     "minimize",
+    "sensitivity",
+    "spectrum",
 ]
 
 if TYPE_CHECKING:
     from ravine._classifier import Classifier
+    from ravine._curvature import classify, curvature, hvp, sensitivity
     from ravine._derivatives import grad, hessian, jacobian
+    from ravine._least_squares import least_squares
     from ravine._load import load
     from ravine._minimize import Result, gradient_flow, minimize
+    from ravine._objective import Objective
     from ravine._regressor import Regressor
+    from ravine._spectrum import spectrum
 else:
 
     def __getattr__(name):

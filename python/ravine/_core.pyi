@@ -46,6 +46,29 @@ class Model:
     @property
     def history(self) -> dict[str, Any]: ...
 
+# curvature.rs
+# A traced function; a model, its data and the most rows; or an object, and whether it uses float32.
+_Subject: TypeAlias = Program | tuple[Model, _Examples, int] | tuple[object, bool]
+
+@final
+class HessianProduct:
+    def __new__(cls, program: Program) -> Self: ...
+    def __call__(self, x: Floats, v: Floats) -> Floats: ...
+
+def spectrum(
+    matvec: Callable[[Floats], object], size: int, is_single: bool, options: object
+) -> dict[str, Any]: ...
+def curvature(
+    subject: _Subject, x: Floats | None, gauss_newton: bool, options: object
+) -> dict[str, Any]: ...
+def classify(subject: _Subject, x: Floats, tolerance: float) -> dict[str, Any]: ...
+
+# solvers.rs
+def least_squares(program: Program, start: Floats, steps: int) -> dict[str, Any]: ...
+def minimize_objective(
+    subject: _Subject, start: Floats, settings: Mapping[str, object], steps: int
+) -> dict[str, Any]: ...
+
 # training.rs
 def train(
     settings: Mapping[str, object],

@@ -140,12 +140,13 @@ class Estimator(BaseEstimator, ABC):
 
     def evaluate(self, X: Data, y: Data = None, sample_weight: Data = None) -> dict[str, float]:
         """Every score that applies, as `ravine evaluate` gives them."""
-        model = self._fitted()
-        target = model.target
+        return self._fitted().evaluate(self._scored_examples(X, y, sample_weight))
+
+    def _scored_examples(self, X: Data, y: Data, sample_weight: Data = None) -> Examples:
+        target = self._fitted().target
         names = target.get("names") or [target["name"]]
         targets = self._columns_of_y(y, {})[1]
-        inputs = self._read_later(X)
-        return model.evaluate(self._examples(inputs, names, targets, self._coding, sample_weight))
+        return self._examples(self._read_later(X), names, targets, self._coding, sample_weight)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model's file, which `ravine.load` and the command both read."""

@@ -58,7 +58,9 @@ def minimize(
 
     `f` returns one number, and is traced once as in `grad`. The other arguments are the settings of
     the same names. A first-order rule is applied as it is, for exactly `steps` steps: at a constant
-    rate and with no clipping, unless those are asked for.
+    rate and with no clipping, unless those are asked for. A second-order solver, such as "lbfgs" or
+    "newton", chooses its own steps, ignores `lr`, `clip`, `schedule` and `average`, and stops as
+    soon as it has converged.
 
     >>> r = minimize(lambda x: ((x - 3) ** 2).sum(), [0.0], optimizer="sgd", lr=0.25, steps=60)
     >>> r.x, r.kind

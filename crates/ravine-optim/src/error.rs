@@ -24,6 +24,9 @@ pub enum Error {
     /// A second derivative, or a Jacobian, is infinite or NaN.
     #[error("the derivatives are not finite at this point")]
     NotFinite,
+    /// An [`Objective`](crate::Objective) gives only its gradient.
+    #[error("this objective has no second derivatives; lbfgs needs none")]
+    NoHessian,
     /// The caller's own objective or operator failed.
     #[error(transparent)]
     Callback(Arc<dyn std::error::Error + Send + Sync>),

@@ -11,7 +11,7 @@ pub trait Objective {
 
     /// The Hessian at `x`. Whatever its products have in common is computed once.
     fn hessian(&mut self, _x: &[f64]) -> Result<Box<dyn Operator + '_>> {
-        Err(Error::input("this objective has no second derivatives; lbfgs needs none"))
+        Err(Error::NoHessian)
     }
 
     /// The Gauss-Newton matrix at `x`: the Hessian with the model taken as linear, which is never

@@ -30,6 +30,11 @@ impl From<ravine::Error> for Error {
             | ravine::Error::Engine(optim::Error::Diverged { step }) => {
                 Self(DivergedError::new_err((message, step)))
             }
+            ravine::Error::Engine(optim::Error::Callback(cause))
+                if let Some(raised) = cause.downcast_ref::<PyErr>() =>
+            {
+                Self(Python::attach(|py| raised.clone_ref(py)))
+            }
             ravine::Error::Setting { name, cause } => {
                 Self::value(format!("{}: {}", keyword(&name), with_keywords(&cause)))
             }

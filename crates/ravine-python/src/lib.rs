@@ -5,7 +5,9 @@
 #![forbid(unsafe_code)]
 
 mod arrays;
+mod callbacks;
 mod command;
+mod curvature;
 mod derivatives;
 mod detached;
 mod error;
@@ -15,6 +17,7 @@ mod mlp;
 mod model;
 mod program;
 mod settings;
+mod solvers;
 mod source;
 mod training;
 
@@ -24,6 +27,8 @@ use pyo3::prelude::*;
 mod _core {
     #[pymodule_export]
     use crate::command::command;
+    #[pymodule_export]
+    use crate::curvature::{HessianProduct, classify, curvature, spectrum};
     #[pymodule_export]
     use crate::derivatives::Derivative;
     #[pymodule_export]
@@ -36,6 +41,8 @@ mod _core {
     use crate::program::Program;
     #[pymodule_export]
     use crate::settings::{default_threads, fields};
+    #[pymodule_export]
+    use crate::solvers::{least_squares, minimize_objective};
     #[pymodule_export]
     use crate::source::{Source, class_names};
     #[pymodule_export]

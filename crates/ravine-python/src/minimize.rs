@@ -13,9 +13,9 @@ use crate::program::Program;
 use crate::settings;
 
 /// A point is critical if no element of its gradient is larger than this.
-const CRITICAL: f64 = 1e-5;
+pub const CRITICAL: f64 = 1e-5;
 
-/// Takes `steps` steps of the settings' rule.
+/// Takes `steps` steps of the settings' rule, or at most that many of their solver.
 #[pyfunction]
 pub fn minimize<'py>(
     py: Python<'py>,
@@ -27,6 +27,10 @@ pub fn minimize<'py>(
     let start = start.as_slice()?;
     let end = interruptible(py, |signals| {
         let mut function = Function::new(program.len, |x| program.apply(x))?;
+        if let Some(solver) = crate::solvers::named(&settings, steps)? {
+            let path = solver.path(&mut function, start, || signals.keep_going())?;
+            return End::of(path, &mut function);
+        }
         let schedule = match settings.schedule.as_deref() {
             None => Schedule::constant(),
             Some(schedule) if schedule.plateau().is_none() => schedule.over(steps),

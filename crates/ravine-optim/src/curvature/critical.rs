@@ -59,8 +59,10 @@ pub fn classify(objective: &mut dyn Objective, x: &[f64], tolerance: f64) -> Res
     };
     let is_flat = largest_magnitude(&point.gradient) <= tolerance;
     match test(objective, &point, tolerance, is_flat) {
-        Err(Error::NotFinite) if is_flat => Ok(Critical::plain(Kind::Inconclusive)),
-        Err(Error::NotFinite) => Ok(Critical::plain(Kind::NotCritical)),
+        Err(Error::NotFinite | Error::NoHessian) if is_flat => {
+            Ok(Critical::plain(Kind::Inconclusive))
+        }
+        Err(Error::NotFinite | Error::NoHessian) => Ok(Critical::plain(Kind::NotCritical)),
         outcome => outcome,
     }
 }

@@ -25,6 +25,11 @@ impl Fitting<'_> {
             let cause = "levenberg-marquardt needs the squared loss; use hessian-free or lbfgs";
             return Err(Error::setting("optimizer", cause));
         }
+        if self.params.iter().any(|param| self.params.constraint(param).is_some()) {
+            let cause =
+                "a solver cannot keep a matrix orthogonal; use a rule such as adam";
+            return Err(Error::setting("optimizer", cause));
+        }
         note_what_is_unused(settings, train.rows.len(), watch)?;
 
         let rows = train.examples.dataset.select(train.rows)?;

@@ -1,0 +1,154 @@
+"""`ravine.curvature`, `classify`, `hvp` and `sensitivity`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ravine import _core
+from ravine._derivatives import Function, jacobian
+from ravine._objective import Objective
+from ravine._spectrum import Options, Spectrum
+from ravine._tracing import as_point, trace_scalar
+from ravine._tracing.tracer import Shape
+from ravine._types import Data, Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curvature(Spectrum):
+    """A `Spectrum`, and what it means for a step from that point.
+
+    Attributes
+    ----------
+    fun : float
+        The value.
+    gradient : ndarray
+        The gradient g, flattened like the eigenvectors.
+    best_rate : float or None
+        The learning rate g'g / g'Hg, which is best for one step along g. It is infinite if the
+        curvature along g is not positive, and None if g is zero.
+    best_decrease : float or None
+        What that step would gain, by the quadratic model.
+    """
+
+    fun: float
+    gradient: Floats
+    best_rate: float | None
+    best_decrease: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Critical:
+    """The result of the second-derivative test.
+
+    Attributes
+    ----------
+    kind : str
+        "minimum", "maximum", "saddle", "inconclusive" or "not-critical".
+    smallest, largest : float or None
+        The ends of the Hessian's spectrum, if the test needed them.
+    escape : ndarray or None
+        At a critical point with negative curvature, the unit direction that falls fastest.
+    """
+
+    kind: str
+    smallest: float | None
+    largest: float | None
+    escape: Floats | None
+
+
+class Sensitivity(NamedTuple):
+    """A small move along `inputs[i]` moves the result `values[i]` times as far, along `outputs[i]`.
+    The strongest is first."""
+
+    values: Floats
+    inputs: Floats
+    outputs: Floats
+
+
+def curvature(
+    f: Any,
+    x: Data,
+    y: Data = None,
+    *,
+    matrix: Literal["hessian", "gauss-newton"] = "hessian",
+    rows: int = 2048,
+    **options: Any,
+) -> Curvature:
+    """The curvature of a function at `x`, or of a fitted model's loss on the data `x` and `y`.
+
+    `f` is a function that is traced as in `grad`, an `Objective`, or a fitted `Classifier` or
+    `Regressor`. A model's loss is taken over a random sample of at most `rows` rows. The other
+    options are those of `spectrum`.
+
+    >>> c = curvature(lambda x: x[0] ** 2 + 10 * x[1] ** 2, [0.0, 1.0])
+    >>> c.largest, c.condition, c.best_rate
+    (20.0, 10.0, 0.05)
+    """
+    if matrix not in ("hessian", "gauss-newton"):
+        raise ValueError(f"matrix: expected 'hessian' or 'gauss-newton', but found {matrix!r}")
+    chosen, is_gauss_newton = Options(**options), matrix == "gauss-newton"
+    if hasattr(f, "_scored_examples"):
+        model = (f._fitted(), f._scored_examples(x, y), max(rows, 0))
+        return Curvature._of(_core.curvature(model, None, is_gauss_newton, chosen))
+    point = as_point(x)
+    subject = _subject(f, point.shape)
+    return Curvature._of(_core.curvature(subject, point.reshape(-1), is_gauss_newton, chosen))
+
+
+def classify(f: Function | Objective, x: Data, *, tolerance: float = 1e-5) -> Critical:
+    """Say whether `x` is a minimum, a maximum or a saddle of `f`, and how to leave a saddle.
+
+    The point is critical if no element of the gradient is above `tolerance`, or if Newton's step is
+    shorter than `tolerance * (1 + norm(x))`.
+
+    >>> test = classify(lambda x: x[0] ** 2 - x[1] ** 2, [0.0, 0.0])
+    >>> test.kind, abs(test.escape)
+    ('saddle', array([0., 1.]))
+    """
+    point = as_point(x)
+    found = _core.classify(_subject(f, point.shape), point.reshape(-1), tolerance)
+    escape = found.pop("escape")
+    return Critical(**found, escape=None if escape is None else escape.reshape(point.shape))
+
+
+def hvp(f: Function) -> Callable[[Data, Data], Floats]:
+    """The product of the Hessian at x with v, as a function of both. The matrix is never formed.
+
+    `f` is traced as in `grad`.
+
+    >>> hvp(lambda x: (x**3).sum())([1.0, 2.0], [1.0, 0.5])
+    array([6., 6.])
+    """
+
+    @lru_cache(maxsize=16)
+    def compiled(shape: Shape) -> _core.HessianProduct:
+        return _core.HessianProduct(trace_scalar(f, shape))
+
+    def product(x: Data, v: Data) -> Floats:
+        point, direction = as_point(x), as_point(v)
+        flat = compiled(point.shape)(point.reshape(-1), direction.reshape(-1))
+        return flat.reshape(direction.shape)
+
+    return product
+
+
+def sensitivity(f: Function, x: Data) -> Sensitivity:
+    """How strongly the result of `f` follows `x`: the singular values and vectors of its Jacobian.
+
+    >>> sensitivity(lambda x: x**2, [1.0, 3.0]).values
+    array([6., 2.])
+    """
+    point = as_point(x)
+    matrix = jacobian(f)(point)
+    if not np.isfinite(matrix).all():
+        raise ValueError("the derivatives are not finite at this point")
+    outputs, values, inputs = np.linalg.svd(matrix.reshape(-1, point.size), full_matrices=False)
+    result = matrix.shape[: matrix.ndim - point.ndim]
+    return Sensitivity(values, inputs.reshape(-1, *point.shape), outputs.T.reshape(-1, *result))
+
+
+def _subject(f: Function | Objective, shape: Shape) -> _core.Program | tuple[object, bool]:
+    return f._subject() if isinstance(f, Objective) else trace_scalar(f, shape)
