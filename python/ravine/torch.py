@@ -109,7 +109,7 @@ class Objective(_objective.Objective):
         return torch.tensor(np.asarray(x), dtype=self._dtype, device=self._device)
 
     def _named(self, flat: Tensor) -> dict[str, Tensor]:
-        parts = zip(self._weights.items(), flat.split(self._sizes), strict=True)
+        parts = zip(self._weights.items(), torch.split(flat, self._sizes), strict=True)
         return {name: part.view(weight.shape) for (name, weight), part in parts}
 
     def _outputs(self, point: Tensor, inputs: Any) -> Any:
@@ -136,7 +136,7 @@ class _Matrix:
         self._objective, self._linearise = objective, linearise
         self._point = objective._to_torch(x).requires_grad_()
         rows = np.cumsum([len(targets) for _, targets in objective._batches])
-        kept = objective._batches[: max(1, np.count_nonzero(rows <= _KEPT_ROWS))]
+        kept = objective._batches[: max(1, int(np.count_nonzero(rows <= _KEPT_ROWS)))]
         self._kept = [self._of(number, batch) for number, batch in enumerate(kept)]
 
     def __call__(self, v: Floats) -> Floats:
