@@ -7,6 +7,8 @@ import ravine
 
 torch = pytest.importorskip("torch")
 nn = torch.nn
+# These modules are tiny, and spinning threads only slow them on a busy machine.
+torch.set_num_threads(1)
 
 
 @pytest.fixture

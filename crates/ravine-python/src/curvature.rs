@@ -67,7 +67,7 @@ pub fn curvature<'py>(
     options: Options,
 ) -> PyResult<Bound<'py, PyDict>> {
     let x = match (x, &subject) {
-        (Some(x), _) => x.to_vec()?,
+        (Some(x), _) => x.as_slice()?.to_vec(),
         (None, Subject::Fitted(model, ..)) => flatten(model.get().0.weights()),
         (None, _) => Err(Error::value("only a fitted model has a point of its own"))?,
     };

@@ -30,7 +30,7 @@ impl From<ravine::Error> for Error {
             | ravine::Error::Engine(optim::Error::Diverged { step }) => {
                 Self(DivergedError::new_err((message, step)))
             }
-            ravine::Error::Engine(optim::Error::Callback(cause))
+            ravine::Error::Engine(optim::Error::Callback(ref cause))
                 if let Some(raised) = cause.downcast_ref::<PyErr>() =>
             {
                 Self(Python::attach(|py| raised.clone_ref(py)))
