@@ -19,6 +19,7 @@ mod program;
 mod settings;
 mod solvers;
 mod source;
+mod svm;
 mod training;
 
 use pyo3::prelude::*;
@@ -45,6 +46,8 @@ mod _core {
     use crate::solvers::{least_squares, minimize_objective};
     #[pymodule_export]
     use crate::source::{Source, class_names};
+    #[pymodule_export]
+    use crate::svm::{KernelModel, linear_svm_fit, svm_fit, svm_scale_gamma};
     #[pymodule_export]
     use crate::training::train;
 

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use crate::coding::{Coding, Division};
 use crate::examples::{Examples, Sample, Weighting};
-use crate::settings::{Problem, Start, Valid, chosen};
+use crate::settings::{ModelSpec, Problem, Start, Valid, chosen};
 use crate::watch::Watch;
-use crate::{Data, Metrics, Model, Observer, Result, Settings, network, resume};
+use crate::{Data, Metrics, Model, Observer, Result, Settings, network, resume, svm};
 
 /// A run, before it starts. [`Model::fit`] is the short way to one with no extras.
 #[derive(Clone, Copy)]
@@ -48,9 +48,9 @@ pub enum Stop {
     Epochs,
     /// The metric stopped improving.
     EarlyStopping,
-    /// A solver's gradient or step vanished.
+    /// A solver's gradient or step vanished, or an SVM met its tolerance.
     Converged,
-    /// A solver could find no lower loss, at the precision of the weights.
+    /// A solver could find no lower loss at the weights' precision, or an SVM fell short.
     Stalled,
     /// Its time was up.
     MaxTime,
@@ -99,6 +99,7 @@ impl<'a> Training<'a> {
     pub fn run(self, observer: &mut dyn Observer) -> Result<Run> {
         let mut watch = Watch::new(observer, self.settings.max_time);
         let (mut settings, base) = self.starting_point()?;
+        svm::prepare(&mut settings, &self.data.inputs)?;
         let inherited = self.resumed.or(base.as_ref()).map(|model| &model.coding);
         let division = Division::new(self.data, &mut settings, inherited);
         // A conflict is the likelier cause of an error here, and the more useful message.
@@ -154,6 +155,7 @@ impl<'a> Training<'a> {
             _ => None,
         };
         if let Some(base) = &base {
+            base.network()?;
             for name in ["model", "dtype", "scale"] {
                 settings.default_to(name, base.settings.get(name)?)?;
             }
@@ -169,7 +171,10 @@ impl<'a> Training<'a> {
 impl Job<'_> {
     fn run(self, test: Option<Sample>, watch: &mut Watch) -> Result<Run> {
         let start = Instant::now();
-        let (model, stop) = network::fit(self, watch)?;
+        let (model, stop) = match **chosen(&self.settings.model) {
+            ModelSpec::Svm(spec) => svm::fit(self, spec, watch)?,
+            _ => network::fit(self, watch)?,
+        };
         let seconds = start.elapsed().as_secs_f64();
         let score = |sample: Option<Sample>| match sample.filter(|_| stop != Stop::Interrupted) {
             Some(sample) => model.score(sample),

@@ -17,6 +17,7 @@ mod readers;
 mod run;
 mod schedule;
 mod solver;
+mod svm;
 
 use std::path::PathBuf;
 
@@ -40,6 +41,8 @@ pub use readers::seconds;
 use readers::{count, from_zero, parsed, positive, whole};
 pub use run::{BatchSize, Patience};
 pub use schedule::ScheduleSpec;
+pub use svm::SvmSpec;
+pub(crate) use svm::{Family, Gamma};
 
 settings! {
     /// Everything that can be chosen about a run. What is left unset is chosen from the data.
@@ -81,7 +84,8 @@ settings! {
         split: Option<Choice<Split>> = parsed, "SPLIT";
     }
     "Model" {
-        /// A preset, or layers such as 'dense(256) relu dropout(0.1)'. The output layer is added.
+        /// A preset, an SVM such as 'svm(c=10)', or layers such as 'dense(256) relu dropout(0.1)', to
+        /// which the output layer is added.
         model: Option<Choice<ModelSpec>> = parsed, "MODEL";
         /// What training lowers, such as huber(1) or quantile(0.9).
         loss: Option<Choice<Loss>> = parsed, "LOSS";
