@@ -13,6 +13,7 @@ from ravine._errors import DivergedError, TraceError
 # Each name's module, imported on first use: the command starts here too, and must not wait a
 # second for scikit-learn.
 _HOMES = {
+    "Certificate": "_certificate",
     "Classifier": "_classifier",
     "Objective": "_objective",
     "Regressor": "_regressor",
@@ -33,6 +34,7 @@ _HOMES = {
 _SUBMODULES = ["sklearn", "torch"]
 
 __all__ = [
+    "Certificate",
     "Classifier",
     "DivergedError",
     "Objective",
@@ -55,6 +57,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from ravine._certificate import Certificate
     from ravine._classifier import Classifier
     from ravine._curvature import classify, curvature, hvp, sensitivity
     from ravine._derivatives import grad, hessian, jacobian

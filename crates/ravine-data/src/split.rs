@@ -16,6 +16,8 @@ pub enum Split<'a> {
     Stratified(&'a [u32]),
     /// The last rows, for data in order of time.
     Last,
+    /// The first rows, for data that has the latest first.
+    First,
     /// Whole groups of rows with the same value in this column. Missing values are one group.
     Group(&'a Column),
 }
@@ -41,6 +43,7 @@ pub fn split(rows: &[u32], share: f64, how: Split, seed: u64) -> (Vec<u32>, Vec<
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let (mut train, mut valid) = match how {
         Split::Last => cut(rows, wanted),
+        Split::First => cut(rows.into_iter().rev().collect(), wanted),
         Split::Random => cut(shuffled(rows, &mut rng), wanted),
         Split::Stratified(classes) => by_class(shuffled(rows, &mut rng), wanted, classes),
         Split::Group(column) => by_group(&rows, wanted, column, &mut rng),
@@ -48,6 +51,27 @@ pub fn split(rows: &[u32], share: f64, how: Split, seed: u64) -> (Vec<u32>, Vec<
     train.sort_unstable();
     valid.sort_unstable();
     (train, valid)
+}
+
+/// Divides rows into `count` parts of about one size, unless there are too few rows or groups.
+///
+/// Each part is [`split`] from the rows that are left, so with [`Split::Last`] they are in order.
+///
+/// ```
+/// use ravine_data::{Split, folds};
+///
+/// assert_eq!(folds(&[0, 1, 2], 3, Split::Last, 0), Some(vec![vec![0], vec![1], vec![2]]));
+/// ```
+pub fn folds(rows: &[u32], count: usize, how: Split, seed: u64) -> Option<Vec<Vec<u32>>> {
+    let (mut rest, mut parts) = ((count <= rows.len()).then(|| rows.to_vec())?, Vec::new());
+    for to_come in (2..=count).rev() {
+        let (kept, part) = split(&rest, 1.0 / to_come as f64, how, seed);
+        parts.push((!part.is_empty()).then_some(part)?);
+        rest = kept;
+    }
+    parts.push(rest);
+    parts.reverse();
+    Some(parts)
 }
 
 /// Sorts by random keys, since `rand` keeps its generator's stream between versions but not its
@@ -86,7 +110,7 @@ fn by_group(
     column: &Column,
     rng: &mut impl Rng,
 ) -> (Vec<u32>, Vec<u32>) {
-    let names = tally(column, rows.iter().map(|&row| (row as usize, 1.0)));
+    let (names, _) = tally(column, rows.iter().map(|&row| (row as usize, 1.0)));
     let levels = Levels::from(names.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
     let mut groups = vec![Vec::new(); levels.names().len() + 1];
     for &row in rows {

@@ -7,3 +7,4 @@ mod libsvm;
 mod outputs;
 #[cfg(unix)]
 mod signals;
+mod tables;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{ReadOptions, load, numpy, parse_unpacked, series, unpack};
+use super::{Input, ReadOptions, as_text, numpy, parse_plain, series};
 use crate::{Result, Source, Table, Task};
 
 /// What a file holds.
@@ -41,25 +41,23 @@ pub fn read_labelled(
     options: &ReadOptions,
     wanted: Wanted,
 ) -> Result<Labelled> {
-    let (name, bytes) = load(path.as_ref())?;
-    let bytes = unpack(&name, bytes.into())?;
-    let found = parse(&name, &bytes, wanted);
-    found.unwrap_or_else(|| parse_unpacked(&name, bytes, options).map(Labelled::from))
+    parse(Input::open(path.as_ref())?, options, wanted)
 }
 
-/// The file's contents, if it is in one of these formats.
-pub(super) fn parse(name: &str, bytes: &[u8], wanted: Wanted) -> Option<Result<Labelled>> {
-    if bytes.starts_with(numpy::MAGIC) {
-        return Some(numpy::parse_array(name, bytes, wanted));
-    } else if numpy::is_archive(bytes) {
-        return Some(numpy::parse_archive(name, bytes, wanted));
-    }
-    let opening = bytes[..bytes.len().min(1 << 20)].utf8_chunks().next()?.valid();
-    let may_be_ucr = wanted.sequences || series::has_ucr_name(name);
-    let parse = match series::is_ts(opening) {
-        true => series::parse_ts,
-        false if may_be_ucr && series::is_ucr(opening) => series::parse_ucr,
-        false => return None,
+pub(super) fn parse(input: Input, options: &ReadOptions, wanted: Wanted) -> Result<Labelled> {
+    let opening = input.opening();
+    let may_be_ucr = wanted.sequences || series::has_ucr_name(&input.name);
+    let parse: fn(&str, &[u8], Wanted) -> _ = if input.head.starts_with(numpy::MAGIC) {
+        numpy::parse_array
+    } else if numpy::is_archive(&input.head) {
+        numpy::parse_archive
+    } else if series::is_ts(opening) {
+        |name, bytes, _| series::parse_ts(name, as_text(name, bytes, 1)?)
+    } else if may_be_ucr && series::is_ucr(opening) {
+        |name, bytes, _| series::parse_ucr(name, as_text(name, bytes, 1)?)
+    } else {
+        return parse_plain(input, options).map(Labelled::from);
     };
-    Some(super::as_text(name, bytes).and_then(|text| parse(name, text)))
+    let (name, bytes) = input.into_bytes()?;
+    parse(&name, &bytes, wanted)
 }
