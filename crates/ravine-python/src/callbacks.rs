@@ -15,6 +15,7 @@ use crate::source::Examples;
 
 /// Anything that has a value, a gradient and curvature.
 #[derive(FromPyObject)]
+#[expect(clippy::large_enum_variant, reason = "a call has only one")]
 pub enum Subject {
     Traced(Py<Program>),
     /// A model's loss on at most so many rows.
