@@ -16,6 +16,7 @@ _HOMES = {
     "Certificate": "_certificate",
     "Classifier": "_classifier",
     "Objective": "_objective",
+    "Hippo": "_hippo",
     "Regressor": "_regressor",
     "Result": "_minimize",
     "classify": "_curvature",
@@ -37,6 +38,7 @@ __all__ = [
     "Certificate",
     "Classifier",
     "DivergedError",
+    "Hippo",
     "Objective",
     "Regressor",
     "Result",
@@ -61,6 +63,7 @@ if TYPE_CHECKING:
     from ravine._classifier import Classifier
     from ravine._curvature import classify, curvature, hvp, sensitivity
     from ravine._derivatives import grad, hessian, jacobian
+    from ravine._hippo import Hippo
     from ravine._least_squares import least_squares
     from ravine._load import load
     from ravine._minimize import Result, gradient_flow, minimize

@@ -90,8 +90,8 @@ def curvature(
     if matrix not in ("hessian", "gauss-newton"):
         raise ValueError(f"matrix: expected 'hessian' or 'gauss-newton', but found {matrix!r}")
     chosen, is_gauss_newton = Options(**options), matrix == "gauss-newton"
-    if hasattr(f, "_scored_examples"):
-        model = (f._fitted(), f._scored_examples(x, y), max(rows, 0))
+    if hasattr(f, "_labelled"):
+        model = (f._fitted(), f._labelled(x, y), max(rows, 0))
         return Curvature._of(_core.curvature(model, None, is_gauss_newton, chosen))
     point = as_point(x)
     subject = _subject(f, point.shape)

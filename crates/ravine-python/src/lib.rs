@@ -16,6 +16,7 @@ mod minimize;
 mod mlp;
 mod model;
 mod program;
+mod sequences;
 mod settings;
 mod solvers;
 mod source;
@@ -40,6 +41,8 @@ mod _core {
     use crate::model::Model;
     #[pymodule_export]
     use crate::program::Program;
+    #[pymodule_export]
+    use crate::sequences::{Hippo, Stream, reads_sequences};
     #[pymodule_export]
     use crate::settings::{default_threads, fields};
     #[pymodule_export]

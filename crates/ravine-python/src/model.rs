@@ -5,14 +5,34 @@ use std::path::PathBuf;
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
-use ravine::data;
+use ravine::{Predictions, data};
 
 use crate::detached::detached;
 use crate::json::to_python;
 use crate::source::{self, Examples};
 
 /// Each row's scores, and its predicted class in each target column.
-type Answers<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<usize>>);
+pub type Answers<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<usize>>);
+
+/// The number of rows, and the elements of their [`Answers`].
+type Flat = (usize, Vec<f64>, Vec<usize>);
+
+pub fn scores_and_classes(predictions: Predictions) -> Flat {
+    let (rows, target) = (predictions.rows(), predictions.target());
+    let columns = if target.task() == data::Task::Classify { target.names() } else { &[] };
+    let cells = (0..rows).flat_map(|row| (0..columns.len()).map(move |at| (row, at)));
+    let classes = cells.map(|(row, at)| predictions.class(row, at)).collect();
+    (rows, predictions.into_scores(), classes)
+}
+
+pub fn answers(py: Python, (rows, scores, classes): Flat) -> PyResult<Answers> {
+    let shape = |values: usize| [rows, values / rows.max(1)];
+    let shapes = (shape(scores.len()), shape(classes.len()));
+    Ok((
+        PyArray1::from_vec(py, scores).reshape(shapes.0)?,
+        PyArray1::from_vec(py, classes).reshape(shapes.1)?,
+    ))
+}
 
 /// Everything that turns raw values into a prediction.
 #[pyclass(frozen, module = "ravine._core")]
@@ -40,21 +60,15 @@ impl Model {
         py: Python<'py>,
         #[pyo3(from_py_with = source::take)] inputs: data::Source,
     ) -> PyResult<Answers<'py>> {
-        let rows = inputs.rows();
-        let (scores, classes) = detached(py, || {
-            let predictions = self.0.predict(&inputs)?;
-            let target = self.0.target();
-            let columns = if target.task() == data::Task::Classify { target.names() } else { &[] };
-            let cells = (0..rows).flat_map(|row| (0..columns.len()).map(move |at| (row, at)));
-            let classes: Vec<_> = cells.map(|(row, at)| predictions.class(row, at)).collect();
-            Ok((predictions.into_scores(), classes))
-        })?;
-        let shape = |values: usize| [rows, values / rows.max(1)];
-        let shapes = (shape(scores.len()), shape(classes.len()));
-        Ok((
-            PyArray1::from_vec(py, scores).reshape(shapes.0)?,
-            PyArray1::from_vec(py, classes).reshape(shapes.1)?,
-        ))
+        answers(py, detached(py, || Ok(scores_and_classes(self.0.predict(&inputs)?)))?)
+    }
+
+    fn gradient_norms<'py>(
+        &self,
+        py: Python<'py>,
+        examples: Examples,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, detached(py, || Ok(self.0.gradient_norms(&examples.0)?))?)
     }
 
     fn evaluate<'py>(&self, py: Python<'py>, examples: Examples) -> PyResult<Bound<'py, PyAny>> {
@@ -64,6 +78,11 @@ impl Model {
     #[getter]
     fn has_probabilities(&self) -> bool {
         self.0.has_probabilities()
+    }
+
+    #[getter]
+    fn reads_arrays(&self) -> bool {
+        self.0.encoder().reads_arrays()
     }
 
     #[getter]

@@ -21,8 +21,9 @@ impl Fitting<'_> {
         let start = flatten(&self.params);
         solver.method.check(start.len()).map_err(|error| Error::setting("optimizer", error))?;
         let needs_squares = matches!(solver.method, Method::LevenbergMarquardt { .. });
-        if needs_squares && !self.network.head.is_squared() {
-            let cause = "levenberg-marquardt needs the squared loss; use hessian-free or lbfgs";
+        if needs_squares && !self.network.has_residuals() {
+            let cause = "levenberg-marquardt needs the squared loss, and one output a row; use \
+                         hessian-free or lbfgs";
             return Err(Error::setting("optimizer", cause));
         }
         if self.params.iter().any(|param| self.params.constraint(param).is_some()) {
