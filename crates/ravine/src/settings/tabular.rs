@@ -74,11 +74,13 @@ fn layers(problem: &Problem, is_full_batch: bool) -> String {
     let width = if is_large || problem.encoder.width() > 256 { 256 } else { 128 };
     let dropout = match problem.target {
         _ if is_full_batch || rows >= 200_000 => "",
-        // A row of two classes tells least, so these are the quickest to overfit.
-        Target::Classes { classes, .. } if classes.len() == 2 => " dropout(0.25)",
+        // A row of two classes tells least, so with many inputs these are the quickest to overfit.
+        Target::Classes { classes, .. } if classes.len() == 2 && problem.encoder.width() > 16 => {
+            " dropout(0.25)"
+        }
         _ => " dropout(0.1)",
     };
-    let hidden = vec![format!("dense({width}) silu{dropout}"); if rows < 5000 { 2 } else { 3 }];
+    let hidden = vec![format!("dense({width}) silu{dropout}"); if rows < 2000 { 2 } else { 3 }];
 
     let room =
         problem.encoder.measurements().into_iter().map(|(_, values)| Ramps::room_for(values));
