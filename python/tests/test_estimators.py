@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 import ravine
 
@@ -59,6 +60,15 @@ def test_files_are_those_of_the_command(penguins, penguins_file, tmp_path):
     assert scores == pytest.approx(ours.evaluate(X, y))
 
 
+def test_a_loaded_model_can_be_fitted_again(penguins, tmp_path):
+    X, y = penguins
+    first = ravine.Classifier(epochs=2, dtype=np.float64).fit(X, y)
+    first.save(tmp_path / "a.ravine")
+    again = ravine.load(tmp_path / "a.ravine").fit(X, y.to_numpy())
+    assert again.settings_["dtype"] == "f64"
+    assert_array_equal(again.predict_proba(X), first.predict_proba(X))
+
+
 def test_a_damaged_or_absent_file_is_named(penguins, tmp_path):
     path = tmp_path / "cut.ravine"
     with pytest.raises(FileNotFoundError):
@@ -87,6 +97,28 @@ def test_several_targets(rng):
     Y = 1e4 * X[:, :2] + 5
     assert ravine.Regressor(model="linear").fit(X, Y).score(X, Y) > 0.999
     assert ravine.Classifier(model="linear").fit(X, Y > 0).score(X, Y > 0) > 0.9
+
+
+@pytest.mark.parametrize("model", ["dense(8) relu", "svm(c=1, gamma=0.1)", "linear-svm(c=1)"])
+def test_sparse_rows_give_the_model_of_unscaled_dense_ones(model, rng):
+    X = sparse.random_array((120, 9), density=0.4, rng=rng)
+    y, settings = X.sum(axis=1), {"model": model, "scale": "none", "dtype": "f64"}
+    ours, dense = (ravine.Regressor(**settings).fit(x, y) for x in (X, X.toarray()))
+    for x in (X, X.toarray()):
+        assert_allclose(ours.predict(x), dense.predict(x), atol=5e-3)
+
+
+def test_an_svm_has_a_certificate_that_its_file_keeps(penguins, tmp_path):
+    X, y = penguins
+    assert not hasattr(ravine.Classifier(model="svm"), "predict_proba")
+    assert hasattr(ravine.Classifier(model="svm(probability=true)"), "predict_proba")
+    model = ravine.Classifier(model="svm(c=1, gamma=0.1)").fit(X, y)
+    assert model.score(X, y) > 0.97
+    assert_array_equal(model.classes_[model.decision_function(X).argmax(axis=1)], model.predict(X))
+    assert 0 <= model.certificate_.gap < 1e-2 * model.certificate_.primal
+    model.save(tmp_path / "svm.ravine")
+    assert ravine.load(tmp_path / "svm.ravine").certificate_ == model.certificate_
+    assert not hasattr(model.set_params(model="linear").fit(X, y), "certificate_")
 
 
 def test_the_target_may_be_a_column(penguins_file):
@@ -125,7 +157,7 @@ def test_every_setting_is_a_documented_keyword():
     }
     keywords = ravine.Classifier().get_params().keys()
     assert keywords - flags == {"random_state", "n_jobs", "verbose"}
-    assert all(f"    {keyword} : " in ravine.Regressor.__doc__ for keyword in keywords)
+    assert all(f"\n{keyword} : " in ravine.Regressor.__doc__ for keyword in keywords)
     with pytest.raises(TypeError, match="did you mean 'random_state'"):
         ravine.Classifier(seed=1)
 
