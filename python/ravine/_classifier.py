@@ -73,8 +73,17 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Data) -> Array:
         """The class of each row, or a column of answers for each label."""
-        positions = self._answers(X)[1].T
-        columns = [values[at] for values, at in zip(self._values, positions, strict=True)]
+        answers: Array = self._answer(X, self._predictions)
+        return answers
+
+    def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
+        """The accuracy, over the steps if each has a class."""
+        if self._has_step_outputs():
+            return self.evaluate(X, y, sample_weight)["accuracy"]
+        return float(super().score(X, y, sample_weight))
+
+    def _predictions(self, scores: Floats, positions: Array) -> Array:
+        columns = [values[at] for values, at in zip(self._values, positions.T, strict=True)]
         return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
     def _has_probabilities(self) -> bool:
@@ -86,12 +95,17 @@ class Classifier(ClassifierMixin, Estimator):
     @available_if(_has_probabilities)
     def predict_proba(self, X: Data) -> Floats:
         """The probability of each class in `classes_`, or that each label applies."""
-        return self._scores(X)
+        answers: Floats = self._answer(X, lambda scores, _: self._class_scores(scores))
+        return answers
 
     @available_if(lambda self: not self._has_probabilities())
     def decision_function(self, X: Data) -> Floats:
         """A score for each class. With two classes it is flat, and positive for the second."""
-        scores = self._scores(X)
+        answers: Floats = self._answer(X, self._margins)
+        return answers
+
+    def _margins(self, scores: Floats, _: Array) -> Floats:
+        scores = self._class_scores(scores)
         is_binary = len(self._coding) == 1 and len(self.classes_) == 2
         return scores[:, 1] - scores[:, 0] if is_binary else scores
 
@@ -100,8 +114,7 @@ class Classifier(ClassifierMixin, Estimator):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _scores(self, X: Data) -> Floats:
-        scores = self._answers(X)[0]
+    def _class_scores(self, scores: Floats) -> Floats:
         return scores[:, self._order] if len(self._coding) == 1 else scores
 
     def _learn_coding(self, targets: list[Array]) -> list[Classes]:

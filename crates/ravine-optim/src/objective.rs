@@ -20,6 +20,11 @@ pub trait Objective {
         self.hessian(x)
     }
 
+    /// Whether `x` is under a [`Constraint`](ravine_graph::Constraint), which no solver keeps.
+    fn is_constrained(&self) -> bool {
+        false
+    }
+
     /// The residuals, if the value is the sum of their squares.
     fn residuals(&mut self) -> Option<&mut dyn Residuals> {
         None

@@ -2,6 +2,7 @@
 
 use crate::coding::Division;
 use crate::data::{self, Targets};
+use crate::sequences::Reading;
 use crate::settings::{Split, Valid, chosen};
 use crate::{Data, Error, Metric, Metrics, Observer, Result, Settings, Stop, Training};
 
@@ -82,8 +83,8 @@ fn parts(data: &Data, settings: &Settings, count: usize) -> Result<(Vec<Vec<u32>
     }
     let division = Division::new(data, &mut settings, None)?;
     let classes = match division.coding.target.encode(data.label_table()?)? {
-        Targets::Classes(classes) => Some(classes),
-        Targets::Values(_) => None,
+        Targets::Classes(classes) if division.coding.reading != Reading::Every => Some(classes),
+        _ => None,
     };
     let how = crate::coding::way_to_split(data, &settings, classes.as_deref())?;
     let looks_ahead = matches!(**chosen(&settings.split), Split::Last);

@@ -44,7 +44,8 @@ impl Data {
             _ => self.table(),
         };
         let table = self.labels.as_ref().or(own).ok_or_else(missing)?;
-        if table.rows() != rows {
+        let steps = self.sequences().map(|arrays| arrays.starts()[rows]);
+        if table.rows() != rows && Some(table.rows()) != steps {
             let cause = format!("it has {} labels, but {name} has {rows} rows", table.rows());
             return Err(Error::input(table.source(), cause));
         }

@@ -16,6 +16,12 @@ impl Solver {
         if !(self.gradient_tolerance >= 0.0 && self.value_tolerance >= 0.0) {
             return Err(Error::input("a solver's tolerances must be at least 0"));
         }
+        if objective.is_constrained() {
+            return Err(Error::input(
+                "a second-order solver cannot keep a constrained matrix orthogonal; use \
+                 orthogonal(n, by=exp), which needs no constraint",
+            ));
+        }
         Search::new(*self, self.method.begin(objective, x.len())?, objective, x)
     }
 

@@ -255,6 +255,11 @@ impl Problem<'_> {
 }
 
 impl Objective for NetworkLoss<'_> {
+    fn is_constrained(&self) -> bool {
+        let params = &self.problem.params;
+        params.trained().any(|param| params.constraint(param).is_some())
+    }
+
     fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
         let Self { problem, plans } = self;
         problem.move_to(x)?;
