@@ -20,6 +20,8 @@ pub(super) struct Krylov<'a> {
     next: Option<Vec<f64>>,
     /// `c`
     couplings: Vec<f64>,
+    /// Room for the next product, since fresh memory costs as much as a pass over the basis.
+    spare: Vec<f64>,
     /// The longest product so far, which is a lower bound on the matrix's norm.
     pub norm: f64,
 }
@@ -27,7 +29,15 @@ pub(super) struct Krylov<'a> {
 impl<'a> Krylov<'a> {
     pub fn new(locked: &'a Matrix, norm: f64) -> Self {
         let basis = Matrix::zeros([0, locked.shape()[1]]);
-        Self { locked, basis, columns: Vec::new(), next: None, couplings: Vec::new(), norm }
+        Self {
+            locked,
+            basis,
+            columns: Vec::new(),
+            next: None,
+            couplings: Vec::new(),
+            spare: Vec::new(),
+            norm,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -37,18 +47,20 @@ impl<'a> Krylov<'a> {
     /// Adds one vector, at the cost of one product.
     pub fn grow(&mut self, operator: &mut dyn Operator, random: &mut Random) -> Result<()> {
         let q = self.next.take().unwrap_or_else(|| self.fresh(random));
-        let mut w = vec![0.0; q.len()];
+        let mut w = std::mem::take(&mut self.spare);
+        w.resize(q.len(), 0.0);
         multiply(operator, &q, &mut w)?;
         self.norm = self.norm.max(norm(&w));
 
         let mut column = std::mem::take(&mut self.couplings);
         column.push(dot(&q, &w));
         self.basis.extend(&q);
+        self.spare = q;
         for (&share, row) in column.iter().zip(self.basis.rows()).filter(|each| *each.0 != 0.0) {
             add_to(&mut w, -share, row);
         }
         // For a symmetric matrix, what is left is orthogonal to the basis but for rounding.
-        let (left_over, length) = self.orthogonalise(&mut w);
+        let (left_over, length) = self.orthogonalise(&mut w, noise(operator.dtype()) / 100.0);
         check_symmetry(left_over, self.norm)?;
 
         self.couplings = vec![0.0; column.len()];
@@ -88,17 +100,20 @@ impl<'a> Krylov<'a> {
     fn fresh(&self, random: &mut Random) -> Vec<f64> {
         let size = self.basis.shape()[1];
         let mut q: Vec<f64> = (0..size).map(|_| random.random_range(-1.0..1.0)).collect();
-        let (_, length) = self.orthogonalise(&mut q);
+        let (_, length) = self.orthogonalise(&mut q, 0.0);
         scale(&mut q, length.recip());
         q
     }
 
-    /// Returns the largest part that lay along the basis, and the length that remains.
-    fn orthogonalise(&self, w: &mut [f64]) -> (f64, f64) {
+    /// Returns the largest part that lay along the basis, and the length that remains. Parts up to
+    /// the share `harmless` of the length stay, which saves a second pass over most of the basis.
+    fn orthogonalise(&self, w: &mut [f64], harmless: f64) -> (f64, f64) {
         let mut pass = || {
+            let least = harmless * norm(w);
             let [locked, own] = [self.locked, &self.basis].map(|rows| {
                 let parts = rows.times(w);
-                rows.add_rows_to(w, -1.0, &parts);
+                let harmful = parts.iter().zip(rows.rows()).filter(|(part, _)| part.abs() > least);
+                harmful.for_each(|(part, row)| add_to(w, -part, row));
                 parts
             });
             (largest_magnitude(&own), norm(&locked).hypot(norm(&own)), norm(w))
