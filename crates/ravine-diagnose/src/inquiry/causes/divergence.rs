@@ -1,0 +1,31 @@
+//! The loss grew without bound. The fix is that of the likeliest cause.
+
+use super::Case;
+use crate::{Finding, figure};
+
+pub(in crate::inquiry) fn add_divergence(case: &Case, findings: &mut Vec<Finding>) {
+    let Some(step) = case.record.diverged_at else { return };
+    let steps = &case.diagnosis.steps;
+    let mut evidence = match steps.first().zip(steps.last()) {
+        Some((first, last)) if last.loss > first.loss => format!(
+            "the loss grew from {} to {} in {} steps",
+            figure(first.loss),
+            figure(last.loss),
+            steps.len()
+        ),
+        _ => format!("the loss was out of bounds by step {step}"),
+    };
+    if let Some(rule) = case.record.rule {
+        evidence += &format!(" at a rate of {}", figure(rule.rate));
+    }
+    let cause = findings.first();
+    let fix = cause.map(|cause| cause.fix.clone()).unwrap_or_default();
+    let replay = case.trials.replays().into_iter().find(|it| cause.is_some() && it.fix == fix);
+    if let Some(loss) = replay.and_then(|replay| replay.loss) {
+        evidence += &format!("; a replay with the fix reached a loss of {}", figure(loss));
+    }
+    // These two would ruin a run at any useful rate, so they say more than the divergence does.
+    let is_deeper = cause.is_some_and(|it| ["cliff", "exploding-gradient"].contains(&&*it.id));
+    let finding = Finding { id: "diverged".into(), evidence, place: format!("step {step}"), fix };
+    findings.insert(is_deeper.into(), finding);
+}

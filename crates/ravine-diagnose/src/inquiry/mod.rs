@@ -1,0 +1,66 @@
+//! From a run to its findings.
+
+mod case;
+mod causes;
+mod curvature;
+mod machine;
+mod signals;
+mod subject;
+mod trials;
+
+use ravine_optim::{Error, Result};
+
+pub use self::curvature::measure;
+pub use self::machine::{MachineRecord, examine_machine};
+pub use self::subject::*;
+use crate::Diagnosis;
+use case::Case;
+
+/// How hard to look.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Read the free signals, and probe nothing.
+    Signals,
+    /// Probe if a free signal calls for it.
+    Triggered,
+    /// Run every probe.
+    Full,
+}
+
+/// Finds what is wrong with a network's run. A probe that fails is listed as unchecked.
+pub fn examine(subject: &mut dyn Network, record: &Record, depth: Depth) -> Diagnosis {
+    let mut case = Case::new(subject, record, depth);
+    if record.diverged_at.is_none() {
+        case.attempt("the layers", |case| case.layers(Moment::End).map(drop));
+    }
+    case.diagnosis.alarms = signals::alarms(record, &case.diagnosis.layers);
+    let probes = match depth {
+        Depth::Signals => false,
+        Depth::Triggered => !case.diagnosis.alarms.is_empty(),
+        Depth::Full => true,
+    };
+    let mut verdicts = Vec::new();
+    for (name, cause) in causes::ALL.iter().filter(|_| probes) {
+        verdicts.extend(case.attempt(name, cause).flatten());
+    }
+    let mut findings = case.trials.findings(verdicts);
+    causes::add_overfitting(&mut case, &mut findings);
+    causes::add_divergence(&case, &mut findings);
+    if probes && (depth == Depth::Full || !findings.is_empty()) {
+        case.attempt("the first layers", |case| case.layers(Moment::Start).map(drop));
+        case.attempt("the curvature", |case| case.curvature().map(drop));
+    }
+    Diagnosis { findings, replays: case.trials.replays(), ..case.diagnosis }
+}
+
+impl Diagnosis {
+    /// The result of a check, or nothing and a note of why.
+    fn checked<T>(&mut self, name: &str, result: Result<T>) -> Option<T> {
+        match &result {
+            Ok(_) => {}
+            Err(Error::Interrupted) => self.is_cut_short = true,
+            Err(error) => self.unchecked.push(format!("{name}: {error}")),
+        }
+        result.ok()
+    }
+}

@@ -1,0 +1,119 @@
+//! The signals that cost next to nothing. They raise no finding, and only call for probes.
+
+use super::Record;
+use crate::{Epoch, Layer, Units, figure};
+
+/// Poor minima are rare in a network whose every layer has more units than this.
+pub(super) const NARROW: usize = 4;
+
+/// Why the run deserves a closer look, if it does.
+pub(super) fn alarms(record: &Record, layers: &[Layer]) -> Vec<String> {
+    let standard = &record.standard;
+    let loss = standard.outcome.as_ref().map_or(standard.baseline, |outcome| outcome.loss());
+    let (left, first) = (standard.relative(loss), record.first_loss.map(|it| standard.relative(it)));
+    let mut alarms = Vec::new();
+    let mut raise = |is_so: bool, text: &str| alarms.extend(is_so.then(|| text.to_owned()));
+    if record.diverged_at.is_some() {
+        return vec!["the run diverged".into()];
+    }
+    // With so little left to gain, no fix could gain clearly.
+    if !standard.matters(loss, standard.baseline - standard.span) {
+        return alarms;
+    }
+    raise(left > 0.9, "the loss is hardly below that of a constant guess");
+    raise(first.is_some_and(|first| first > 10.0), "the first loss was very large");
+    raise(late_gain(record) > 0.05, "the loss was still falling fast");
+    raise(setback(record) > 0.15, "the training loss jumped");
+    raise(swell(&record.epochs) > 5.0, "the gradient's norm spiked");
+    raise(jitter(record).is_some_and(|it| it > 0.01 * standard.span), "the loss jitters");
+    raise(record.scales.as_ref().is_some_and(|it| it.are_uneven()), "the inputs' scales differ");
+    raise(deadest(layers).is_some_and(|(_, it)| it.share() > 0.7), "most of a layer is dead");
+    raise(!(1e-2..1e2).contains(&growth(layers)), "the backward signal changes with depth");
+    raise(narrowest(layers).is_some() && left > 0.2, "a layer is very narrow");
+    if let Some(rule) = record.rule {
+        let text = format!("the rate is far from the usual {}", figure(rule.usual_rate));
+        raise(!(0.05..20.0).contains(&(rule.rate / rule.usual_rate)), &text);
+    }
+    alarms
+}
+
+impl Epoch {
+    /// The loss that says most about the model.
+    pub(super) fn judged(&self) -> f64 {
+        self.valid_loss.unwrap_or(self.loss)
+    }
+}
+
+impl Units {
+    pub(super) fn share(self) -> f64 {
+        self.dead as f64 / self.count.max(1) as f64
+    }
+}
+
+/// The share of all that the run gained which came in its second half, with time measured by the
+/// sum of the rates. Healthy runs gain nearly everything early.
+pub(super) fn late_gain(record: &Record) -> f64 {
+    let (epochs, standard) = (&record.epochs, &record.standard);
+    let mut left = epochs.iter().map(|epoch| epoch.rate).sum::<f64>() / 2.0;
+    let half = epochs.iter().position(|epoch| {
+        left -= epoch.rate;
+        left <= 0.0
+    });
+    let least = |epochs: &[Epoch]| epochs.iter().map(Epoch::judged).fold(f64::INFINITY, f64::min);
+    let Some(half) = half else { return 0.0 };
+    let (early, end) = (least(&epochs[..=half]), least(epochs));
+    (early - end) / (standard.baseline - end).max(0.1 * standard.span)
+}
+
+/// The most by which the training loss rose above its least so far, where a constant guess has 1.
+pub(super) fn setback(record: &Record) -> f64 {
+    let mut least = record.first_loss.unwrap_or(f64::INFINITY).max(record.standard.baseline);
+    let rises = record.epochs.iter().map(|epoch| {
+        least = least.min(epoch.loss);
+        (epoch.loss - least) / record.standard.span
+    });
+    rises.fold(0.0, f64::max)
+}
+
+/// The largest ratio of an epoch's mean gradient norm to that of the epoch before, among the epochs
+/// whose norm is not small beside the first's.
+fn swell(epochs: &[Epoch]) -> f64 {
+    let floor = epochs.first().map_or(0.0, |first| 0.3 * first.gradient_norm);
+    let ratios = epochs.windows(2).map(|it| it[1].gradient_norm / it[0].gradient_norm.max(floor));
+    ratios.fold(0.0, f64::max)
+}
+
+/// If minibatches drove the weights at a high rate to the end, the typical change of the loss from
+/// one late epoch to the next.
+pub(super) fn jitter(record: &Record) -> Option<f64> {
+    let (rule, epochs) = (record.rule?, &record.epochs);
+    let is_noisy = record.batch_size.is_some() && !rule.averages;
+    let changes = epochs[epochs.len() / 2..].windows(2).map(|it| it[1].judged() - it[0].judged());
+    let typical = median(changes.map(f64::abs).collect())?;
+    (is_noisy && epochs.last()?.rate > 0.3 * rule.rate).then_some(typical)
+}
+
+/// The backward signal at the first layer with weights, over that at the output.
+pub(super) fn growth(layers: &[Layer]) -> f64 {
+    match (layers.iter().find(|layer| layer.has_weights), layers.last()) {
+        (Some(first), Some(last)) if last.signal > 0.0 => first.signal / last.signal,
+        _ => 1.0,
+    }
+}
+
+/// The position and units of the layer with the largest share of dead units.
+pub(super) fn deadest(layers: &[Layer]) -> Option<(usize, Units)> {
+    let all = layers.iter().enumerate().rev().filter_map(|(at, layer)| Some((at, layer.units?)));
+    all.max_by(|a, b| a.1.share().total_cmp(&b.1.share()))
+}
+
+/// The position and width of the narrowest layer, if it is [`NARROW`].
+pub(super) fn narrowest(layers: &[Layer]) -> Option<(usize, usize)> {
+    let all = layers.iter().enumerate().filter_map(|(at, layer)| Some((at, layer.units?.count)));
+    all.min_by_key(|&(_, count)| count).filter(|&(_, count)| count <= NARROW)
+}
+
+pub(super) fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    values.get(values.len() / 2).copied()
+}
