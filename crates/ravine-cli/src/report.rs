@@ -1,0 +1,83 @@
+//! Writing a run's HTML report.
+
+use std::path::{Path, PathBuf};
+
+use ravine::diagnose::report::Report;
+use ravine::diagnose::{Diagnosis, Fix};
+use ravine::{Metric, Metrics, Settings, write_atomically};
+
+use crate::failure::{Failure, Outcome};
+use crate::{outputs, show};
+
+/// What a report says of a run, beside its diagnosis.
+pub struct Account<'a> {
+    pub data: &'a Path,
+    pub settings: &'a Settings,
+    pub summary: &'a str,
+    pub scores: &'a [(&'a str, &'a Metrics)],
+    /// The model's file, if there is one on which more probes could run.
+    pub to_probe: Option<&'a Path>,
+}
+
+impl Account<'_> {
+    pub fn html(&self, diagnosis: &Diagnosis) -> String {
+        let data = show::typed(self.data);
+        let probe = self.to_probe.map(|model| format!("ravine diagnose {} {data}", show::typed(model)));
+        let report = Report {
+            title: &outputs::stem_of(self.data),
+            summary: self.summary,
+            diagnosis,
+            scores: &score_table(self.scores),
+            command: &format!("ravine train {data} {}", show::flags(self.settings).join(" ")),
+            probe_command: probe.as_deref(),
+            spell: &|fix: &Fix| show::fix(fix),
+        };
+        report.html()
+    }
+}
+
+fn score_table(sets: &[(&str, &Metrics)]) -> Vec<Vec<String>> {
+    let metrics: Vec<Metric> = sets.iter().take(1).flat_map(|set| set.1.iter()).map(|it| it.0).collect();
+    let row = |name: &str, cell: &dyn Fn(&Metric) -> String| {
+        [name.to_owned()].into_iter().chain(metrics.iter().map(cell)).collect::<Vec<_>>()
+    };
+    let filled = sets.iter().filter(|(_, scores)| scores.iter().next().is_some());
+    let rows = filled.map(|(name, scores)| row(name, &|&it| scores.get(it).map_or("-".into(), show::figure)));
+    [row("rows", &|metric| metric.name().into())].into_iter().chain(rows).collect()
+}
+
+/// Where a report goes.
+pub struct Destination {
+    pub path: PathBuf,
+    /// Whether the user named it, so that a file there is replaced and not numbered.
+    is_named: bool,
+}
+
+impl Destination {
+    /// The file that was named, or else one beside the model. It is never one of the inputs.
+    pub fn new(named: Option<&Path>, model: &Path, inputs: &[&Path]) -> Outcome<Self> {
+        let beside = Some(model.with_extension("html")).filter(|path| path != model);
+        let beside = beside.unwrap_or_else(|| model.with_added_extension("html"));
+        let path = named.map_or(beside, Path::to_owned);
+        outputs::check(&path, inputs)?;
+        Ok(Self { path, is_named: named.is_some() })
+    }
+
+    pub fn write(self, html: &str) -> Outcome<PathBuf> {
+        let write = |path: &Path| write_atomically(path, |file| file.write_all(html.as_bytes()));
+        match self.is_named {
+            true => write(&self.path)?,
+            false => outputs::write_keeping_older(&self.path, write)?,
+        }
+        Ok(self.path)
+    }
+}
+
+/// Writes a report beside a model. The run matters more, so a failure is only a note.
+pub fn write_beside(model: &Path, inputs: &[&Path], html: &str) -> Option<PathBuf> {
+    let written = Destination::new(None, model, inputs).and_then(|to| to.write(html));
+    if let Err(Failure::Run(why) | Failure::Usage(why)) = &written {
+        show::note(format!("note: no report was written: {why}"));
+    }
+    written.ok()
+}

@@ -1,0 +1,207 @@
+//! A network's run, as the inquiry reaches it.
+
+use super::examine::{Bench, passed_on};
+use super::inputs::Inputs;
+use super::rows::{Part, answers, outcome};
+use super::{Ending, epochs};
+use crate::diagnose::inquiry::{
+    self, Depth, Landscape, Moment, Outcome, Record, Remedy, Replayable, Standard,
+};
+use crate::diagnose::{Diagnosis, Fix, Layer, Step};
+use crate::graph::default_threads;
+use crate::metrics::Scored;
+use crate::network::{self, Network};
+use crate::settings::{Scale, Start, chosen};
+use crate::training::Job;
+use crate::watch::Watch;
+use crate::{Error, Model, Result, Settings, optim};
+
+// Work is counted in weights times rows, and never in seconds, so that findings can be reproduced.
+/// A replay may take an eighth of the run, but at least and at most this much work.
+const REPLAY_WORK: [f64; 2] = [3e9, 6e10];
+/// The work of a gradient in the probe of the curvature, and the bounds on its rows.
+const PROBE_WORK: f64 = 1e8;
+const PROBE_ROWS: [f64; 2] = [32.0, 512.0];
+/// The most rows on which layers are looked at, and on which runs are judged.
+const LAYER_ROWS: usize = 256;
+const JUDGED_ROWS: usize = 5000;
+const MOST_RETRACED: usize = 2000;
+
+struct Subject<'a, 'w> {
+    bench: Bench<'a, 'w>,
+    /// The weights at the end, and at the start once they have been asked for.
+    last: Option<&'a Network>,
+    first: Option<Network>,
+    steps: u64,
+    judged: &'a Part,
+    /// How many rows a replay may pass over.
+    allowance: usize,
+    baseline: f64,
+    threads: usize,
+}
+
+pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<Diagnosis> {
+    let (job, settings) = (bench.job, bench.job.settings);
+    let threads = settings.threads.unwrap_or_else(default_threads);
+    let (model, diverged_at, first) = match ending {
+        Ending::Fitted(model) => (Some(model), None, None),
+        Ending::Diverged { step } => (None, Some(step), Some(start(&mut bench, threads)?)),
+    };
+    let last = model.map(Model::network).transpose()?;
+    let network = last.or(first.as_ref()).expect("a run has an end or a start");
+
+    let whole = job.valid.unwrap_or(job.train);
+    let judged = Part::of(whole, 0..JUDGED_ROWS)?;
+    let score = |params| score(network, params, job, &judged, threads);
+    let constant = score(&network.constant(job))?;
+    let (baseline, least) = (losses(&constant).loss(), network.head.least_loss(&constant));
+    let own = last.map(|network| score(&network.params)).transpose()?;
+
+    let (rows, batch_size) = (job.train.rows.len(), chosen(&settings.batch_size).0);
+    let steps = model.map_or(diverged_at.unwrap_or(0), |model| model.history.steps);
+    let done = steps as f64 * batch_size.min(rows) as f64;
+    let [least_rows, most_rows] = REPLAY_WORK.map(|work| work / network.work(batch_size));
+    // A replay that stops before the run diverged would prove nothing.
+    let share = if diverged_at.is_some() { 2.0 } else { 0.125 };
+    let allowance = (share * done).clamp(least_rows, most_rows).max(64.0) as usize;
+    let is_whole = (*chosen(&settings.epochs) as usize).saturating_mul(rows) <= allowance;
+
+    let position = last.and_then(|network| network.checkpoint.as_ref()).map(|it| &it.position);
+    // Hashing the rows again would be the largest cost of a healthy run's diagnosis.
+    let is_own_data = depth != Depth::Full
+        || position.is_none_or(|position| position.train.check(job.train, "").is_ok());
+    let outcome = own.as_ref().map_or(Some(Outcome::default()), |it| is_own_data.then(|| losses(it)));
+    let is_scaled = settings.scale.as_deref() != Some(&Scale::None);
+    let record = Record {
+        epochs: model.map(|model| epochs(&model.history.epochs)).unwrap_or_default(),
+        best_epoch: model.and_then(|model| model.history.best_epoch),
+        first_loss: position.and_then(|position| position.progress.first_loss),
+        diverged_at,
+        rule: settings.dynamics(),
+        batch_size: (batch_size < rows).then_some(batch_size),
+        weights: network.size(),
+        scales: if is_scaled { None } else { Inputs::of(job)?.scales(job, true) },
+        standard: Standard {
+            outcome,
+            baseline,
+            span: baseline - least,
+            is_held_out: job.valid.is_some(),
+            is_whole,
+        },
+    };
+    let answers = own.map(|scored| answers(&scored, job.valid.is_some()));
+    drop(constant);
+    // A model that fine-tunes was loaded without the one that it started from.
+    let base = match (&**chosen(&settings.init), job.base) {
+        (Start::File(path), None) => Model::load(path).ok(),
+        _ => None,
+    };
+    let bench = bench.with_base(base.as_ref());
+    let mut subject =
+        Subject { bench, last, first, steps, judged: &judged, allowance, baseline, threads };
+    Ok(Diagnosis { answers, ..inquiry::examine(&mut subject, &record, depth) })
+}
+
+fn start(bench: &mut Bench, threads: usize) -> optim::Result<Network> {
+    bench.run(&[], |job, watch| Ok(Network::start(job, threads, watch)?.0))
+}
+
+fn score<'a>(
+    network: &Network,
+    params: &crate::graph::Params,
+    job: Job<'a>,
+    judged: &'a Part,
+    threads: usize,
+) -> Result<Scored<'a>> {
+    let examples = job.valid.unwrap_or(job.train).examples;
+    let mut scorer = network.scorer(&job.coding.target, threads);
+    let Scored { predictions, losses, .. } =
+        scorer.score(params, judged.among(examples), &examples.weights)?;
+    let predictions = crate::Predictions { target: &job.coding.target, ..predictions };
+    let (sample, weights) = (judged.among(examples).by_label(), examples.weights.as_deref());
+    Ok(Scored { sample, predictions, losses, weights })
+}
+
+fn losses(scored: &Scored) -> Outcome {
+    outcome(scored, |at| scored.losses[at])
+}
+
+/// Trains on at most `allowance` rows in all: for fewer epochs, or for one on fewer rows.
+fn shortened(job: Job, allowance: usize, watch: &mut Watch) -> Result<Model> {
+    let epochs = (allowance / job.train.rows.len()).max(1) as u64;
+    let epochs = Some(epochs.min(*chosen(&job.settings.epochs)));
+    let (settings, part) = (Settings { epochs, ..job.settings.clone() }, Part::of(job.train, 0..allowance)?);
+    let train = part.among(job.train.examples);
+    Ok(network::fit(Job { settings: &settings, train, ..job }, watch)?.0)
+}
+
+impl Subject<'_, '_> {
+    fn at(&mut self, moment: Moment) -> optim::Result<Network> {
+        if let (Moment::End, Some(last)) = (moment, self.last) {
+            return Ok(last.without_checkpoint());
+        } else if self.first.is_none() {
+            self.first = Some(start(&mut self.bench, self.threads)?);
+        }
+        Ok(self.first.clone().expect("it was just made"))
+    }
+}
+
+impl Replayable for Subject<'_, '_> {
+    fn spell(&self, remedies: &[Remedy]) -> Option<Fix> {
+        self.bench.spell(remedies)
+    }
+
+    fn replay(&mut self, remedies: &[Remedy]) -> optim::Result<Outcome> {
+        let Self { judged, allowance, baseline, threads, .. } = *self;
+        self.bench.run(remedies, |job, watch| {
+            let model = match shortened(job, allowance, watch) {
+                Err(Error::Diverged { .. }) => return Ok(Outcome::default()),
+                model => model?,
+            };
+            let network = model.network()?;
+            let mut outcome = losses(&score(network, &network.params, job, judged, threads)?);
+            if remedies.contains(&Remedy::Standardise) {
+                // A standardised target has other units, which a constant guess converts.
+                let own = losses(&score(network, &network.constant(job), job, judged, threads)?);
+                let factor = baseline / own.loss();
+                outcome.0.iter_mut().for_each(|loss| *loss *= factor);
+            }
+            Ok(outcome)
+        })
+    }
+}
+
+impl inquiry::Network for Subject<'_, '_> {
+    fn layers(&mut self, moment: Moment) -> optim::Result<Vec<Layer>> {
+        let (network, job) = (self.at(moment)?, self.bench.job);
+        let rows = (PROBE_WORK / network.work(LAYER_ROWS)).clamp(32.0, LAYER_ROWS as f64) as usize;
+        // A power of two needs only one plan.
+        let part = Part::of(job.train, 0..1 << rows.min(job.train.rows.len()).ilog2());
+        let layers = |part: Part| network.layers(job.settings, part.among(job.train.examples), self.threads);
+        part.and_then(layers).map_err(passed_on)
+    }
+
+    fn retrace(&mut self) -> optim::Result<Vec<Step>> {
+        let (network, job) = (self.at(Moment::Start)?, self.bench.job);
+        let batch_size = chosen(&job.settings.batch_size).0.min(job.train.rows.len());
+        let steps = (self.allowance / batch_size).min(MOST_RETRACED).min(self.steps as usize + 1);
+        network.retrace(job, steps, self.threads, &mut || self.bench.quiet.may_go_on())
+    }
+
+    fn landscape(&mut self, moment: Moment) -> optim::Result<Landscape<'_>> {
+        let (network, job) = (self.at(moment)?, self.bench.job);
+        let rows = (PROBE_WORK / network.work(usize::MAX)).clamp(PROBE_ROWS[0], PROBE_ROWS[1]);
+        let all = job.train.examples.dataset.select(job.train.rows)?;
+        let objective = network.objective(all.into(), self.threads).on_sample(rows as usize, 0);
+        let state = self.last.filter(|_| moment == Moment::End).and_then(|it| it.checkpoint.as_ref());
+        let divisors = state.and_then(|state| {
+            job.settings.divisors(&network.params, &state.optimizer, state.position.progress.steps)
+        });
+        Ok(Landscape {
+            objective: Box::new(objective),
+            x: optim::flatten(&network.params),
+            divisors,
+            keep_going: Box::new(|| self.bench.quiet.may_go_on()),
+        })
+    }
+}

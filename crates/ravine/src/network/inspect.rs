@@ -1,0 +1,143 @@
+//! The measurements that a diagnosis takes of a network. None of them changes it.
+
+use super::Network;
+use super::fit::shuffle_seed;
+use crate::data::{Target, Targets};
+use crate::diagnose::{Layer, Step, Units};
+use crate::examples::Sample;
+use crate::graph::{Params, Tensor, grad};
+use crate::nn::Mode;
+use crate::optim::{self, Runners, Trainer};
+use crate::settings::chosen;
+use crate::training::Job;
+use crate::{Result, Settings};
+
+/// What a row and a step cost beside their products, as a number of weights.
+const OVERHEAD: [f64; 2] = [1e3, 4e4];
+/// A saturating unit is flat where its slope is below this share of the steepest that it can have.
+const FLAT: f64 = 0.05;
+
+impl Network {
+    /// How many numbers it trains.
+    pub fn size(&self) -> usize {
+        self.params.trained().map(|param| param.shape().size()).sum()
+    }
+
+    /// The cost of training on one row, as a number of weights.
+    pub fn work(&self, batch_size: usize) -> f64 {
+        let (size, steps) = (self.size() as f64, self.hidden.steps as f64);
+        (size + OVERHEAD[0]) * steps + (OVERHEAD[1] + 8.0 * size) / batch_size as f64
+    }
+
+    pub fn without_checkpoint(&self) -> Self {
+        let Self { hidden, reading, features, output, head, params, idle, .. } = self;
+        let (hidden, features, idle) = (hidden.clone(), features.clone(), idle.clone());
+        let (reading, output, head, params) = (*reading, *output, *head, params.clone());
+        Self { hidden, reading, features, output, head, params, checkpoint: None, idle }
+    }
+
+    /// Weights that ignore the inputs, and give the best constant for the training rows.
+    pub fn constant(&self, job: Job) -> Params {
+        let (examples, width) = (job.train.examples, self.output.bias.shape().size());
+        let weight = |label: usize| examples.weights.as_ref().map_or(1.0, |all| all[label]);
+        let labels = || job.train.labels.iter().map(|&label| label as usize);
+        let total: f64 = labels().map(weight).sum();
+        let mut means = vec![0.0; width];
+        for label in labels() {
+            match &examples.targets {
+                Targets::Classes(classes) => means[classes[label] as usize] += weight(label) / total,
+                Targets::Values(values) => (means.iter_mut().zip(&values[label * width..]))
+                    .for_each(|(mean, value)| *mean += value * weight(label) / total),
+            }
+        }
+        let bias = |(at, mean): (usize, f64)| match (&job.coding.target, &examples.targets) {
+            (Target::Numbers { .. }, Targets::Values(values)) => {
+                let column = labels().map(|label| (values[label * width + at], weight(label)));
+                self.head.best_constant(column.collect()).unwrap_or(mean)
+            }
+            _ if !self.head.has_probabilities() => 0.0,
+            (Target::Classes { .. }, _) => mean.max(1e-9).ln(),
+            _ => (mean.max(1e-9) / (1.0 - mean).max(1e-9)).ln(),
+        };
+        let mut params = self.params.clone();
+        params[self.output.weight].assign(std::iter::repeat(0.0));
+        params[self.output.bias].assign(means.into_iter().enumerate().map(bias));
+        params
+    }
+
+    /// Each layer's backward signal, and each activation's dead units.
+    pub fn layers(&self, settings: &Settings, sample: Sample, threads: usize) -> Result<Vec<Layer>> {
+        let norms = self.gradient_norms(settings, sample.examples, sample.rows, threads)?;
+        let names: Vec<_> = norms.iter().map(|norms| norms.layer.as_str()).collect();
+        let units = self.units(&names, sample, threads)?;
+        let layer = |(norms, units): (super::GradientNorms, _)| {
+            let stem = format!("{}1.", norms.layer.split('(').next().unwrap_or_default());
+            let is_own = |param| self.params.name(param).starts_with(&stem);
+            let has_weights = norms.layer == "output" || self.params.trained().any(is_own);
+            Layer { name: norms.layer, has_weights, signal: norms.norm, by_step: norms.by_step, units }
+        };
+        Ok(norms.into_iter().zip(units).map(layer).collect())
+    }
+
+    fn units(&self, names: &[&str], sample: Sample, threads: usize) -> Result<Vec<Option<Units>>> {
+        // The steepest slope of each activation that saturates, and 0 for the other activations.
+        let steepest = |at: usize| crate::settings::steepest_slope(names[at]).filter(|_| at > 0);
+        let (mut runners, mut measured) = (Runners::new(self.dtype(), threads), Vec::new());
+        let rows = sample.examples.dataset.select(sample.rows)?;
+        let Some(batch) = rows.batches(usize::MAX).next() else { return Ok(vec![None; names.len()]) };
+        let runner = runners.load(batch, |batch| {
+            let mut probes = Vec::new();
+            self.hidden.probe(batch[0], &mut probes);
+            let is_plain = |&at: &usize| !probes[at].1 && !probes[at - 1].1;
+            measured = (1..probes.len()).filter(|&at| steepest(at).is_some()).filter(is_plain).collect();
+            let share_flat = |&at: &usize| {
+                let slopes = grad(probes[at].0.sum(), probes[at - 1].0).abs();
+                let bound = (FLAT * steepest(at).unwrap_or(0.0)).max(1e-6);
+                let (size, count) = (slopes.shape().size(), slopes.dim(-1));
+                let slopes = slopes.reshape([size / count, count]);
+                slopes.less(bound).select(Tensor::full(slopes.shape(), 1.0), 0.0).mean_over(0)
+            };
+            measured.iter().map(share_flat).collect()
+        })?;
+        runner.run(&[&self.params], &mut [])?;
+        let mut all = vec![None; names.len()];
+        for (output, at) in measured.into_iter().enumerate() {
+            let (shares, saturates) = (runner.output(output), steepest(at) > Some(0.0));
+            let dead = shares.iter().filter(|&share| share >= if saturates { 0.75 } else { 0.9999 });
+            all[at] = Some(Units { count: shares.len(), dead: dead.count(), saturates });
+        }
+        Ok(all)
+    }
+
+    /// The run's first steps again, from these weights, up to the first that is not finite.
+    pub fn retrace(
+        &self,
+        job: Job,
+        most: usize,
+        threads: usize,
+        keep_going: &mut dyn FnMut() -> bool,
+    ) -> optim::Result<Vec<Step>> {
+        let (settings, batch_size) = (job.settings, chosen(&job.settings.batch_size).0);
+        let rows = job.train.examples.dataset.select(job.train.rows)?;
+        let epochs = *chosen(&settings.epochs);
+        let total = epochs.saturating_mul(rows.batches(batch_size).len() as u64);
+        let loss = |batch: &[Tensor]| self.loss(batch, Mode::Train);
+        let mut trainer = Trainer::new(loss, settings.rule())
+            .with_schedule(chosen(&settings.schedule).over(total))
+            .with_threads(threads);
+        let (mut params, mut steps) = (self.params.clone(), Vec::new());
+        for epoch in 0..epochs {
+            for batch in rows.clone().shuffled(shuffle_seed(settings, epoch)).batches(batch_size) {
+                if !keep_going() {
+                    return Err(optim::Error::Interrupted);
+                }
+                let step = trainer.step(&mut params, batch)?;
+                if step.skipped() || steps.len() == most {
+                    return Ok(steps);
+                }
+                steps.push(Step { loss: step.loss, gradient_norm: step.gradient_norm });
+            }
+        }
+        Ok(steps)
+    }
+}
