@@ -44,10 +44,9 @@ pub use error::{Error, Result};
 pub use names::nearest;
 #[cfg(feature = "read")]
 pub use read::{
-    Contents, MnistFolder, ReadOptions, read, read_any, read_bytes, read_labels, read_libsvm,
+    Labelled, MnistFolder, ReadOptions, Wanted, read, read_bytes, read_labelled, read_labels,
+    read_libsvm,
 };
-#[cfg(feature = "read")]
-pub use read::{Labelled, Wanted, read_labelled};
 pub use source::{Images, Source};
 pub use sparse::SparseRows;
 pub use split::{Split, split};

@@ -31,16 +31,17 @@ impl Model {
     /// The loss that [`evaluate`](Self::evaluate) reports, as a function of the weights. Its own
     /// are at `flatten(model.weights())`.
     pub fn objective<'a>(&self, data: &'a Data) -> Result<NetworkLoss<'a>> {
-        let (column, dtype) = (self.settings.weight.as_deref(), self.network.dtype());
+        let network = self.network()?;
+        let (column, dtype) = (self.settings.weight.as_deref(), network.dtype());
         let encode =
             |train| self.coding.examples(data, dtype, Weighting { column, classes: None, train });
         let mut examples = encode(&[])?;
-        self.network.head.check_targets(examples.all())?;
+        network.head.check_targets(examples.all())?;
         let rows = examples.rows.clone();
         if examples.weights.is_some() {
             examples = encode(&rows)?;
         }
-        Ok(self.network.objective(Sample::new(examples.dataset, rows.clone())?, self.threads))
+        Ok(network.objective(Sample::new(examples.dataset, rows.clone())?, self.threads))
     }
 
     /// Its probabilities, scores or standardised numbers as a function of one encoded row, and
@@ -52,7 +53,8 @@ impl Model {
             Field::Dense(array) if row < array.rows() => array.gather(&[row as u32], &mut x),
             _ => return Err(Error::input(format!("row {row}"), "the data has no such dense row")),
         }
-        let predictions = |x: Tensor| self.network.predictions(x.reshape(&shape[..]));
-        Ok((VectorFunction::new(x.len(), predictions)?.reading(&self.network.params), x.to_vec()))
+        let network = self.network()?;
+        let predictions = |x: Tensor| network.predictions(x.reshape(&shape[..]));
+        Ok((VectorFunction::new(x.len(), predictions)?.reading(&network.params), x.to_vec()))
     }
 }
