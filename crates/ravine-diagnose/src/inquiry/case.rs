@@ -2,8 +2,9 @@
 
 use ravine_optim::{Error, Result};
 
+use super::curvature::measure;
 use super::trials::{Trial, Trials, best, rounded};
-use super::{Depth, Moment, Network, Record, Remedy, measure};
+use super::{Depth, Moment, Network, Record, Remedy};
 use crate::{Curvature, Diagnosis, Layer};
 
 /// The most weights whose curvature is measured, unasked and on request. It takes about 500 bytes
@@ -71,7 +72,7 @@ impl<'a> Case<'a> {
             Err(Error::Interrupted) => return Err(Error::Interrupted),
             measured => {
                 self.diagnosis.curvature =
-                    self.diagnosis.checked("the curvature", measured).map(|it| it.0);
+                    self.diagnosis.checked("the curvature", measured);
             }
         }
         Ok(self.diagnosis.curvature.clone())

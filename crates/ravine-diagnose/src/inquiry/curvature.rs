@@ -1,7 +1,7 @@
 //! The probe of the loss around some weights.
 
 use ravine_optim::curvature::{
-    ConjugateGradients, Density, Eigenpair, Lanczos, Quadrature, Spectrum, Survey, best_step,
+    ConjugateGradients, Density, Eigenpair, Lanczos, Quadrature, Survey, best_step,
 };
 use ravine_optim::{Error, Interruptible, Operator, Product, Result};
 
@@ -21,8 +21,7 @@ const NEWTON: ConjugateGradients =
 const PLACES: i32 = 12;
 const BINS: i32 = 10;
 
-/// Measures the curvature, and gives the Hessian's spectrum with its eigenvectors too.
-pub fn measure(mut land: Landscape, rule: Option<Rule>) -> Result<(Curvature, Spectrum)> {
+pub(super) fn measure(mut land: Landscape, rule: Option<Rule>) -> Result<Curvature> {
     let mut gradient = vec![0.0; land.x.len()];
     let loss = land.objective.evaluate(&land.x, &mut gradient)?;
     let gradient_norm = dot(&gradient, &gradient).sqrt();
@@ -59,7 +58,7 @@ pub fn measure(mut land: Landscape, rule: Option<Rule>) -> Result<(Curvature, Sp
 
     let sampling = spectrum.sampling.filter(|it| it.std_error.is_finite());
     let is_comparable = |rule: &Rule| !rule.is_adaptive || preconditioned.is_some();
-    let curvature = Curvature {
+    Ok(Curvature {
         loss,
         gradient_norm,
         hessian: Eigenvalues {
@@ -74,8 +73,7 @@ pub fn measure(mut land: Landscape, rule: Option<Rule>) -> Result<(Curvature, Sp
         along_step,
         along_largest,
         along_smallest,
-    };
-    Ok((curvature, spectrum))
+    })
 }
 
 fn precondition(hessian: &mut dyn Operator, divisors: &[f64]) -> Result<Eigenvalues> {

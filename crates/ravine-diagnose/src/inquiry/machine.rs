@@ -2,7 +2,7 @@
 
 use ravine_optim::Result;
 
-use super::trials::{Trials, Verdict, rounded};
+use super::trials::{Trial, Trials, Verdict, rounded};
 use super::{Depth, Remedy, Replayable, Scales, Standard};
 use crate::{Diagnosis, figure};
 
@@ -23,9 +23,9 @@ pub struct MachineRecord {
 }
 
 /// Finds what is wrong with an SVM's run. A probe that fails is listed as unchecked.
-pub fn examine_machine(
-    subject: &mut dyn Replayable,
-    record: &MachineRecord,
+pub fn examine_machine<'a>(
+    subject: &'a mut dyn Replayable,
+    record: &'a MachineRecord,
     depth: Depth,
 ) -> Diagnosis {
     let mut diagnosis = Diagnosis::default();
@@ -40,7 +40,7 @@ pub fn examine_machine(
 
     let (mut trials, mut verdicts) = (Trials::new(subject, &record.standard), Vec::new());
     if let Some(scales) = scales {
-        let verdict = badly_scaled(&mut trials, scales);
+        let verdict = badly_scaled(&mut trials, scales, record.distance);
         verdicts.extend(diagnosis.checked("badly-scaled", verdict).flatten());
     }
     let is_worth_it = |gamma: &f64| record.distance > 0.0 && (depth == Depth::Full || is_off(gamma));
@@ -53,19 +53,25 @@ pub fn examine_machine(
 
 type Tried<'a> = Trials<'a, dyn Replayable + 'a>;
 
-fn badly_scaled<'a>(trials: &mut Tried<'a>, scales: &Scales) -> Result<Option<Verdict>> {
-    let cure = trials.cure(&[&[Remedy::Standardise], &[Remedy::Standardise, Remedy::Search]])?;
-    Ok(cure.map(|cure| Verdict {
-        id: "badly-scaled",
-        evidence: format!("{scales}, so the large inputs drown the rest"),
-        place: scales.largest.0.clone(),
-        cure,
-    }))
+fn badly_scaled<'a>(trials: &mut Tried<'a>, scales: &Scales, distance: f64) -> Result<Option<Verdict>> {
+    let mut evidence = format!("{scales}, so the large inputs drown the rest");
+    let cure = if trials.subject.spell(&[Remedy::Standardise]).is_some() {
+        trials.cure(&[&[Remedy::Standardise], &[Remedy::Standardise, Remedy::Search]])?
+    } else {
+        evidence += "; scaling the file would cure that, and a gamma that suits it helps";
+        better_gamma(trials, distance)?
+    };
+    let place = scales.largest.0.clone();
+    Ok(cure.map(|cure| Verdict { id: "badly-scaled", evidence, place, cure }))
+}
+
+fn better_gamma<'a>(trials: &mut Tried<'a>, distance: f64) -> Result<Option<Trial>> {
+    let [low, middle, high] = [0.6, 2.0, 6.0].map(|it| [Remedy::Gamma(rounded(it / distance))]);
+    trials.cure(&[&middle, &low, &high])
 }
 
 fn wrong_gamma<'a>(trials: &mut Tried<'a>, gamma: f64, distance: f64) -> Result<Option<Verdict>> {
-    let [low, middle, high] = [0.6, 2.0, 6.0].map(|it| [Remedy::Gamma(rounded(it / distance))]);
-    let Some(cure) = trials.cure(&[&middle, &low, &high])? else { return Ok(None) };
+    let Some(cure) = better_gamma(trials, distance)? else { return Ok(None) };
     let (id, effect) = match cure.remedies[..] {
         [Remedy::Gamma(better)] if better < gamma => ("gamma-too-high", "each row sees only itself"),
         _ => ("gamma-too-low", "all rows look alike"),

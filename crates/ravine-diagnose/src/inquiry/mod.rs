@@ -10,7 +10,6 @@ mod trials;
 
 use ravine_optim::{Error, Result};
 
-pub use self::curvature::measure;
 pub use self::machine::{MachineRecord, examine_machine};
 pub use self::subject::*;
 use crate::Diagnosis;

@@ -11,7 +11,7 @@ use crate::diagnose::{Diagnosis, Fix, Layer, Step};
 use crate::graph::default_threads;
 use crate::metrics::Scored;
 use crate::network::{self, Network};
-use crate::settings::{Scale, Start, chosen};
+use crate::settings::{Loss, Scale, Start, chosen};
 use crate::training::Job;
 use crate::watch::Watch;
 use crate::{Error, Model, Result, Settings, optim};
@@ -54,7 +54,7 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
     let judged = Part::of(whole, 0..JUDGED_ROWS)?;
     let score = |params| score(network, params, job, &judged, threads);
     let constant = score(&network.constant(job))?;
-    let (baseline, least) = (losses(&constant).loss(), network.head.least_loss(&constant));
+    let (baseline, least) = (losses(&constant).loss(), least_loss(settings, &constant));
     let own = last.map(|network| score(&network.params)).transpose()?;
 
     let (rows, batch_size) = (job.train.rows.len(), chosen(&settings.batch_size).0);
@@ -124,6 +124,12 @@ fn score<'a>(
 
 fn losses(scored: &Scored) -> Outcome {
     outcome(scored, |at| scored.losses[at])
+}
+
+/// The loss of perfect predictions. Only the Poisson loss, `exp(x) - y x`, does not end at 0.
+fn least_loss(settings: &Settings, scored: &Scored) -> f64 {
+    let least = |at| Some(scored.truth(at, 0)).filter(|&y| y > 0.0).map_or(0.0, |y| y - y * y.ln());
+    if **chosen(&settings.loss) == Loss::Poisson { outcome(scored, least).loss() } else { 0.0 }
 }
 
 /// Trains on at most `allowance` rows in all: for fewer epochs, or for one on fewer rows.
