@@ -11,13 +11,13 @@ pub use ravine_svm::*;
 
 pub(crate) use self::file::Outline;
 pub(crate) use self::fit::{complete, fit, prepare};
+use crate::Predictions;
 use crate::coding::Coding;
 use crate::data::{Source, Value};
 use crate::examples::Sample;
 use crate::graph::Dtype;
 use crate::metrics::Scored;
 use crate::optim::Field;
-use crate::{Metrics, Predictions};
 
 /// The SVM inside a [`Model`](crate::Model).
 #[derive(Clone)]
@@ -58,12 +58,17 @@ impl Machine {
         self.scores(coding, &x, 1).map_err(|error| crate::Error::input("the rows", error))
     }
 
-    pub fn score(&self, coding: &Coding, sample: Sample, threads: usize) -> crate::Result<Metrics> {
+    pub fn score<'a>(
+        &self,
+        coding: &'a Coding,
+        sample: Sample<'a>,
+        threads: usize,
+    ) -> crate::Result<Scored<'a>> {
         let predictions = self.scores(coding, &inputs::of_sample(sample)?, threads);
         let predictions =
             predictions.map_err(|error| inputs::explain(coding, sample.examples.source, error))?;
         let weights = sample.examples.row_weights.as_deref();
-        Ok(Scored { sample, predictions, losses: Vec::new(), weights }.metrics())
+        Ok(Scored { sample, predictions, losses: Vec::new(), weights })
     }
 
     /// For classes: probabilities if there are any; else signed margins, or one-against-one votes.

@@ -10,4 +10,5 @@ mod settings;
 mod solvers;
 mod starting;
 mod svm;
+mod tables;
 mod weights;
