@@ -15,6 +15,7 @@ from ravine._errors import DivergedError, TraceError
 _HOMES = {
     "Certificate": "_certificate",
     "Classifier": "_classifier",
+    "Hippo": "_hippo",
     "Regressor": "_regressor",
     "Result": "_minimize",
     "grad": "_derivatives",
@@ -30,6 +31,7 @@ __all__ = [
     "Certificate",
     "Classifier",
     "DivergedError",
+    "Hippo",
     "Regressor",
     "Result",
     "TraceError",
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
     from ravine._certificate import Certificate
     from ravine._classifier import Classifier
     from ravine._derivatives import grad, hessian, jacobian
+    from ravine._hippo import Hippo
     from ravine._load import load
     from ravine._minimize import Result, gradient_flow, minimize
     from ravine._regressor import Regressor

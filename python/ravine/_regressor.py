@@ -20,7 +20,16 @@ class Regressor(RegressorMixin, Estimator):
 
     def predict(self, X: Data) -> Floats:
         """A number for each row, or a column of them for each of several targets."""
-        scores = self._answers(X)[0]
+        answers: Floats = self._answer(X, self._predictions)
+        return answers
+
+    def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
+        """The share of variance that is explained, over the steps if each has a target."""
+        if self._has_step_outputs():
+            return self.evaluate(X, y, sample_weight)["r2"]
+        return float(super().score(X, y, sample_weight))
+
+    def _predictions(self, scores: Floats, positions: Array) -> Array:
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def __sklearn_tags__(self) -> Tags:

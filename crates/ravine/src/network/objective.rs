@@ -6,14 +6,20 @@ use crate::examples::Weighting;
 use crate::graph::{Dtype, Tensor, Values};
 use crate::nn::Mode;
 use crate::optim::{Field, NetworkLoss, Sample, VectorFunction};
+use crate::sequences::Reading;
 use crate::{Data, Error, Model, Result};
 
 impl Network {
+    /// Whether the loss is a mean of squares, with one prediction for each row.
+    pub fn has_residuals(&self) -> bool {
+        self.head.is_squared() && self.reading != Reading::Every
+    }
+
     /// The mean loss without dropout, in the form that gives solvers the most to use.
     pub fn objective<'a>(&self, rows: Sample<'a>, threads: usize) -> NetworkLoss<'a> {
         let (network, head) = (Self { checkpoint: None, ..self.clone() }, self.head);
         let outputs = move |batch: &[Tensor]| network.outputs(batch[0], Mode::Predict);
-        let objective = if head.is_squared() {
+        let objective = if self.has_residuals() {
             NetworkLoss::of_residuals(&self.params, rows, move |batch: &[Tensor]| {
                 let errors = outputs(batch) - batch[1];
                 batch.get(2).map_or(errors, |weights| weights.sqrt().unsqueeze(1) * errors)
