@@ -92,7 +92,9 @@ def suite(half: str, shared: Path, folder: Path, only: list[str], verbose: bool)
     for plant in (plant for plant in plants() if not only or plant.cause in only):
         if (flags := spoilt(folder, plant, seed)) is None:
             idle += 1
-            show("idle", plant.data, f"{plant.cause}: {plant.sound} {plant.fault}", {"findings": []})
+            show(
+                "idle", plant.data, f"{plant.cause}: {plant.sound} {plant.fault}", {"findings": []}
+            )
             continue
         run = train(folder, plant.data, flags)
         first = run["findings"][0] if run["findings"] else {"id": "none", "fix": {}}
@@ -115,8 +117,11 @@ def suite(half: str, shared: Path, folder: Path, only: list[str], verbose: bool)
     for cause, firsts in named.items():
         right = cause if cause in cured else "none"
         others = ", ".join(f"{name} {n}" for name, n in firsts.items() if name != right)
-        print(f"| {cause} | {firsts.total()} | {firsts[right]} | {others} | {cured.get(cause, '')} |")
-    runs, right = (sum(of(cause) for cause in cured) for of in (lambda c: named[c].total(), lambda c: named[c][c]))
+        print(
+            f"| {cause} | {firsts.total()} | {firsts[right]} | {others} | {cured.get(cause, '')} |"
+        )
+    runs = sum(named[cause].total() for cause in cured)
+    right = sum(named[cause][cause] for cause in cured)
     print(f"\nOf {runs} faults, {right} were named and {cured.total()} cured; {idle} did not take.")
 
 

@@ -85,7 +85,9 @@ def write_data(half: str, shared: Path, folder: Path) -> None:
         labels = rng.integers(2, size=rows)
         series = 0.5 * rng.normal(size=(rows, 40))
         series[:, :2] = 2 * labels[:, None] - 1
-        lines = [",".join(f"{v:.3f}" for v in s) + f":{y}" for s, y in zip(series, labels, strict=True)]
+        lines = [
+            ",".join(f"{v:.3f}" for v in s) + f":{y}" for s, y in zip(series, labels, strict=True)
+        ]
         header = "@problemName recall\n@univariate true\n@classLabel true 0 1\n@data\n"
         (folder / f"recall{ending}.ts").write_text(header + "\n".join(lines) + "\n")
 
@@ -241,7 +243,13 @@ def plants() -> Iterator[Plant]:
         ("amount", "--model 'svm(c=3, gamma=0.1)'", "--scale none"),
         ("uneven-ring", "--model 'svm(nu=0.2, gamma=scale)'", "--scale none"),
     )
-    machines = [("many", "c=10"), ("two", "c=1"), ("amount", "c=3"), ("wave", "c=10"), ("ring", "c=1")]
+    machines = [
+        ("many", "c=10"),
+        ("two", "c=1"),
+        ("amount", "c=3"),
+        ("wave", "c=10"),
+        ("ring", "c=1"),
+    ]
     for cause, gammas in {"gamma-too-high": [30, 300], "gamma-too-low": [1e-6, 1e-4]}.items():
         for at, (data, c) in enumerate(machines):
             svm = f"--model 'svm({c}, gamma={{}})'".format

@@ -15,9 +15,11 @@ from ravine._errors import DivergedError, TraceError
 _HOMES = {
     "Certificate": "_certificate",
     "Classifier": "_classifier",
+    "Finding": "_diagnosis",
     "Hippo": "_hippo",
     "Objective": "_objective",
     "Regressor": "_regressor",
+    "Report": "_diagnosis",
     "Result": "_minimize",
     "classify": "_curvature",
     "curvature": "_curvature",
@@ -38,9 +40,11 @@ __all__ = [
     "Certificate",
     "Classifier",
     "DivergedError",
+    "Finding",
     "Hippo",
     "Objective",
     "Regressor",
+    "Report",
     "Result",
     "TraceError",
     "__version__",
@@ -63,6 +67,7 @@ if TYPE_CHECKING:
     from ravine._classifier import Classifier
     from ravine._curvature import classify, curvature, hvp, sensitivity
     from ravine._derivatives import grad, hessian, jacobian
+    from ravine._diagnosis import Finding, Report
     from ravine._hippo import Hippo
     from ravine._least_squares import least_squares
     from ravine._load import load

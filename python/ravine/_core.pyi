@@ -36,6 +36,25 @@ class Source:
 
 def class_names(cells: Sequence[str]) -> list[str]: ...
 
+# diagnosis.rs
+def diagnose(
+    model: Model, limits: Mapping[str, object], examples: _Examples | None
+) -> dict[str, Any]: ...
+def diagnose_written(
+    run: object,
+    record: Mapping[str, object],
+    objective: tuple[object, bool],
+    x: Floats,
+    divisors: Floats | None,
+) -> dict[str, Any]: ...
+def report(
+    diagnosis: Mapping[str, Any],
+    heading: tuple[str, str],
+    scores: Sequence[Sequence[str]],
+    commands: tuple[str, str | None],
+    spell: Callable[[Any], str],
+) -> str: ...
+
 # model.rs
 @final
 class Model:

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from ravine import _core, _inputs, _sequences, _settings
+from ravine import _core, _diagnosis, _inputs, _sequences, _settings
 from ravine._certificate import Certificate
 from ravine._types import Array, Data, Floats
 
@@ -43,6 +43,8 @@ _DOCSTRING = """
         The scores on the "train", "valid" and "test" rows.
     certificate_ : Certificate
         For an SVM, how near it is to its optimum.
+    findings_ : list of Finding
+        What is wrong with the run, the likeliest cause first. Each `fix` goes into `set_params`.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of str
@@ -138,6 +140,7 @@ class Estimator(BaseEstimator, ABC):
         show = _print_progress if self.verbose else None
         model, run, interruption = _core.train(settings, examples, valid, resumed, show)
         self._adopt(model, coding)
+        self._keep(run["diagnosis"])
         self.stop_: str = run["stop"]
         self.metrics_: dict[str, dict[str, float]] = run["metrics"]
         self.n_features_in_ = inputs.width
@@ -171,6 +174,24 @@ class Estimator(BaseEstimator, ABC):
         model = self._fitted()
         scores = self._class_scores if model.has_probabilities else None
         return _sequences.Stream(model, self._predictions, scores)
+
+    def report(
+        self, path: str | PathLike[str] | None = None, X: Data = None, y: Data = None
+    ) -> _diagnosis.Report:
+        """The run's HTML report, which a notebook shows inline, and which is written to `path`.
+
+        Given the training data again, it runs every probe, as `ravine diagnose` does.
+        """
+        model, diagnosis = self._fitted(), self._diagnosis
+        if X is not None:
+            diagnosis = _core.diagnose(
+                model, _settings.from_keywords(vars(self)), self._labelled(X, y)
+            )
+        name, metrics = type(self).__name__, getattr(self, "metrics_", {})
+        page = _diagnosis.report(name, self.settings_, diagnosis, metrics, is_full=X is not None)
+        if path is not None:
+            page.save(path)
+        return page
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model's file, which `ravine.load` and the command both read."""
@@ -206,6 +227,7 @@ class Estimator(BaseEstimator, ABC):
         """Become the estimator of a fitted model."""
         self._model, self._coding = model, coding
         self.settings_ = _settings.to_keywords(model.settings)
+        self._keep(_core.diagnose(model, {}, None))
         history = model.history
         epochs = history["epochs"]
         self.history_: dict[str, list[Any]] = {
@@ -215,6 +237,10 @@ class Estimator(BaseEstimator, ABC):
         self.__dict__.pop("certificate_", None)
         if certificate := model.certificate:
             self.certificate_ = Certificate.of(certificate)
+
+    def _keep(self, diagnosis: _diagnosis.Diagnosis) -> None:
+        self._diagnosis = diagnosis
+        self.findings_ = _diagnosis.findings(diagnosis, _settings.to_keywords)
 
     def _fitted(self) -> _core.Model:
         if not self.__sklearn_is_fitted__():

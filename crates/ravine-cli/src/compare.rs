@@ -46,7 +46,8 @@ fn repeatable(argument: Arg) -> Arg {
 
 impl Compare {
     pub fn run(self, interrupt: &Interrupt) -> Outcome {
-        let (mut shared, axes) = self.flags.settings_apart_from(|name, count| may_vary(name) && count > 1)?;
+        let (mut shared, axes) =
+            self.flags.settings_apart_from(|name, count| may_vary(name) && count > 1)?;
         let variants = combinations(&axes)?;
         let default = PathBuf::from(format!("{}.compare.ravine", outputs::stem_of(&self.data)));
         let inputs = [vec![self.data.as_path()], self.flags.files(&shared)].concat();
@@ -84,18 +85,34 @@ impl Compare {
         }
         match self.json {
             true => show::result(object(&comparison, &variants, &report)),
-            false => show::result(format!("{summary}\n\n{}\n\nWrote {}.", show::aligned(&table), report.display())),
+            false => show::result(format!(
+                "{summary}\n\n{}\n\nWrote {}.",
+                show::aligned(&table),
+                report.display()
+            )),
         }
     }
 
-    fn html(&self, comparison: &Comparison, names: &[String], table: &[Vec<String>], command: &str) -> String {
-        let entrant = |it: &Entry| Entrant { name: names[it.position].clone(), curve: it.curve.clone() };
+    fn html(
+        &self,
+        comparison: &Comparison,
+        names: &[String],
+        table: &[Vec<String>],
+        command: &str,
+    ) -> String {
+        let entrant =
+            |it: &Entry| Entrant { name: names[it.position].clone(), curve: it.curve.clone() };
         let race = Race {
             title: &outputs::stem_of(&self.data),
             summary: &summary(comparison),
             table,
             measure: if is_validated(comparison) { "Validation loss" } else { "Training loss" },
-            entrants: &comparison.entries.iter().filter(|it| it.run.is_ok()).map(entrant).collect::<Vec<_>>(),
+            entrants: &comparison
+                .entries
+                .iter()
+                .filter(|it| it.run.is_ok())
+                .map(entrant)
+                .collect::<Vec<_>>(),
             command,
         };
         race.html()
@@ -121,7 +138,11 @@ fn combinations(axes: &[(&str, Vec<String>)]) -> Outcome<Vec<Fix>> {
 }
 
 fn is_validated(comparison: &Comparison) -> bool {
-    comparison.entries.iter().flat_map(|entry| &entry.run).any(|run| run.valid.iter().next().is_some())
+    comparison
+        .entries
+        .iter()
+        .flat_map(|entry| &entry.run)
+        .any(|run| run.valid.iter().next().is_some())
 }
 
 fn summary(comparison: &Comparison) -> String {
@@ -130,12 +151,18 @@ fn summary(comparison: &Comparison) -> String {
 }
 
 fn table(comparison: &Comparison, names: &[String]) -> Vec<Vec<String>> {
-    let is_there = |&metric: &Metric| comparison.entries.iter().flat_map(Entry::scores).any(|it| it.get(metric).is_some());
+    let is_there = |&metric: &Metric| {
+        comparison.entries.iter().flat_map(Entry::scores).any(|it| it.get(metric).is_some())
+    };
     let shown = [Metric::Loss, Metric::Accuracy, Metric::Rmse, Metric::R2];
     let metrics: Vec<_> = shown.into_iter().filter(is_there).collect();
-    let header = ["run"].into_iter().chain(metrics.iter().map(|it| it.name())).chain(["steps", "seconds", "stop"]);
+    let header = ["run"]
+        .into_iter()
+        .chain(metrics.iter().map(|it| it.name()))
+        .chain(["steps", "seconds", "stop"]);
     let row = |(rank, entry): (usize, &Entry)| {
-        let score = |&metric| entry.scores().and_then(|it| it.get(metric)).map_or("-".into(), show::figure);
+        let score =
+            |&metric| entry.scores().and_then(|it| it.get(metric)).map_or("-".into(), show::figure);
         let effort = match &entry.run {
             Ok(run) => [run.model.history().steps.to_string(), format!("{:.2}", run.seconds)],
             Err(_) => ["-", "-"].map(String::from),
@@ -144,7 +171,10 @@ fn table(comparison: &Comparison, names: &[String]) -> Vec<Vec<String>> {
         let stop = stop(entry).as_str().unwrap_or_default().to_owned();
         [name].into_iter().chain(metrics.iter().map(score)).chain(effort).chain([stop]).collect()
     };
-    [header.map(String::from).collect()].into_iter().chain((1..).zip(&comparison.entries).map(row)).collect()
+    [header.map(String::from).collect()]
+        .into_iter()
+        .chain((1..).zip(&comparison.entries).map(row))
+        .collect()
 }
 
 fn stop(entry: &Entry) -> Value {

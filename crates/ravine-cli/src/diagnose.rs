@@ -75,7 +75,8 @@ impl Diagnose {
 fn text(diagnosis: &Diagnosis) -> String {
     let mut parts: Vec<_> = diagnosis.findings.iter().map(show::finding).collect();
     parts.extend(parts.is_empty().then(|| "No findings.".into()));
-    parts.extend(diagnosis.is_cut_short.then(|| "The probes were stopped before their end.".into()));
+    parts
+        .extend(diagnosis.is_cut_short.then(|| "The probes were stopped before their end.".into()));
     parts.extend(diagnosis.curvature.as_ref().map(curvature));
     parts.extend(diagnosis.machine.as_ref().map(|it| listed("Certificate", &it.certificate)));
     let unchecked = diagnosis.unchecked.join("\n  ");
@@ -85,9 +86,12 @@ fn text(diagnosis: &Diagnosis) -> String {
 
 fn curvature(curvature: &Curvature) -> String {
     let Curvature { hessian, preconditioned, limit, trace: [trace, error], .. } = curvature;
-    let caveat = |values: &Eigenvalues, end: usize| if values.converged[end] { "" } else { " (not converged)" };
+    let caveat = |values: &Eigenvalues, end: usize| {
+        if values.converged[end] { "" } else { " (not converged)" }
+    };
     let largest = |values: &Eigenvalues| {
-        let sampling = values.sampling.map(|(rows, error)| format!(" ± {} on {rows} rows", figure(error)));
+        let sampling =
+            values.sampling.map(|(rows, error)| format!(" ± {} on {rows} rows", figure(error)));
         figure(values.largest) + &sampling.unwrap_or_default() + caveat(values, 0)
     };
     let mut lines = vec![

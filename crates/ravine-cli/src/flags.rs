@@ -13,8 +13,11 @@ use crate::failure::{Failure, Outcome};
 #[derive(Default)]
 pub struct SettingFlags {
     config: Option<PathBuf>,
-    given: Vec<(&'static str, Vec<String>)>,
+    given: Given,
 }
+
+/// Settings by name, each with its texts.
+type Given = Vec<(&'static str, Vec<String>)>;
 
 impl SettingFlags {
     /// The settings of the file, overridden by those of the flags.
@@ -24,6 +27,15 @@ impl SettingFlags {
             settings.set(name, texts.clone())?;
         }
         Ok(settings)
+    }
+
+    /// The same without the flags that `is_axis` picks by name and count, and those flags' values.
+    pub fn settings_apart_from(
+        &self,
+        is_axis: impl Fn(&str, usize) -> bool,
+    ) -> Outcome<(Settings, Given)> {
+        let (axes, given) = self.given.iter().cloned().partition(|it| is_axis(it.0, it.1.len()));
+        Ok((Self { config: self.config.clone(), given }.settings()?, axes))
     }
 
     /// Every file that a run with these settings reads, beside its data.

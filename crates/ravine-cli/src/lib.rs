@@ -4,6 +4,8 @@
 #![forbid(unsafe_code)]
 
 mod columns;
+mod compare;
+mod diagnose;
 mod evaluate;
 mod example;
 mod failure;
@@ -14,6 +16,7 @@ mod libsvm;
 mod outputs;
 mod predict;
 mod progress;
+mod report;
 mod show;
 mod train;
 
@@ -38,6 +41,8 @@ enum Command {
     Train(Box<train::Train>),
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
+    Diagnose(diagnose::Diagnose),
+    Compare(Box<compare::Compare>),
     Example(example::Example),
     Export(libsvm::Export),
     #[command(flatten)]
@@ -67,6 +72,8 @@ impl Command {
             Self::Train(train) => train.run(&interrupt),
             Self::Predict(predict) => predict.run(),
             Self::Evaluate(evaluate) => evaluate.run(&interrupt),
+            Self::Diagnose(diagnose) => diagnose.run(&interrupt),
+            Self::Compare(compare) => compare.run(&interrupt),
             Self::Example(example) => example.run(&interrupt),
             Self::Export(export) => export.run(),
             Self::Libsvm(program) => program.run(),

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use ravine::diagnose::report::Report;
-use ravine::diagnose::{Diagnosis, Fix};
-use ravine::{Metric, Metrics, Settings, write_atomically};
+use ravine::settings::Diagnose;
+use ravine::{Diagnosis, Metric, Metrics, Settings, write_atomically};
 
 use crate::failure::{Failure, Outcome};
 use crate::{outputs, show};
@@ -22,7 +22,8 @@ pub struct Account<'a> {
 impl Account<'_> {
     pub fn html(&self, diagnosis: &Diagnosis) -> String {
         let data = show::typed(self.data);
-        let probe = self.to_probe.map(|model| format!("ravine diagnose {} {data}", show::typed(model)));
+        let probe =
+            self.to_probe.map(|model| format!("ravine diagnose {} {data}", show::typed(model)));
         let report = Report {
             title: &outputs::stem_of(self.data),
             summary: self.summary,
@@ -30,25 +31,46 @@ impl Account<'_> {
             scores: &score_table(self.scores),
             command: &format!("ravine train {data} {}", show::flags(self.settings).join(" ")),
             probe_command: probe.as_deref(),
-            spell: &|fix: &Fix| show::fix(fix),
+            spell: &show::fix,
         };
         report.html()
+    }
+
+    /// Writes the report beside a model, unless diagnosis is off. The run matters more than its
+    /// report, so a failure is only a note.
+    pub fn write_beside(
+        &self,
+        model: &Path,
+        inputs: &[&Path],
+        diagnosis: &Diagnosis,
+    ) -> Option<PathBuf> {
+        if self.settings.diagnose.as_deref() == Some(&Diagnose::None) {
+            return None;
+        }
+        let written =
+            Destination::new(None, model, inputs).and_then(|to| to.write(&self.html(diagnosis)));
+        if let Err(Failure::Run(why) | Failure::Usage(why)) = &written {
+            show::note(format!("note: no report was written: {why}"));
+        }
+        written.ok()
     }
 }
 
 fn score_table(sets: &[(&str, &Metrics)]) -> Vec<Vec<String>> {
-    let metrics: Vec<Metric> = sets.iter().take(1).flat_map(|set| set.1.iter()).map(|it| it.0).collect();
+    let metrics: Vec<Metric> =
+        sets.iter().take(1).flat_map(|set| set.1.iter()).map(|it| it.0).collect();
     let row = |name: &str, cell: &dyn Fn(&Metric) -> String| {
         [name.to_owned()].into_iter().chain(metrics.iter().map(cell)).collect::<Vec<_>>()
     };
     let filled = sets.iter().filter(|(_, scores)| scores.iter().next().is_some());
-    let rows = filled.map(|(name, scores)| row(name, &|&it| scores.get(it).map_or("-".into(), show::figure)));
+    let rows = filled
+        .map(|(name, scores)| row(name, &|&it| scores.get(it).map_or("-".into(), show::figure)));
     [row("rows", &|metric| metric.name().into())].into_iter().chain(rows).collect()
 }
 
 /// Where a report goes.
 pub struct Destination {
-    pub path: PathBuf,
+    path: PathBuf,
     /// Whether the user named it, so that a file there is replaced and not numbered.
     is_named: bool,
 }
@@ -71,13 +93,4 @@ impl Destination {
         }
         Ok(self.path)
     }
-}
-
-/// Writes a report beside a model. The run matters more, so a failure is only a note.
-pub fn write_beside(model: &Path, inputs: &[&Path], html: &str) -> Option<PathBuf> {
-    let written = Destination::new(None, model, inputs).and_then(|to| to.write(html));
-    if let Err(Failure::Run(why) | Failure::Usage(why)) = &written {
-        show::note(format!("note: no report was written: {why}"));
-    }
-    written.ok()
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use ravine::svm::Certificate;
-use ravine::{Finding, Metrics, Settings};
+use ravine::{Finding, Fix, Metrics, Settings};
 use serde_json::Value;
 
 use crate::failure::Outcome;
@@ -83,10 +83,20 @@ pub fn aligned(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
+/// The flags that make a fix.
+pub fn fix(fix: &Fix) -> String {
+    flags_of(fix.iter().map(|(name, value)| (name.as_str(), value.clone()))).join(" ")
+}
+
 /// A finding, with the flags that fix it.
 pub fn finding(finding: &Finding) -> String {
-    let fix = flags_of(finding.fix.iter().map(|(name, value)| (name.as_str(), value.clone())));
-    format!("{}: {}.\n  Try: {}", finding.id, finding.evidence, fix.join(" "))
+    let words: Vec<_> = format!("{}.", finding.evidence).split(' ').map(String::from).collect();
+    let remedy = if finding.fix.is_empty() {
+        String::new()
+    } else {
+        format!("\n  Try: {}", fix(&finding.fix))
+    };
+    format!("{}:\n{}{remedy}", finding.id, wrapped(&words))
 }
 
 /// A number to about four figures.

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ravine::settings::seconds;
-use ravine::{Data, Error, Folds, Model, Run, Stop, Training};
+use ravine::{Data, Error, Folds, Model, Run, Settings, Stop, Training};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::SettingFlags;
 use crate::interrupt::Interrupt;
 use crate::progress::{Checkpoints, Progress};
+use crate::report::Account;
 use crate::{folds, outputs, show};
 
 /// Train a model and save it
@@ -66,12 +67,13 @@ impl Train {
         let every = self.checkpoint_every.map(|it| Duration::from_secs_f64(it.min(1e9)));
         let mut checkpoints = Checkpoints::new(&path, self.resume.as_deref(), every);
         let run = training.run(&mut Progress::new(interrupt, &mut checkpoints, !self.json));
-        let run = run.inspect_err(|error| self.report_failure(error))?;
+        let inputs = [vec![self.data.as_path()], self.flags.files(&settings)].concat();
+        let run = run.inspect_err(|error| self.report_failure(error, &settings, &path, &inputs))?;
 
         let rows = data.inputs.rows();
         if run.stop == Stop::Interrupted {
             checkpoints.write(&run.model)?;
-            self.report(&run, &checkpoints.path, rows, folds.as_ref())?;
+            self.report(&run, &checkpoints.path, None, rows, folds.as_ref())?;
             return Err(Failure::Interrupted);
         }
         match self.out {
@@ -79,24 +81,68 @@ impl Train {
             None => outputs::write_keeping_older(&path, |path| run.model.save(path))?,
         }
         checkpoints.clear();
-        self.report(&run, &path, rows, folds.as_ref())
+        let page = self.write_page(&run, &settings, &path, &inputs);
+        self.report(&run, &path, page.as_deref(), rows, folds.as_ref())?;
+        // The signal came during the probes, when the model was already whole.
+        if interrupt.has_come() { Err(Failure::Interrupted) } else { Ok(()) }
     }
 
-    fn report_failure(&self, error: &Error) {
-        if let (true, Error::Diverged { step, .. }) = (self.json, error) {
-            show::result(json!({"stop": "diverged", "steps": step, "error": error.to_string()}))
-                .ok();
+    /// Shows the findings of a run that diverged, and writes its report.
+    fn report_failure(&self, error: &Error, settings: &Settings, path: &Path, inputs: &[&Path]) {
+        let Error::Diverged { step, diagnosis, .. } = error else { return };
+        let (findings, summary) = (&diagnosis.findings, format!("It diverged at step {step}."));
+        let account =
+            Account { data: &self.data, settings, summary: &summary, scores: &[], to_probe: None };
+        let page = account.write_beside(path, inputs, diagnosis);
+        if self.json {
+            let error = error.to_string();
+            let object = json!({
+                "stop": "diverged", "steps": step, "error": error, "findings": findings,
+                "report": page.as_deref().map(Path::to_string_lossy),
+            });
+            show::result(object).ok();
+        } else {
+            findings.iter().for_each(|finding| show::note(show::finding(finding) + "\n"));
+            page.inspect(|page| show::note(format!("Wrote {}.", page.display())));
         }
     }
 
-    fn report(&self, run: &Run, path: &Path, rows: usize, folds: Option<&Folds>) -> Outcome {
+    /// Writes the report on a run whose model is saved at `path`.
+    fn write_page(
+        &self,
+        run: &Run,
+        asked: &Settings,
+        path: &Path,
+        inputs: &[&Path],
+    ) -> Option<PathBuf> {
+        let mut settings = run.model.settings().clone();
+        settings.diagnose.clone_from(&asked.diagnose);
+        let is_probed = run.diagnosis.curvature.is_some() || run.model.certificate().is_some();
+        let account = Account {
+            data: &self.data,
+            settings: &settings,
+            summary: &ending(run),
+            scores: &[("train", &run.train), ("valid", &run.valid), ("test", &run.test)],
+            to_probe: (!is_probed).then_some(path),
+        };
+        account.write_beside(path, inputs, &run.diagnosis)
+    }
+
+    fn report(
+        &self,
+        run: &Run,
+        path: &Path,
+        page: Option<&Path>,
+        rows: usize,
+        folds: Option<&Folds>,
+    ) -> Outcome {
         let history = run.model.history();
         if history.skipped_steps > 0 {
             let count = history.skipped_steps;
             show::note(format!("note: steps skipped for a gradient that was not finite: {count}"));
         }
         if !self.json {
-            return show::result(self.summary(run, path, folds));
+            return show::result(self.summary(run, path, page, folds));
         }
         show::result(json!({
             "model": path.to_string_lossy(),
@@ -107,6 +153,8 @@ impl Train {
             "stop": run.stop,
             "metrics": {"train": run.train, "valid": run.valid, "test": run.test},
             "findings": run.findings,
+            "alarms": run.diagnosis.alarms,
+            "report": page.map(Path::to_string_lossy),
             "cross_validation": folds.map(folds::json),
             "columns": run.model.encoder().decisions(),
             "best_epoch": history.best_epoch,
@@ -117,26 +165,17 @@ impl Train {
         }))
     }
 
-    fn summary(&self, run: &Run, path: &Path, folds: Option<&Folds>) -> String {
-        let (history, model, data) =
-            (run.model.history(), show::typed(path), show::typed(&self.data));
-        let ending = match run.stop {
-            Stop::EarlyStopping => "Stopped early",
-            Stop::Converged => "Converged",
-            Stop::Stalled => "Found no lower loss",
-            Stop::MaxTime => "Out of time",
-            Stop::Interrupted => "Interrupted",
-            _ => "Done",
-        };
-        let (epochs, steps, seconds) = (history.epochs.len(), history.steps, run.seconds);
-        let unit = if epochs == 1 { "epoch" } else { "epochs" };
-        let mut text = format!("{ending} after {epochs} {unit} ({steps} steps) in {seconds:.2} s.");
+    fn summary(
+        &self,
+        run: &Run,
+        path: &Path,
+        page: Option<&Path>,
+        folds: Option<&Folds>,
+    ) -> String {
+        let (model, data) = (show::typed(path), show::typed(&self.data));
+        let mut text = ending(run);
         if let Some(certificate) = run.model.certificate() {
-            text = format!("{ending} after {steps} steps in {seconds:.2} s.\n\n");
-            text += &show::certificate(&certificate);
-        }
-        if let Some(best) = history.best_epoch {
-            text += &format!(" The weights are those of epoch {best}, the best.");
+            text += &format!("\n\n{}", show::certificate(&certificate));
         }
         if run.stop != Stop::Interrupted {
             let sets = [("train", &run.train), ("valid", &run.valid), ("test", &run.test)];
@@ -147,7 +186,8 @@ impl Train {
         {
             text += &format!("\n\n{part}");
         }
-        text += &format!("\n\nSaved {}.", path.display());
+        let page = page.map(|page| format!(" and its report, {}", page.display()));
+        text += &format!("\n\nSaved {}{}.", path.display(), page.unwrap_or_default());
         if matches!(run.stop, Stop::MaxTime | Stop::Interrupted) {
             let out = self.out.as_deref().filter(|&out| out != path).map(show::typed);
             let out = out.map(|out| format!(" --out {out}")).unwrap_or_default();
@@ -158,4 +198,27 @@ impl Train {
         }
         text + &format!("\n  ravine predict {model} {data}")
     }
+}
+
+/// How a run ended, in a sentence or two.
+fn ending(run: &Run) -> String {
+    let history = run.model.history();
+    let ending = match run.stop {
+        Stop::EarlyStopping => "Stopped early",
+        Stop::Converged => "Converged",
+        Stop::Stalled => "Found no lower loss",
+        Stop::MaxTime => "Out of time",
+        Stop::Interrupted => "Interrupted",
+        _ => "Done",
+    };
+    let (epochs, steps, seconds) = (history.epochs.len(), history.steps, run.seconds);
+    let unit = if epochs == 1 { "epoch" } else { "epochs" };
+    let mut text = format!("{ending} after {epochs} {unit} ({steps} steps) in {seconds:.2} s.");
+    if run.model.certificate().is_some() {
+        text = format!("{ending} after {steps} steps in {seconds:.2} s.");
+    }
+    if let Some(best) = history.best_epoch {
+        text += &format!(" The weights are those of epoch {best}, the best.");
+    }
+    text
 }

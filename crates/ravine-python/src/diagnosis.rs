@@ -96,7 +96,11 @@ struct Written<'a, 'py> {
 }
 
 impl Written<'_, '_> {
-    fn call<T: DeserializeOwned>(&self, method: &str, argument: impl Serialize) -> optim::Result<T> {
+    fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        argument: impl Serialize,
+    ) -> optim::Result<T> {
         let py = self.run.py();
         if self.ending.borrow().is_some() {
             return Err(optim::Error::Interrupted);

@@ -6,6 +6,7 @@ use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use ravine::{data, graph, optim};
 
+use crate::json::to_python;
 use crate::settings::{keyword, with_keywords};
 
 pyo3::import_exception!(ravine._errors, DivergedError);
@@ -26,8 +27,11 @@ impl From<ravine::Error> for Error {
     fn from(error: ravine::Error) -> Self {
         let message = with_keywords(&error.to_string());
         match error {
-            ravine::Error::Diverged { step, .. }
-            | ravine::Error::Engine(optim::Error::Diverged { step }) => {
+            ravine::Error::Diverged { step, diagnosis, .. } => Self(Python::attach(|py| {
+                let found = to_python(py, &*diagnosis).map(Bound::unbind);
+                found.map_or_else(|error| error, |it| DivergedError::new_err((message, step, it)))
+            })),
+            ravine::Error::Engine(optim::Error::Diverged { step }) => {
                 Self(DivergedError::new_err((message, step)))
             }
             ravine::Error::Engine(optim::Error::Callback(ref cause))

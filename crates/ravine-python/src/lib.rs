@@ -10,6 +10,7 @@ mod command;
 mod curvature;
 mod derivatives;
 mod detached;
+mod diagnosis;
 mod error;
 mod json;
 mod minimize;
@@ -33,6 +34,8 @@ mod _core {
     use crate::curvature::{HessianProduct, classify, curvature, spectrum};
     #[pymodule_export]
     use crate::derivatives::Derivative;
+    #[pymodule_export]
+    use crate::diagnosis::{diagnose, diagnose_written, report};
     #[pymodule_export]
     use crate::minimize::{gradient_flow, minimize};
     #[pymodule_export]

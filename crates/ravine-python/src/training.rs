@@ -37,6 +37,7 @@ pub fn train<'py>(
         "stop": run.stop,
         "metrics": {"train": run.train, "valid": run.valid, "test": run.test},
         "notes": notes,
+        "diagnosis": run.diagnosis,
     });
     Ok((Model(run.model), to_python(py, record)?, raised))
 }

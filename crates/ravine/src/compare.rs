@@ -55,7 +55,8 @@ pub fn compare(
     let work = || {
         let positions = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
         for position in positions.take_while(|&at| at < entrants.len() && keep_going()) {
-            let mut timer = Timer { keep_going, start: Instant::now(), steps: 0, curve: Vec::new() };
+            let mut timer =
+                Timer { keep_going, start: Instant::now(), steps: 0, curve: Vec::new() };
             let run = enter(data, &entrants[position], cores / workers, &mut timer);
             let entry = Entry { position, run, curve: timer.curve };
             entries.lock().expect("no thread panics with the lock").push(entry);
@@ -77,9 +78,12 @@ fn rank(mut entries: Vec<Entry>) -> Comparison {
     let runs = || entries.iter().filter_map(|entry| entry.run.as_ref().ok());
     let meaning = |run: &Run| (run.model.settings.loss.clone(), run.model.settings.scale.clone());
     let is_shared = runs().zip(runs().skip(1)).all(|(a, b)| meaning(a) == meaning(b));
-    let all_have = |&metric: &Metric| entries.iter().flat_map(Entry::scores).all(|it| it.get(metric).is_some());
+    let all_have = |&metric: &Metric| {
+        entries.iter().flat_map(Entry::scores).all(|it| it.get(metric).is_some())
+    };
     let choices = [Metric::Loss, Metric::Accuracy, Metric::Rmse];
-    let metric = choices.into_iter().skip(usize::from(!is_shared)).find(all_have).unwrap_or(Metric::Loss);
+    let metric =
+        choices.into_iter().skip(usize::from(!is_shared)).find(all_have).unwrap_or(Metric::Loss);
     let cost = |entry: &Entry| {
         entry.scores().and_then(|it| it.get(metric)).map_or(f64::INFINITY, |it| metric.cost(it))
     };

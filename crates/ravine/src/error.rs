@@ -1,6 +1,9 @@
 //! What can go wrong between settings and a saved model.
 
 use std::fmt::Display;
+use std::sync::Arc;
+
+use crate::Diagnosis;
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -32,6 +35,8 @@ pub enum Error {
         step: u64,
         /// What to change.
         remedy: String,
+        /// Its findings, with a fix that a replay confirmed.
+        diagnosis: Arc<Diagnosis>,
     },
     /// A mistake in a traced function.
     #[error(transparent)]
@@ -39,6 +44,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn diverged(step: u64, remedy: impl Display) -> Self {
+        Self::Diverged { step, remedy: remedy.to_string(), diagnosis: Arc::default() }
+    }
+
     pub(crate) fn setting(name: &str, cause: impl Display) -> Self {
         Self::Setting { name: name.into(), cause: cause.to_string() }
     }

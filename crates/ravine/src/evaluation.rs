@@ -33,7 +33,7 @@ pub struct Confusion {
 }
 
 impl Confusion {
-    fn of(scored: &Scored) -> Option<Self> {
+    pub(crate) fn of(scored: &Scored) -> Option<Self> {
         let Target::Classes { classes, .. } = scored.predictions.target else { return None };
         (classes.len() <= MAX_CLASSES).then(|| {
             let mut counts = vec![vec![0.0; classes.len()]; classes.len()];

@@ -49,6 +49,7 @@ pub fn cross_validate(
     observer: &mut dyn Observer,
 ) -> Result<Folds> {
     let settings = Settings { test: None, test_labels: None, ..settings.clone() };
+    let settings = settings.with("diagnose", "none")?;
     let (parts, looks_ahead) = parts(data, &settings, count)?;
     let weights_of = |parts: &[&Vec<u32>]| {
         let mut weights = vec![0.0; data.inputs.rows()];

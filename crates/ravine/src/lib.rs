@@ -26,6 +26,8 @@
 #![forbid(unsafe_code)]
 
 mod coding;
+mod compare;
+mod diagnosis;
 mod error;
 mod evaluation;
 mod examples;
@@ -49,10 +51,10 @@ pub mod svm;
 mod training;
 mod watch;
 
+pub use compare::{Comparison, Entry, compare};
 pub use error::{Error, Result};
 pub use evaluation::{Confusion, Evaluation};
 pub use file::write_atomically;
-pub use finding::Finding;
 pub use folds::{Folds, cross_validate};
 pub use history::{Epoch, History};
 pub use input::Data;
@@ -61,6 +63,7 @@ pub use model::Model;
 pub use network::{GradientNorms, Stream};
 pub use predictions::Predictions;
 pub use predictor::Predictor;
+pub use ravine_diagnose::{self as diagnose, Diagnosis, Finding, Fix};
 #[cfg(feature = "curvature")]
 pub use ravine_optim::{curvature, solvers};
 #[cfg(feature = "read")]

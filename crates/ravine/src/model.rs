@@ -35,12 +35,14 @@ pub(crate) enum Learner {
 }
 
 impl Model {
-    /// Trains a model. [`Training`] offers more: progress, resuming and scores.
+    /// Trains a model. [`Training`] offers more: progress, resuming, scores and findings.
     pub fn fit(data: &Data, settings: &Settings) -> Result<Self> {
-        Ok(Training::new(data, settings).run(&mut ())?.model)
+        let mut settings = settings.clone();
+        settings.default_to("diagnose", "none")?;
+        Ok(Training::new(data, &settings).run(&mut ())?.model)
     }
 
-    /// `threads` and `max_time` belong to one process, so they are not part of the record.
+    /// `threads`, `max_time` and `diagnose` belong to one process, so they are not part of the record.
     pub(crate) fn new(
         settings: &Settings,
         coding: Coding,
@@ -48,7 +50,8 @@ impl Model {
         history: History,
     ) -> Self {
         let threads = settings.threads.unwrap_or_else(default_threads);
-        let settings = Settings { threads: None, max_time: None, ..settings.clone() };
+        let settings =
+            Settings { threads: None, max_time: None, diagnose: None, ..settings.clone() };
         Self { settings, coding, learner, history, threads }
     }
 
@@ -108,7 +111,7 @@ impl Model {
         Ok(self.scored(sample)?.metrics())
     }
 
-    fn scored<'a>(&'a self, sample: Sample<'a>) -> Result<Scored<'a>> {
+    pub(crate) fn scored<'a>(&'a self, sample: Sample<'a>) -> Result<Scored<'a>> {
         let network = match &self.learner {
             Learner::Network(network) => network,
             Learner::Svm(machine) => return machine.score(&self.coding, sample, self.threads),

@@ -12,7 +12,8 @@ use crate::settings::Valid;
 use crate::{Error, Result, Settings};
 
 /// These may change between the parts of a run. Files are compared by content instead.
-const FREE: [&str; 6] = ["max_time", "threads", "labels", "valid_labels", "test", "test_labels"];
+const FREE: [&str; 7] =
+    ["diagnose", "max_time", "threads", "labels", "valid_labels", "test", "test_labels"];
 
 /// Refuses settings that would make a resumed run differ from the unbroken one.
 pub(crate) fn check_settings(saved: &Settings, now: &Settings) -> Result<()> {

@@ -7,19 +7,20 @@ use serde::Serialize;
 
 use crate::coding::{Coding, Division};
 use crate::examples::{Examples, Sample, Weighting};
-use crate::finding::target_leaks;
 use crate::settings::{ModelSpec, Problem, Start, Valid, chosen};
 use crate::watch::Watch;
-use crate::{Data, Finding, Metrics, Model, Observer, Result, Settings, network, resume, svm};
+use crate::{
+    Data, Diagnosis, Finding, Metrics, Model, Observer, Result, Settings, network, resume, svm,
+};
 
 /// A run, before it starts. [`Model::fit`] is the short way to one with no extras.
 #[derive(Clone, Copy)]
 pub struct Training<'a> {
-    data: &'a Data,
-    settings: &'a Settings,
-    valid: Option<&'a Data>,
-    test: Option<&'a Data>,
-    resumed: Option<&'a Model>,
+    pub(crate) data: &'a Data,
+    pub(crate) settings: &'a Settings,
+    pub(crate) valid: Option<&'a Data>,
+    pub(crate) test: Option<&'a Data>,
+    pub(crate) resumed: Option<&'a Model>,
 }
 
 /// A finished run.
@@ -38,6 +39,8 @@ pub struct Run {
     pub test: Metrics,
     /// What is wrong with the run or its data, the likeliest cause first.
     pub findings: Vec<Finding>,
+    /// The same, with the measurements behind them.
+    pub diagnosis: Diagnosis,
     /// The time spent learning, without reading and final scoring.
     pub seconds: f64,
 }
@@ -100,7 +103,19 @@ impl<'a> Training<'a> {
 
     /// Trains. Pass `&mut ()` to do so unobserved.
     pub fn run(self, observer: &mut dyn Observer) -> Result<Run> {
-        let mut watch = Watch::new(observer, self.settings.max_time);
+        let watch = &mut Watch::new(observer, self.settings.max_time);
+        self.with_job(true, watch, |job, test, watch| {
+            self.conclude(job, job.run(test, watch), watch)
+        })
+    }
+
+    /// Divides and encodes the data, and does `work` on the job and, if wanted, the test rows.
+    pub(crate) fn with_job<T>(
+        self,
+        wants_test: bool,
+        watch: &mut Watch,
+        work: impl FnOnce(Job, Option<Sample>, &mut Watch) -> Result<T>,
+    ) -> Result<T> {
         let (mut settings, base) = self.starting_point()?;
         svm::prepare(&mut settings, &self.data.inputs)?;
         let inherited = self.resumed.or(base.as_ref()).map(|model| &model.coding);
@@ -115,7 +130,7 @@ impl<'a> Training<'a> {
             _ => None,
         };
         let valid_read = read(&coding, valid_file, settings.valid_labels.as_deref())?;
-        let test_file = settings.test.as_deref().filter(|_| self.test.is_none());
+        let test_file = settings.test.as_deref().filter(|_| wants_test && self.test.is_none());
         let test_read = read(&coding, test_file, settings.test_labels.as_deref())?;
         let (valid_data, test_data) =
             (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
@@ -149,9 +164,7 @@ impl<'a> Training<'a> {
             resumed: self.resumed,
             base: base.as_ref(),
         };
-        let mut run = job.run(test_examples.as_ref().map(Examples::all), &mut watch)?;
-        run.findings.splice(..0, target_leaks(self.data, &coding, &settings, &train));
-        Ok(run)
+        work(job, test_examples.as_ref().map(Examples::all), watch)
     }
 
     /// The settings with all that they inherit, and the model to fine-tune if there is one.
@@ -197,7 +210,8 @@ impl Job<'_> {
             network::check_final_loss(&model, &train)?;
         }
         let (valid, test) = (score(self.valid)?, score(test)?);
-        Ok(Run { model, stop, train, valid, test, findings: Vec::new(), seconds })
+        let (findings, diagnosis) = Default::default();
+        Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds })
     }
 }
 

@@ -63,9 +63,13 @@ impl Folder {
 pub fn shared(name: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
     if !path.exists() {
-        // The test harness hides `eprintln!`, but not the stream itself.
-        let note = format!("skipped: ../shared/data/{name} is not here\n");
-        std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
+        skip(&format!("../shared/data/{name} is not here"));
     }
     path.exists().then_some(path)
+}
+
+/// Says why a test checks no further. The test harness hides `eprintln!`, but not the stream itself.
+pub fn skip(why: &str) {
+    std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {why}\n").as_bytes())
+        .unwrap();
 }

@@ -6,5 +6,6 @@ mod everyday;
 mod libsvm;
 mod outputs;
 #[cfg(unix)]
+mod reports;
 mod signals;
 mod tables;

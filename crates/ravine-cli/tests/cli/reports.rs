@@ -12,10 +12,15 @@ fn page(folder: &Folder, name: &str) -> String {
 fn a_fix_can_be_pasted_on_to_the_command() {
     let (folder, slow) = (Folder::new(), format!("{TRAIN} --lr 1e-5"));
     let printed = folder.run(&slow);
-    assert!(printed.contains("rate-too-low") && page(&folder, "penguins.html").contains("rate-too-low"));
+    assert!(
+        printed.contains("rate-too-low") && page(&folder, "penguins.html").contains("rate-too-low")
+    );
     let fix = printed.lines().find_map(|line| line.trim().strip_prefix("Try: ")).unwrap();
     let fixed = folder.json(&format!("{slow} {fix}"));
-    assert!(fixed["findings"] == serde_json::json!([]) && fixed["metrics"]["valid"]["accuracy"].as_f64() > Some(0.9));
+    assert!(
+        fixed["findings"] == serde_json::json!([])
+            && fixed["metrics"]["valid"]["accuracy"].as_f64() > Some(0.9)
+    );
     assert!(page(&folder, "penguins.1.html").contains("rate-too-low"));
     assert!(page(&folder, "penguins.html").contains("No findings"));
 }
@@ -25,7 +30,10 @@ fn a_diverged_run_fails_with_its_findings_and_its_report() {
     let folder = Folder::new();
     let wild = "train penguins.csv --target body_mass_g --model linear --optimizer sgd --lr 50";
     folder.fails(wild, 1, &["training diverged", "Try: --lr"]);
-    assert!(page(&folder, "penguins.html").contains("diverged") && !folder.path("penguins.ravine").exists());
+    assert!(
+        page(&folder, "penguins.html").contains("diverged")
+            && !folder.path("penguins.ravine").exists()
+    );
     let output = folder.command(&format!("{wild} --json")).output().unwrap();
     let object: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(object["findings"][0]["id"], "diverged");
@@ -53,7 +61,9 @@ fn diagnose_measures_the_curvature_and_leaves_the_model() {
     let found = folder.json("diagnose penguins.ravine penguins.csv");
     assert!(found["curvature"]["hessian"]["largest"].as_f64() > Some(0.0), "{found}");
     assert!(page(&folder, "penguins.html").contains("stability limit"));
-    assert!(folder.run("diagnose penguins.ravine penguins.csv --max-time 1e-9").contains("stopped"));
+    assert!(
+        folder.run("diagnose penguins.ravine penguins.csv --max-time 1e-9").contains("stopped")
+    );
     assert!(before == folder.read("penguins.ravine"));
 }
 
@@ -71,8 +81,10 @@ fn an_svm_shows_its_certificate_margins_and_search() {
 fn compare_races_every_combination() {
     let folder = Folder::new();
     let race = "compare penguins.csv --target species --epochs 3";
-    let found = folder.json(&format!("{race} --optimizer sgd --optimizer adam --lr 1e-6 --lr 0.01"));
-    let rates: Vec<_> = found["runs"].as_array().unwrap().iter().map(|it| it["settings"]["lr"].as_f64()).collect();
+    let found =
+        folder.json(&format!("{race} --optimizer sgd --optimizer adam --lr 1e-6 --lr 0.01"));
+    let rates: Vec<_> =
+        found["runs"].as_array().unwrap().iter().map(|it| it["settings"]["lr"].as_f64()).collect();
     assert_eq!(rates, [0.01, 0.01, 1e-6, 1e-6].map(Some));
     assert!(page(&folder, "penguins.compare.html").contains("by second"));
     folder.fails(race, 2, &["repeat a flag"]);
@@ -91,16 +103,25 @@ const MEASURE: &str = r#"<iframe src="rows.html" style="width: WIDTHpx; border: 
 #[test]
 fn a_browser_fits_the_report_to_a_phone_and_shows_names_as_text() {
     let folder = Folder::new();
-    let rows: String = (0..200).map(|at| format!("{at},{}\n", ["<img src=x>", "</table><script>"][at / 100])).collect();
+    let rows: String = (0..200)
+        .map(|at| format!("{at},{}\n", ["<img src=x>", "</table><script>"][at / 100]))
+        .collect();
     folder.write("rows.csv", format!("<b>&amp;,y\n{rows}"));
-    folder.run("train rows.csv --target y --model 'dense(8) relu' --lr 1e-5 --kind '<b>&amp;=number'");
+    folder.run(
+        "train rows.csv --target y --model 'dense(8) relu' --lr 1e-5 --kind '<b>&amp;=number'",
+    );
     let page = page(&folder, "rows.html");
     assert!(["<script", "<img", "http:", "https:", "NaN"].iter().all(|part| !page.contains(part)));
 
     for width in ["360", "1280"] {
         folder.write("frame.html", MEASURE.replace("WIDTH", width));
         let mut browser = Command::new("chromium");
-        browser.args(["--headless", "--no-sandbox", "--allow-file-access-from-files", "--dump-dom"]);
+        browser.args([
+            "--headless",
+            "--no-sandbox",
+            "--allow-file-access-from-files",
+            "--dump-dom",
+        ]);
         browser.args(["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]);
         browser.arg(format!("--user-data-dir={}", folder.path("profile").display()));
         let Ok(output) = browser.arg(folder.path("frame.html")).output() else {

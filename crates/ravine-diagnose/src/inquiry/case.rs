@@ -11,6 +11,9 @@ use crate::{Curvature, Diagnosis, Layer};
 /// for each.
 const MOST_WEIGHTS: [usize; 2] = [1 << 20, 1 << 23];
 
+/// What tuning a sound run may gain, as a share of a constant guess's loss.
+const TUNING: f64 = 0.15;
+
 pub(super) struct Case<'a> {
     pub record: &'a Record,
     pub trials: Trials<'a, dyn Network + 'a>,
@@ -50,7 +53,8 @@ impl<'a> Case<'a> {
         if known.is_empty() {
             *known = self.trials.subject.layers(moment)?;
             // A signal that overflowed is at least the largest that single precision holds.
-            let signals = known.iter_mut().flat_map(|it| it.by_step.iter_mut().chain([&mut it.signal]));
+            let signals =
+                known.iter_mut().flat_map(|it| it.by_step.iter_mut().chain([&mut it.signal]));
             signals.filter(|it| !it.is_finite()).for_each(|it| *it = f32::MAX.into());
         }
         Ok(known.clone())
@@ -71,8 +75,7 @@ impl<'a> Case<'a> {
         match self.trials.subject.landscape(moment).and_then(|it| measure(it, record.rule)) {
             Err(Error::Interrupted) => return Err(Error::Interrupted),
             measured => {
-                self.diagnosis.curvature =
-                    self.diagnosis.checked("the curvature", measured);
+                self.diagnosis.curvature = self.diagnosis.checked("the curvature", measured);
             }
         }
         Ok(self.diagnosis.curvature.clone())
@@ -134,6 +137,13 @@ impl<'a> Case<'a> {
             }
         }
         Ok(found)
+    }
+
+    /// The cure, if it gains far more than tuning a sound run would. Any run can be made a little
+    /// better by another rate, optimiser or activation.
+    pub fn beyond_tuning(&mut self, cure: Option<Trial>) -> Result<Option<Trial>> {
+        let (control, least) = (self.trials.control()?.loss(), TUNING * self.record.standard.span);
+        Ok(cure.filter(|cure| control - cure.loss() > least))
     }
 
     /// The cure, if no change of the rate alone does about as well.

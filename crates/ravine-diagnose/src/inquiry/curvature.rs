@@ -36,7 +36,11 @@ pub(super) fn measure(mut land: Landscape, rule: Option<Rule>) -> Result<Curvatu
     let mut hessian = Interruptible { operator, keep_going: &mut land.keep_going };
     let spectrum = SURVEY.run(&mut hessian)?;
     let preconditioned = land.divisors.as_deref().map(|it| precondition(&mut hessian, it));
-    let preconditioned = preconditioned.transpose()?;
+    // Divisors near zero can make the scaled products overflow, which costs only this part.
+    let preconditioned = match preconditioned {
+        Some(Err(Error::Interrupted)) => return Err(Error::Interrupted),
+        other => other.and_then(Result::ok),
+    };
     let bend = best_step(&mut hessian, &step)?.map_or(0.0, |it| it.curvature) * dot(&step, &step);
     drop(hessian);
 
@@ -85,7 +89,7 @@ fn precondition(hessian: &mut dyn Operator, divisors: &[f64]) -> Result<Eigenval
         Ok(())
     });
     let ends = Lanczos { products: 16, ..SURVEY.lanczos }.run(&mut scaled)?;
-    let density = Quadrature { probes: 1, ..SURVEY.quadrature }.run(&mut scaled)?;
+    let density = Quadrature { depth: 12, ..SURVEY.quadrature }.run(&mut scaled)?;
     Ok(eigenvalues(&ends.largest[0], &ends.smallest[0], &density))
 }
 
@@ -97,7 +101,13 @@ fn eigenvalues(largest: &Eigenpair, smallest: &Eigenpair, density: &Density) -> 
     let below = |edge| density.share_below(edge).value;
     let bins = edges.windows(2).map(|it| [it[0], it[1], below(it[1]) - below(it[0])]).collect();
     let converged = [largest.converged, smallest.converged];
-    Eigenvalues { largest: largest.value, smallest: smallest.value, converged, sampling: None, bins }
+    Eigenvalues {
+        largest: largest.value,
+        smallest: smallest.value,
+        converged,
+        sampling: None,
+        bins,
+    }
 }
 
 fn slice(

@@ -43,7 +43,8 @@ pub fn examine_machine<'a>(
         let verdict = badly_scaled(&mut trials, scales, record.distance);
         verdicts.extend(diagnosis.checked("badly-scaled", verdict).flatten());
     }
-    let is_worth_it = |gamma: &f64| record.distance > 0.0 && (depth == Depth::Full || is_off(gamma));
+    let is_worth_it =
+        |gamma: &f64| record.distance > 0.0 && (depth == Depth::Full || is_off(gamma));
     if let Some(gamma) = record.gamma.filter(is_worth_it) {
         let verdict = wrong_gamma(&mut trials, gamma, record.distance);
         verdicts.extend(diagnosis.checked("gamma", verdict).flatten());
@@ -53,10 +54,20 @@ pub fn examine_machine<'a>(
 
 type Tried<'a> = Trials<'a, dyn Replayable + 'a>;
 
-fn badly_scaled<'a>(trials: &mut Tried<'a>, scales: &Scales, distance: f64) -> Result<Option<Verdict>> {
+fn badly_scaled<'a>(
+    trials: &mut Tried<'a>,
+    scales: &Scales,
+    distance: f64,
+) -> Result<Option<Verdict>> {
     let mut evidence = format!("{scales}, so the large inputs drown the rest");
     let cure = if trials.subject.spell(&[Remedy::Standardise]).is_some() {
-        trials.cure(&[&[Remedy::Standardise], &[Remedy::Standardise, Remedy::Search]])?
+        let plain = trials.cure(&[&[Remedy::Standardise]])?;
+        let searched = trials.cure(&[&[Remedy::Standardise, Remedy::Search]])?;
+        // The user's own C and gamma stay, unless they were only right for the old scales.
+        let is_beaten = |own: &Trial| {
+            searched.as_ref().is_some_and(|it| trials.standard.matters(own.loss(), it.loss()))
+        };
+        plain.filter(|own| !is_beaten(own)).or(searched)
     } else {
         evidence += "; scaling the file would cure that, and a gamma that suits it helps";
         better_gamma(trials, distance)?
@@ -73,7 +84,9 @@ fn better_gamma<'a>(trials: &mut Tried<'a>, distance: f64) -> Result<Option<Tria
 fn wrong_gamma<'a>(trials: &mut Tried<'a>, gamma: f64, distance: f64) -> Result<Option<Verdict>> {
     let Some(cure) = better_gamma(trials, distance)? else { return Ok(None) };
     let (id, effect) = match cure.remedies[..] {
-        [Remedy::Gamma(better)] if better < gamma => ("gamma-too-high", "each row sees only itself"),
+        [Remedy::Gamma(better)] if better < gamma => {
+            ("gamma-too-high", "each row sees only itself")
+        }
         _ => ("gamma-too-low", "all rows look alike"),
     };
     let (product, distance) = (figure(gamma * distance), figure(distance));

@@ -10,7 +10,8 @@ pub(super) const NARROW: usize = 4;
 pub(super) fn alarms(record: &Record, layers: &[Layer]) -> Vec<String> {
     let standard = &record.standard;
     let loss = standard.outcome.as_ref().map_or(standard.baseline, |outcome| outcome.loss());
-    let (left, first) = (standard.relative(loss), record.first_loss.map(|it| standard.relative(it)));
+    let (left, first) =
+        (standard.relative(loss), record.first_loss.map(|it| standard.relative(it)));
     let mut alarms = Vec::new();
     let mut raise = |is_so: bool, text: &str| alarms.extend(is_so.then(|| text.to_owned()));
     if record.diverged_at.is_some() {
@@ -20,9 +21,10 @@ pub(super) fn alarms(record: &Record, layers: &[Layer]) -> Vec<String> {
     if !standard.matters(loss, standard.baseline - standard.span) {
         return alarms;
     }
+    let is_slow = record.rule.is_some_and(|rule| rule.rate < 0.2 * rule.usual_rate);
     raise(left > 0.9, "the loss is hardly below that of a constant guess");
     raise(first.is_some_and(|first| first > 10.0), "the first loss was very large");
-    raise(late_gain(record) > 0.05, "the loss was still falling fast");
+    raise(late_gain(record) > if is_slow { 0.05 } else { 0.25 }, "the loss was still falling fast");
     raise(setback(record) > 0.15, "the training loss jumped");
     raise(swell(&record.epochs) > 5.0, "the gradient's norm spiked");
     raise(jitter(record).is_some_and(|it| it > 0.01 * standard.span), "the loss jitters");
@@ -90,7 +92,7 @@ pub(super) fn jitter(record: &Record) -> Option<f64> {
     let is_noisy = record.batch_size.is_some() && !rule.averages;
     let changes = epochs[epochs.len() / 2..].windows(2).map(|it| it[1].judged() - it[0].judged());
     let typical = median(changes.map(f64::abs).collect())?;
-    (is_noisy && epochs.last()?.rate > 0.3 * rule.rate).then_some(typical)
+    (is_noisy && epochs.last()?.rate > 0.9 * rule.rate).then_some(typical)
 }
 
 /// The backward signal at the first layer with weights, over that at the output.

@@ -89,28 +89,41 @@ pub struct Landscape<'a> {
     pub keep_going: Box<dyn FnMut() -> bool + 'a>,
 }
 
-/// How well a run did: the loss of each of the rows, or batches, that all its replays are judged
-/// on. It is empty if the run diverged.
+/// How well a run did.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-pub struct Outcome(pub Vec<f64>);
+#[serde(from = "Vec<f64>")]
+pub struct Outcome {
+    /// The loss of each of the rows, or batches, that all its replays are judged on. There are none
+    /// if it diverged.
+    pub losses: Vec<f64>,
+    /// Its mean loss on training rows, if that is known.
+    pub training: Option<f64>,
+}
+
+impl From<Vec<f64>> for Outcome {
+    fn from(losses: Vec<f64>) -> Self {
+        Self { losses, training: None }
+    }
+}
 
 impl Outcome {
     /// The mean loss, which is infinite if the run diverged.
     pub fn loss(&self) -> f64 {
-        let mean = self.0.iter().sum::<f64>() / self.0.len() as f64;
+        let mean = self.losses.iter().sum::<f64>() / self.losses.len() as f64;
         if mean.is_finite() { mean } else { f64::INFINITY }
     }
 
     /// The standard error of the mean.
     pub(super) fn std_error(&self) -> f64 {
-        let (mean, count) = (self.loss(), self.0.len() as f64);
-        let squares: f64 = self.0.iter().map(|loss| (loss - mean).powi(2)).sum();
+        let (mean, count) = (self.loss(), self.losses.len() as f64);
+        let squares: f64 = self.losses.iter().map(|loss| (loss - mean).powi(2)).sum();
         (squares / (count * (count - 1.0)).max(1.0)).sqrt()
     }
 
     /// Row by row, how much lower the other's loss is.
     pub(super) fn minus(&self, other: &Self) -> Self {
-        Self(self.0.iter().zip(&other.0).map(|(own, other)| own - other).collect())
+        let pairs = self.losses.iter().zip(&other.losses);
+        pairs.map(|(own, other)| own - other).collect::<Vec<_>>().into()
     }
 }
 

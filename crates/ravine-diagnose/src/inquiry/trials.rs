@@ -10,6 +10,8 @@ use crate::{Finding, Fix, Replay, figure};
 const OF_LOSS: f64 = 0.1;
 const OF_SPAN: f64 = 0.04;
 const ERRORS: f64 = 2.0;
+/// In place of the last, the training loss may fall by this share.
+const OF_TRAINING: f64 = 0.2;
 
 /// One replay.
 #[derive(Clone, Debug)]
@@ -71,7 +73,12 @@ impl Standard {
         let (to, from, gains) = (new.loss(), old.loss(), old.minus(new));
         // A few huge losses make the standard error as large as the gain, however plain that is.
         let is_plain = self.relative(from) > 1.0 + self.relative(to);
-        self.matters(from, to) && (is_plain || gains.loss() > ERRORS * gains.std_error())
+        // Few held-out rows prove little, but the training rows can bear them out.
+        let is_borne_out = new.training.zip(old.training).is_some_and(|(to, from)| {
+            self.matters(from, to) && self.relative(to) < (1.0 - OF_TRAINING) * self.relative(from)
+        });
+        self.matters(from, to)
+            && (is_plain || is_borne_out || gains.loss() > ERRORS * gains.std_error())
     }
 
     /// What the loss is called.
@@ -130,6 +137,9 @@ impl<'a, S: Replayable + ?Sized> Trials<'a, S> {
         let most = verdicts.iter().map(gain).fold(0.0, f64::max);
         verdicts.retain(|verdict| gain(verdict) >= 0.4 * most);
         verdicts.sort_by_key(|verdict| gain(verdict) < 0.7 * most);
+        // A plateau is what the causes before it look like from outside.
+        let first = verdicts.first().map(|verdict| verdict.id);
+        verdicts.retain(|verdict| verdict.id != "plateau" || first == Some(verdict.id));
         let finding = |Verdict { id, evidence, place, cure }| {
             let (rows, with) = (self.standard.rows(), figure(cure.loss()));
             let without = match control.is_finite() {

@@ -20,7 +20,9 @@ pub fn panel(answers: &Answers) -> Option<Markup> {
             .rule("", Mark::Level, Some(0.0));
         return grid([chart.draw("")]);
     } else if classes.len() > MOST_CLASSES {
-        return Some(html! { h3 { "The commonest mistakes on " (rows) " rows" } (mistakes(answers)) });
+        return Some(
+            html! { h3 { "The commonest mistakes on " (rows) " rows" } (mistakes(answers)) },
+        );
     }
     Some(html! {
         h3 { "Confusion on " (rows) " rows" }

@@ -52,7 +52,11 @@ impl Chart {
         points: impl IntoIterator<Item = [f64; 2]>,
     ) -> Self {
         let points: Vec<_> = points.into_iter().collect();
-        self.series.extend((!points.is_empty()).then(|| Series { name: name.into(), mark, points }));
+        self.series.extend((!points.is_empty()).then(|| Series {
+            name: name.into(),
+            mark,
+            points,
+        }));
         self
     }
 

@@ -34,10 +34,12 @@ pub fn learning(diagnosis: &Diagnosis) -> Option<Markup> {
 
 pub fn layers(diagnosis: &Diagnosis) -> Option<Markup> {
     let (first, last) = (&diagnosis.first_layers, &diagnosis.layers);
-    let signals = |layers: &[Layer]| numbered(layers.iter().map(|it| it.signal).collect::<Vec<_>>());
-    let by_layer = Chart::new("Gradient norm by layer", "layer; the last is the output", [Count, Log])
-        .with("final weights", Mark::Line, signals(last))
-        .with("first weights", Mark::Line, signals(first));
+    let signals =
+        |layers: &[Layer]| numbered(layers.iter().map(|it| it.signal).collect::<Vec<_>>());
+    let by_layer =
+        Chart::new("Gradient norm by layer", "layer; the last is the output", [Count, Log])
+            .with("final weights", Mark::Line, signals(last))
+            .with("first weights", Mark::Line, signals(first));
     let caption = "The norm of a row's gradient by each layer's outputs. A steady slope means that \
                    it vanishes or explodes; where it is zero, no point is drawn.";
 

@@ -15,7 +15,9 @@ pub fn panels(curvature: &Curvature) -> Markup {
     let step = "steps at the highest rate, without momentum";
     let figures = grid([
         spectrum("The Hessian's eigenvalues", hessian, own_limit, &trace),
-        preconditioned.as_ref().and_then(|it| spectrum("After preconditioning", it, *limit, scaled)),
+        preconditioned
+            .as_ref()
+            .and_then(|it| spectrum("After preconditioning", it, *limit, scaled)),
         slice("Loss along the step", step, &curvature.along_step),
         slice("Loss along the top eigenvector", "distance", &curvature.along_largest),
         slice("Loss along the lowest eigenvector", "distance", &curvature.along_smallest),
@@ -28,7 +30,8 @@ fn spectrum(title: &str, values: &Eigenvalues, limit: Option<f64>, more: &str) -
     let filled = values.bins.iter().filter(|bin| bin[2] > 1e-9);
     let bars = filled.flat_map(|&[low, high, share]| [[low, share], [high, share]]);
     let caveat = |at: usize| if values.converged[at] { "" } else { " (not converged)" };
-    let sampling = values.sampling.map(|(rows, error)| format!(" ± {} on {rows} rows", figure(error)));
+    let sampling =
+        values.sampling.map(|(rows, error)| format!(" ± {} on {rows} rows", figure(error)));
     let mut caption = format!(
         "The share of eigenvalues in each bin. The largest is {}{}{}, and the smallest {}{}.{more}",
         figure(values.largest),

@@ -46,7 +46,8 @@ fn search(points: &[SearchPoint]) -> Option<Markup> {
     };
     let gamma_of = |point: &SearchPoint| point.gamma.unwrap_or(0.0);
     let (cs, gammas) = (distinct(|point| point.c), distinct(gamma_of));
-    let merit = |error: f64| ((worst.error - error) / (worst.error - best.error).max(1e-300)).powi(8);
+    let merit =
+        |error: f64| ((worst.error - error) / (worst.error - best.error).max(1e-300)).powi(8);
     Some(html! {
         figure.wide {
             h3 { "The search" }

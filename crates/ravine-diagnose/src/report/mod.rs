@@ -94,7 +94,8 @@ impl Report<'_> {
         let mut replays: Vec<_> = self.diagnosis.replays.iter().collect();
         replays.sort_by(|a, b| a.loss.unwrap_or(f64::MAX).total_cmp(&b.loss.unwrap_or(f64::MAX)));
         let rows = replays.iter().map(|replay| {
-            let change = if replay.fix.is_empty() { "none".into() } else { (self.spell)(&replay.fix) };
+            let change =
+                if replay.fix.is_empty() { "none".into() } else { (self.spell)(&replay.fix) };
             vec![change, replay.loss.map_or("diverged".into(), figure)]
         });
         let rows: Vec<_> = [vec!["change".into(), "loss".into()]].into_iter().chain(rows).collect();

@@ -80,7 +80,8 @@ impl<'a, 'w> Bench<'a, 'w> {
         work: impl FnOnce(Job, &mut Watch) -> Result<T>,
     ) -> optim::Result<T> {
         let mut fix = self.spell(remedies).unwrap_or_default().into_iter();
-        let settings = fix.try_fold(self.job.settings.clone(), |all, (name, to)| all.with(&name, to));
+        let settings =
+            fix.try_fold(self.job.settings.clone(), |all, (name, to)| all.with(&name, to));
         let settings: Settings = settings.map_err(passed_on)?;
         let result = match self.quiet.may_go_on() {
             false => return Err(optim::Error::Interrupted),
@@ -89,11 +90,16 @@ impl<'a, 'w> Bench<'a, 'w> {
                 let watch = &mut Watch::new(&mut self.quiet, None);
                 training.with_job(false, watch, |job, _, watch| work(job, watch))
             }
-            true => {
-                work(Job { settings: &settings, ..self.job }, &mut Watch::new(&mut self.quiet, None))
-            }
+            true => work(
+                Job { settings: &settings, ..self.job },
+                &mut Watch::new(&mut self.quiet, None),
+            ),
         };
-        if self.quiet.has_stopped { Err(optim::Error::Interrupted) } else { result.map_err(passed_on) }
+        if self.quiet.has_stopped {
+            Err(optim::Error::Interrupted)
+        } else {
+            result.map_err(passed_on)
+        }
     }
 }
 

@@ -103,13 +103,18 @@ impl Inputs {
         let mut largest = (name(large), size);
         if let (true, Targets::Values(values)) = (counts_target, &job.train.examples.targets) {
             let mut target = Moments::default();
-            values.iter().take(MOST_VALUES).filter(|it| it.is_finite()).for_each(|&it| target.add(it));
+            values
+                .iter()
+                .take(MOST_VALUES)
+                .filter(|it| it.is_finite())
+                .for_each(|&it| target.add(it));
             if target.size() > size {
                 largest = ("the target".into(), target.size());
             }
         }
         // Sparse rows with small values, such as word weights, differ in scale by design.
-        (largest.1 > 3.0 || !self.is_sparse).then(|| Scales { largest, smallest: (name(small), spread) })
+        (largest.1 > 3.0 || !self.is_sparse)
+            .then(|| Scales { largest, smallest: (name(small), spread) })
     }
 }
 

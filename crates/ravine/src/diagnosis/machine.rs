@@ -42,7 +42,13 @@ pub(super) fn examine(bench: Bench, model: &Model, depth: Depth) -> Result<Diagn
         gamma: job.settings.given_gamma(),
         distance: inputs.distance(),
         // Each replay's losses are relative to those of a constant guess.
-        standard: Standard { outcome: None, baseline: 1.0, span: 1.0, is_held_out: true, is_whole: false },
+        standard: Standard {
+            outcome: None,
+            baseline: 1.0,
+            span: 1.0,
+            is_held_out: true,
+            is_whole: false,
+        },
     };
     let mut subject = Subject { bench, train: &train, judged: &judged };
     let diagnosis = examine_machine(&mut subject, &record, depth);
@@ -74,7 +80,7 @@ impl Replayable for Subject<'_, '_> {
             let own = losses(&scored);
             scored.guess_constant();
             let baseline = losses(&scored).loss();
-            Ok(Outcome(own.0.iter().map(|loss| loss / baseline).collect()))
+            Ok(own.losses.iter().map(|loss| loss / baseline).collect::<Vec<_>>().into())
         })
     }
 }

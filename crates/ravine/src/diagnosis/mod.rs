@@ -117,5 +117,7 @@ fn epochs(epochs: &[crate::Epoch]) -> Vec<Epoch> {
 
 fn columns(encoder: &crate::data::Encoder) -> Vec<Column> {
     let decisions = encoder.decisions().into_iter();
-    decisions.map(|it| Column { name: it.name.into(), kind: it.kind.into(), inputs: it.inputs }).collect()
+    decisions
+        .map(|it| Column { name: it.name.into(), kind: it.kind.into(), inputs: it.inputs })
+        .collect()
 }

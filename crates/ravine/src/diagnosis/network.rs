@@ -1,5 +1,7 @@
 //! A network's run, as the inquiry reaches it.
 
+use std::borrow::Cow;
+
 use super::examine::{Bench, passed_on};
 use super::inputs::Inputs;
 use super::rows::{Part, answers, outcome};
@@ -8,7 +10,7 @@ use crate::diagnose::inquiry::{
     self, Depth, Landscape, Moment, Outcome, Record, Remedy, Replayable, Standard,
 };
 use crate::diagnose::{Diagnosis, Fix, Layer, Step};
-use crate::graph::default_threads;
+use crate::graph::{Params, default_threads};
 use crate::metrics::Scored;
 use crate::network::{self, Network};
 use crate::settings::{Loss, Scale, Start, chosen};
@@ -52,7 +54,7 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
 
     let whole = job.valid.unwrap_or(job.train);
     let judged = Part::of(whole, 0..JUDGED_ROWS)?;
-    let score = |params| score(network, params, job, &judged, threads);
+    let score = |params: &Params| score(network, params, job, &judged, threads);
     let constant = score(&network.constant(job))?;
     let (baseline, least) = (losses(&constant).loss(), least_loss(settings, &constant));
     let own = last.map(|network| score(&network.params)).transpose()?;
@@ -70,7 +72,9 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
     // Hashing the rows again would be the largest cost of a healthy run's diagnosis.
     let is_own_data = depth != Depth::Full
         || position.is_none_or(|position| position.train.check(job.train, "").is_ok());
-    let outcome = own.as_ref().map_or(Some(Outcome::default()), |it| is_own_data.then(|| losses(it)));
+    let outcome = own.as_ref().map_or(Some(Outcome::default()), |it| {
+        is_own_data.then(|| Outcome { training: model.and_then(training_loss), ..losses(it) })
+    });
     let is_scaled = settings.scale.as_deref() != Some(&Scale::None);
     let record = Record {
         epochs: model.map(|model| epochs(&model.history.epochs)).unwrap_or_default(),
@@ -108,7 +112,7 @@ fn start(bench: &mut Bench, threads: usize) -> optim::Result<Network> {
 
 fn score<'a>(
     network: &Network,
-    params: &crate::graph::Params,
+    params: &Params,
     job: Job<'a>,
     judged: &'a Part,
     threads: usize,
@@ -126,6 +130,12 @@ fn losses(scored: &Scored) -> Outcome {
     outcome(scored, |at| scored.losses[at])
 }
 
+/// That of the epoch whose weights it has.
+fn training_loss(Model { history, .. }: &Model) -> Option<f64> {
+    let kept = history.best_epoch.map_or(history.epochs.len(), |epoch| epoch as usize);
+    Some(history.epochs.get(kept.checked_sub(1)?)?.loss)
+}
+
 /// The loss of perfect predictions. Only the Poisson loss, `exp(x) - y x`, does not end at 0.
 fn least_loss(settings: &Settings, scored: &Scored) -> f64 {
     let least = |at| Some(scored.truth(at, 0)).filter(|&y| y > 0.0).map_or(0.0, |y| y - y * y.ln());
@@ -136,19 +146,20 @@ fn least_loss(settings: &Settings, scored: &Scored) -> f64 {
 fn shortened(job: Job, allowance: usize, watch: &mut Watch) -> Result<Model> {
     let epochs = (allowance / job.train.rows.len()).max(1) as u64;
     let epochs = Some(epochs.min(*chosen(&job.settings.epochs)));
-    let (settings, part) = (Settings { epochs, ..job.settings.clone() }, Part::of(job.train, 0..allowance)?);
+    let (settings, part) =
+        (Settings { epochs, ..job.settings.clone() }, Part::of(job.train, 0..allowance)?);
     let train = part.among(job.train.examples);
     Ok(network::fit(Job { settings: &settings, train, ..job }, watch)?.0)
 }
 
-impl Subject<'_, '_> {
-    fn at(&mut self, moment: Moment) -> optim::Result<Network> {
+impl<'a> Subject<'a, '_> {
+    fn at(&mut self, moment: Moment) -> optim::Result<Cow<'a, Network>> {
         if let (Moment::End, Some(last)) = (moment, self.last) {
-            return Ok(last.without_checkpoint());
+            return Ok(Cow::Borrowed(last));
         } else if self.first.is_none() {
             self.first = Some(start(&mut self.bench, self.threads)?);
         }
-        Ok(self.first.clone().expect("it was just made"))
+        Ok(Cow::Owned(self.first.clone().expect("it was just made")))
     }
 }
 
@@ -166,11 +177,16 @@ impl Replayable for Subject<'_, '_> {
             };
             let network = model.network()?;
             let mut outcome = losses(&score(network, &network.params, job, judged, threads)?);
+            outcome.training = training_loss(&model);
             if remedies.contains(&Remedy::Standardise) {
                 // A standardised target has other units, which a constant guess converts.
                 let own = losses(&score(network, &network.constant(job), job, judged, threads)?);
                 let factor = baseline / own.loss();
-                outcome.0.iter_mut().for_each(|loss| *loss *= factor);
+                outcome
+                    .losses
+                    .iter_mut()
+                    .chain(&mut outcome.training)
+                    .for_each(|loss| *loss *= factor);
             }
             Ok(outcome)
         })
@@ -183,7 +199,8 @@ impl inquiry::Network for Subject<'_, '_> {
         let rows = (PROBE_WORK / network.work(LAYER_ROWS)).clamp(32.0, LAYER_ROWS as f64) as usize;
         // A power of two needs only one plan.
         let part = Part::of(job.train, 0..1 << rows.min(job.train.rows.len()).ilog2());
-        let layers = |part: Part| network.layers(job.settings, part.among(job.train.examples), self.threads);
+        let layers =
+            |part: Part| network.layers(job.settings, part.among(job.train.examples), self.threads);
         part.and_then(layers).map_err(passed_on)
     }
 
@@ -199,7 +216,8 @@ impl inquiry::Network for Subject<'_, '_> {
         let rows = (PROBE_WORK / network.work(usize::MAX)).clamp(PROBE_ROWS[0], PROBE_ROWS[1]);
         let all = job.train.examples.dataset.select(job.train.rows)?;
         let objective = network.objective(all.into(), self.threads).on_sample(rows as usize, 0);
-        let state = self.last.filter(|_| moment == Moment::End).and_then(|it| it.checkpoint.as_ref());
+        let state =
+            self.last.filter(|_| moment == Moment::End).and_then(|it| it.checkpoint.as_ref());
         let divisors = state.and_then(|state| {
             job.settings.divisors(&network.params, &state.optimizer, state.position.progress.steps)
         });

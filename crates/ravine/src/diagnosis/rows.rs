@@ -24,7 +24,8 @@ impl Part {
         let mut rows = sample.rows.to_vec();
         if places.start > 0 || places.end < rows.len() {
             let shuffled = examples.dataset.select(rows)?.shuffled(0);
-            rows = shuffled.positions().iter().take(places.end).skip(places.start).copied().collect();
+            rows =
+                shuffled.positions().iter().take(places.end).skip(places.start).copied().collect();
             rows.sort_unstable();
         }
         let labels = examples.owners.labels(&examples.labels, &rows).into_owned();
@@ -40,7 +41,7 @@ impl Part {
 pub(super) fn outcome(scored: &Scored, loss: impl Fn(usize) -> f64) -> Outcome {
     let total: f64 = scored.positions().map(|at| scored.weight(at)).sum();
     let factor = scored.positions().len() as f64 / total;
-    Outcome(scored.positions().map(|at| factor * scored.weight(at) * loss(at)).collect())
+    scored.positions().map(|at| factor * scored.weight(at) * loss(at)).collect::<Vec<_>>().into()
 }
 
 pub(super) fn answers(scored: &Scored, are_held_out: bool) -> Answers {
@@ -49,7 +50,8 @@ pub(super) fn answers(scored: &Scored, are_held_out: bool) -> Answers {
     let mut residuals = Vec::new();
     if let Target::Numbers { .. } = scored.predictions.target {
         let stride = scored.positions().len().div_ceil(MOST_RESIDUALS).max(1);
-        let guesses = scored.positions().step_by(stride).map(|at| (at, scored.predictions.scores(at)[0]));
+        let guesses =
+            scored.positions().step_by(stride).map(|at| (at, scored.predictions.scores(at)[0]));
         residuals.extend(guesses.map(|(at, guess)| [guess, scored.truth(at, 0) - guess]));
         residuals.retain(|point| point[1].is_finite());
     }

@@ -12,7 +12,7 @@ pub(super) fn has_blown_up(loss: f64, first_loss: Option<f64>) -> bool {
 
 pub(super) fn diverged(settings: &Settings, step: u64) -> Error {
     if settings.optimizer.as_ref().is_some_and(|optimizer| optimizer.solver.is_some()) {
-        return Error::Diverged { step, remedy: "try some damping, or --optimizer lbfgs".into() };
+        return Error::diverged(step, "try some damping, or --optimizer lbfgs");
     }
     let lr = settings.lr.unwrap_or(1.0);
     let mut remedies = vec![format!("a lower rate (--lr {:.0e})", lr / 100.0)];
@@ -22,7 +22,7 @@ pub(super) fn diverged(settings: &Settings, step: u64) -> Error {
     if settings.scale.as_deref() == Some(&Scale::None) {
         remedies.push("standardised data (--scale auto)".into());
     }
-    Error::Diverged { step, remedy: format!("try {}", remedies.join(", or ")) }
+    Error::diverged(step, format!("try {}", remedies.join(", or ")))
 }
 
 /// The last steps of a run can ruin it too, and no later batch would show that.

@@ -29,13 +29,6 @@ impl Network {
         (size + OVERHEAD[0]) * steps + (OVERHEAD[1] + 8.0 * size) / batch_size as f64
     }
 
-    pub fn without_checkpoint(&self) -> Self {
-        let Self { hidden, reading, features, output, head, params, idle, .. } = self;
-        let (hidden, features, idle) = (hidden.clone(), features.clone(), idle.clone());
-        let (reading, output, head, params) = (*reading, *output, *head, params.clone());
-        Self { hidden, reading, features, output, head, params, checkpoint: None, idle }
-    }
-
     /// Weights that ignore the inputs, and give the best constant for the training rows.
     pub fn constant(&self, job: Job) -> Params {
         let (examples, width) = (job.train.examples, self.output.bias.shape().size());
@@ -45,7 +38,9 @@ impl Network {
         let mut means = vec![0.0; width];
         for label in labels() {
             match &examples.targets {
-                Targets::Classes(classes) => means[classes[label] as usize] += weight(label) / total,
+                Targets::Classes(classes) => {
+                    means[classes[label] as usize] += weight(label) / total
+                }
                 Targets::Values(values) => (means.iter_mut().zip(&values[label * width..]))
                     .for_each(|(mean, value)| *mean += value * weight(label) / total),
             }
@@ -66,7 +61,12 @@ impl Network {
     }
 
     /// Each layer's backward signal, and each activation's dead units.
-    pub fn layers(&self, settings: &Settings, sample: Sample, threads: usize) -> Result<Vec<Layer>> {
+    pub fn layers(
+        &self,
+        settings: &Settings,
+        sample: Sample,
+        threads: usize,
+    ) -> Result<Vec<Layer>> {
         let norms = self.gradient_norms(settings, sample.examples, sample.rows, threads)?;
         let names: Vec<_> = norms.iter().map(|norms| norms.layer.as_str()).collect();
         let units = self.units(&names, sample, threads)?;
@@ -74,7 +74,13 @@ impl Network {
             let stem = format!("{}1.", norms.layer.split('(').next().unwrap_or_default());
             let is_own = |param| self.params.name(param).starts_with(&stem);
             let has_weights = norms.layer == "output" || self.params.trained().any(is_own);
-            Layer { name: norms.layer, has_weights, signal: norms.norm, by_step: norms.by_step, units }
+            Layer {
+                name: norms.layer,
+                has_weights,
+                signal: norms.norm,
+                by_step: norms.by_step,
+                units,
+            }
         };
         Ok(norms.into_iter().zip(units).map(layer).collect())
     }
@@ -84,12 +90,15 @@ impl Network {
         let steepest = |at: usize| crate::settings::steepest_slope(names[at]).filter(|_| at > 0);
         let (mut runners, mut measured) = (Runners::new(self.dtype(), threads), Vec::new());
         let rows = sample.examples.dataset.select(sample.rows)?;
-        let Some(batch) = rows.batches(usize::MAX).next() else { return Ok(vec![None; names.len()]) };
+        let Some(batch) = rows.batches(usize::MAX).next() else {
+            return Ok(vec![None; names.len()]);
+        };
         let runner = runners.load(batch, |batch| {
             let mut probes = Vec::new();
             self.hidden.probe(batch[0], &mut probes);
             let is_plain = |&at: &usize| !probes[at].1 && !probes[at - 1].1;
-            measured = (1..probes.len()).filter(|&at| steepest(at).is_some()).filter(is_plain).collect();
+            measured =
+                (1..probes.len()).filter(|&at| steepest(at).is_some()).filter(is_plain).collect();
             let share_flat = |&at: &usize| {
                 let slopes = grad(probes[at].0.sum(), probes[at - 1].0).abs();
                 let bound = (FLAT * steepest(at).unwrap_or(0.0)).max(1e-6);
@@ -103,7 +112,8 @@ impl Network {
         let mut all = vec![None; names.len()];
         for (output, at) in measured.into_iter().enumerate() {
             let (shares, saturates) = (runner.output(output), steepest(at) > Some(0.0));
-            let dead = shares.iter().filter(|&share| share >= if saturates { 0.75 } else { 0.9999 });
+            let dead =
+                shares.iter().filter(|&share| share >= if saturates { 0.75 } else { 0.9999 });
             all[at] = Some(Units { count: shares.len(), dead: dead.count(), saturates });
         }
         Ok(all)

@@ -6,6 +6,8 @@ mod divergence;
 mod fit;
 mod head;
 mod hidden;
+#[cfg(feature = "diagnose")]
+mod inspect;
 mod objective;
 mod ramps;
 mod signal;

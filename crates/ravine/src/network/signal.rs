@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::Network;
-use crate::examples::Weighting;
+use crate::examples::{Examples, Weighting};
 use crate::graph::{Tensor, gradients};
 use crate::optim::Runners;
 use crate::sequences::{Reading, length_of};
-use crate::{Data, Model, Result};
+use crate::{Data, Model, Result, Settings};
 
 /// The Euclidean norm of a row's loss's gradient at one layer, averaged over the rows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -28,24 +28,34 @@ impl Model {
         let network = self.network()?;
         let examples = self.coding.examples(data, network.dtype(), Weighting::default())?;
         network.head.check_targets(examples.all())?;
-        let names = self.settings.layers().layers.into_iter().map(|(text, _)| text);
+        network.gradient_norms(&self.settings, &examples, &examples.rows, self.threads)
+    }
+}
+
+impl Network {
+    pub(super) fn gradient_norms(
+        &self,
+        settings: &Settings,
+        examples: &Examples,
+        rows: &[u32],
+        threads: usize,
+    ) -> Result<Vec<GradientNorms>> {
+        let count = rows.len() as f64;
+        let names = settings.layers().layers.into_iter().map(|(text, _)| text);
         let start = |layer| GradientNorms { layer, norm: 0.0, by_step: Vec::new() };
         let mut all: Vec<_> = names.chain(["output".into()]).map(start).collect();
 
-        let (mut runners, mut has_steps) =
-            (Runners::new(network.dtype(), self.threads), Vec::new());
+        let (mut runners, mut has_steps) = (Runners::new(self.dtype(), threads), Vec::new());
         let mut counts: Vec<f64> = Vec::new();
-        let (inputs, rows) =
-            (&examples.dataset.fields()[0], examples.dataset.select(&examples.rows[..])?);
-        for batch in rows.chunks(network.chunk().min(32)) {
-            let runner = runners.load(batch, |batch| network.signal(batch, &mut has_steps))?;
-            runner.run(&[&network.params], &mut [])?;
+        let (inputs, rows) = (&examples.dataset.fields()[0], examples.dataset.select(rows)?);
+        for batch in rows.chunks(self.chunk().min(32)) {
+            let runner = runners.load(batch, |batch| self.signal(batch, &mut has_steps))?;
+            runner.run(&[&self.params], &mut [])?;
             for (layer, norms) in all.iter_mut().enumerate() {
                 let (found, positions) = (runner.output(layer).to_vec(), batch.positions());
                 for (own, &row) in found.chunks_exact(found.len() / positions.len()).zip(positions)
                 {
-                    norms.norm +=
-                        own.iter().copied().fold(0.0, f64::hypot) / examples.rows.len() as f64;
+                    norms.norm += own.iter().copied().fold(0.0, f64::hypot) / count;
                     if has_steps[layer] {
                         let own = &own[..length_of(inputs, row).unwrap_or(own.len())];
                         add(&mut norms.by_step, own.iter().copied());

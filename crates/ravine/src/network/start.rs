@@ -17,7 +17,7 @@ const PRETRAINING_BATCH: usize = 128;
 
 impl Network {
     /// The network that a job starts from, and why pre-training was cut short if it was.
-    pub(super) fn start(
+    pub(crate) fn start(
         job: Job,
         threads: usize,
         watch: &mut Watch,

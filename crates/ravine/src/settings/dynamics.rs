@@ -40,7 +40,10 @@ impl Settings {
             let beta1 = rule.get(0, "beta1", Adam::new(1.0).beta1);
             Some(stability(beta1, rule.is(&["nadam"])) / (1.0 - beta1))
         } else if rule.is(&["rmsprop", "adagrad"]) {
-            Some(stability(if rule.is(&["rmsprop"]) { rule.get(2, "momentum", 0.0) } else { 0.0 }, false))
+            Some(stability(
+                if rule.is(&["rmsprop"]) { rule.get(2, "momentum", 0.0) } else { 0.0 },
+                false,
+            ))
         } else {
             None
         };

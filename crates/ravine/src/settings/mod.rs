@@ -6,6 +6,9 @@
 mod choice;
 mod columns;
 mod defaults;
+mod diagnose;
+#[cfg(feature = "diagnose")]
+mod dynamics;
 mod field;
 mod grammar;
 mod init;
@@ -15,6 +18,8 @@ mod model;
 mod optimizer;
 mod readers;
 mod recurrent;
+#[cfg(feature = "diagnose")]
+mod remedy;
 mod run;
 mod schedule;
 mod solver;
@@ -33,6 +38,7 @@ use crate::{Error, Metric, Result};
 pub use choice::Choice;
 pub use columns::{ClassWeight, ColumnKind, Scale, Split, Valid};
 pub(crate) use defaults::{Problem, chosen};
+pub use diagnose::Diagnose;
 pub use field::Field;
 use field::{Item, Slot, settings};
 pub use init::Start;
@@ -43,6 +49,8 @@ pub use model::{ModelSpec, Preset};
 pub use optimizer::{Average, Clip, Optimizer};
 pub use readers::seconds;
 use readers::{count, from_zero, parsed, positive, whole};
+#[cfg(feature = "diagnose")]
+pub(crate) use remedy::steepest_slope;
 pub use run::{BatchSize, Patience};
 pub use schedule::ScheduleSpec;
 pub use svm::SvmSpec;
@@ -130,6 +138,9 @@ settings! {
         metric: Option<Choice<Metric>> = parsed, "METRIC";
         /// Stop after this long, such as 90, 5m or 2h, with a model that can be resumed.
         max_time: Option<f64> = seconds, "TIME";
+        /// When to probe for why a run is stuck: if a cheap signal calls for it, always, or never.
+        /// It changes no weight.
+        diagnose: Option<Choice<Diagnose>> = parsed, "WHEN";
         /// The seed of every random choice; 0 by default.
         seed: Option<u64> = whole, "SEED";
         /// The most threads to use, which changes no result. All cores by default.

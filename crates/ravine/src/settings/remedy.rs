@@ -62,7 +62,9 @@ impl Settings {
                 ("batch_size", "full".into()),
                 ("epochs", (*chosen(&self.epochs)).max(200).into()),
             ],
-            Remedy::StopEarly(epochs) => vec![("patience", epochs.into()), ("metric", "loss".into())],
+            Remedy::StopEarly(epochs) => {
+                vec![("patience", epochs.into()), ("metric", "loss".into())]
+            }
             Remedy::Standardise if matches!(source, Source::Sparse(_)) => return None,
             Remedy::Standardise => one("scale", "auto"),
             Remedy::Reinitialise => one("init", self.layers().suited_init()),
@@ -80,7 +82,8 @@ impl Settings {
                 one("model", &self.edited(|term| set_argument(term, "gamma", Some(gamma)))?)
             }
             Remedy::Search => {
-                let unset = |term: &mut Term| ["c", "gamma"].map(|key| set_argument(term, key, None));
+                let unset =
+                    |term: &mut Term| ["c", "gamma"].map(|key| set_argument(term, key, None));
                 one("model", &self.edited(|term| _ = unset(term))?)
             }
         })

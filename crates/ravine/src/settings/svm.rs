@@ -31,6 +31,13 @@ pub(crate) struct KernelSpec {
     cache_mib: f64,
 }
 
+#[cfg(feature = "diagnose")]
+impl KernelSpec {
+    pub(super) fn is_rbf(&self) -> bool {
+        self.shape == Shape::Rbf
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Gamma {
     /// From the variance of the inputs, as in scikit-learn.

@@ -21,7 +21,12 @@ impl Machine {
         diagnose::Machine {
             certificate: figures.map(|(name, value)| (name.to_owned(), value)).into(),
             margins: Vec::new(),
-            search: self.trials.iter().map(point).filter(|it| (it.c + it.error).is_finite()).collect(),
+            search: self
+                .trials
+                .iter()
+                .map(point)
+                .filter(|it| (it.c + it.error).is_finite())
+                .collect(),
         }
     }
 
@@ -43,15 +48,18 @@ impl Machine {
             Fitted::Kernel(model) => model.clone().with_threads(threads).decisions(&x),
             Fitted::Linear(model) => model.clone().with_threads(threads).decisions(&x),
         };
-        let decisions = decisions.map_err(|why| inputs::explain(coding, sample.examples.source, why))?;
-        let margin = |(own, &row): (&[f64], &u32)| match (&self.fitted, classes[row as usize] as usize) {
-            (Fitted::Linear(_), class) if count == 2 => own[0] * (2.0 * class as f64 - 1.0),
-            (Fitted::Linear(_), class) => own[class],
-            (Fitted::Kernel(_), class) => {
-                let met = pairs(count).zip(own).filter(|((a, b), _)| [a, b].contains(&&class));
-                met.map(|((a, _), it)| if a == class { *it } else { -it }).fold(f64::MAX, f64::min)
-            }
-        };
+        let decisions =
+            decisions.map_err(|why| inputs::explain(coding, sample.examples.source, why))?;
+        let margin =
+            |(own, &row): (&[f64], &u32)| match (&self.fitted, classes[row as usize] as usize) {
+                (Fitted::Linear(_), class) if count == 2 => own[0] * (2.0 * class as f64 - 1.0),
+                (Fitted::Linear(_), class) => own[class],
+                (Fitted::Kernel(_), class) => {
+                    let met = pairs(count).zip(own).filter(|((a, b), _)| [a, b].contains(&&class));
+                    met.map(|((a, _), it)| if a == class { *it } else { -it })
+                        .fold(f64::MAX, f64::min)
+                }
+            };
         let by_row = decisions.chunks(decisions.len() / sample.rows.len());
         Ok(by_row.zip(sample.rows).map(margin).filter(|it| it.is_finite()).collect())
     }

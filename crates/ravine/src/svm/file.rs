@@ -133,7 +133,7 @@ impl Machine {
             .as_deref()
             .filter(|_| fits)
             .ok_or("its arrays do not fit its columns")?;
-        Ok(Self { fitted, certificate: outline.certificate, dtype: *dtype })
+        Ok(Self { fitted, certificate: outline.certificate, trials: Vec::new(), dtype: *dtype })
     }
 }
 

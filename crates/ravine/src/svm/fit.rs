@@ -70,15 +70,15 @@ pub(crate) fn fit(job: Job, spec: SvmSpec, watch: &mut Watch) -> Result<(Model, 
     let mut solver = Solver::new(job, spec, data)?;
     watch.observer.started(&settings);
 
-    let mut stop = None;
+    let (mut stop, mut trials) = (None, Vec::new());
     if let Some(search) = solver.search(spec, data) {
         // The fit that follows needs some of the time.
         let half = settings.max_time.and_then(|time| Duration::try_from_secs_f64(time / 2.0).ok());
         let deadline = half.and_then(|half| Instant::now().checked_add(half));
         let stage = Stage { name: "searching", tolerance: solver.tolerance(), deadline };
-        let trials;
-        (trials, stop) = stage.run(watch, |monitor| solver.explore(&search, data, monitor));
-        let trials = trials.map_err(explain)?;
+        let explored;
+        (explored, stop) = stage.run(watch, |monitor| solver.explore(&search, data, monitor));
+        trials = explored.map_err(explain)?;
         let found = solver.adopt(trials[0], &search);
         let (count, error) = (trials.len(), trials[0].error);
         watch.observer.note(&format!(
@@ -106,7 +106,8 @@ pub(crate) fn fit(job: Job, spec: SvmSpec, watch: &mut Watch) -> Result<(Model, 
     }
     let earlier = job.resumed.map_or(0, |model| model.history.steps);
     let history = History { steps: earlier + certificate.iterations, ..History::default() };
-    let machine = Machine { fitted: fit.model, certificate, dtype: **chosen(&settings.dtype) };
+    let machine =
+        Machine { fitted: fit.model, certificate, trials, dtype: **chosen(&settings.dtype) };
     Ok((Model::new(&settings, job.coding.clone(), Learner::Svm(machine), history), stop))
 }
 

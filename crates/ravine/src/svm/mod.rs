@@ -1,6 +1,7 @@
 //! Support vector machines on arrays of your own. To train one on a file or a table, set `model`
 //! to `svm` or `linear-svm` in the [`Settings`](crate::Settings).
 
+mod evidence;
 mod export;
 mod file;
 mod fit;
@@ -24,6 +25,8 @@ use crate::optim::Field;
 pub(crate) struct Machine {
     fitted: Fitted,
     pub certificate: Certificate,
+    /// The points of its search, which its file does not keep.
+    trials: Vec<Trial>,
     dtype: Dtype,
 }
 

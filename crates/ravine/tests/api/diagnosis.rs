@@ -2,6 +2,8 @@ use ravine::{Data, Error, Finding, Metric, Run, Stop, Training, compare};
 
 use crate::common::*;
 
+type Make = fn(u64) -> Data;
+
 const PLAIN: &str = "optimizer adam; lr 0.02; epochs 15";
 
 fn wave(seed: u64) -> Data {
@@ -25,7 +27,7 @@ fn findings(data: &Data, text: &str) -> Vec<Finding> {
 #[test]
 fn each_planted_fault_is_named_first_and_its_fix_works_on_fresh_rows() {
     let deep = |activation: &str| format!("model {}", format!("dense(12) {activation} ").repeat(7));
-    let faults: [(&str, fn(u64) -> Data, String); 13] = [
+    let faults: [(&str, Make, String); 13] = [
         ("diverged", wave, "optimizer sgd; lr 30; model dense(16) relu".into()),
         ("rate-too-high", wave, "lr 30".into()),
         ("rate-too-low", wave, "lr 1e-5".into()),
@@ -50,7 +52,8 @@ fn each_planted_fault_is_named_first_and_its_fix_works_on_fresh_rows() {
             Err(_) => f64::INFINITY,
         };
         let fix = found[0].fix.iter();
-        let fixed = fix.fold(settings(&text), |all, (name, to)| all.with(name, to.clone()).unwrap());
+        let fixed =
+            fix.fold(settings(&text), |all, (name, to)| all.with(name, to.clone()).unwrap());
         assert!(error(fixed) < 0.9 * error(settings(&text)), "{text}: {found:#?}");
     }
 }
@@ -61,7 +64,8 @@ fn a_cliff_is_placed_at_its_step_and_clipped() {
     let y = b.clone();
     a[7] = 3000.0;
     let data = table([("a", a), ("b", b), ("y", y)]);
-    let text = "model linear; optimizer sgd; lr 0.2; scale none; batch_size 4; epochs 3; valid 0.05";
+    let text =
+        "model linear; optimizer sgd; lr 0.2; scale none; batch_size 4; epochs 3; valid 0.05";
     let found = findings(&data, text);
     let cliff = found.iter().find(|it| it.id == "cliff").unwrap_or_else(|| panic!("{found:#?}"));
     assert!(cliff.place.starts_with("step ") && cliff.fix.contains_key("clip"), "{cliff:?}");
@@ -70,7 +74,8 @@ fn a_cliff_is_placed_at_its_step_and_clipped() {
 #[test]
 fn an_overfit_is_a_finding_unless_early_stopping_undid_it() {
     let data = problem(0, 150, |a, _, e| a + e);
-    let text = "model dense(64) relu dense(64) relu; optimizer adam; lr 0.01; epochs 500; valid 0.6";
+    let text =
+        "model dense(64) relu dense(64) relu; optimizer adam; lr 0.01; epochs 500; valid 0.6";
     let found = findings(&data, &format!("{text}; patience none"));
     assert!(found[0].id == "overfitting" && found[0].fix.contains_key("patience"), "{found:#?}");
     assert_eq!(findings(&data, text), []);
@@ -79,7 +84,11 @@ fn an_overfit_is_a_finding_unless_early_stopping_undid_it() {
 #[test]
 fn a_healthy_run_is_not_probed_and_has_no_finding_when_it_is() {
     let run = train(&wave(0), PLAIN);
-    assert!(run.findings.is_empty() && run.diagnosis.replays.is_empty(), "{:?}", run.diagnosis.alarms);
+    assert!(
+        run.findings.is_empty() && run.diagnosis.replays.is_empty(),
+        "{:?}",
+        run.diagnosis.alarms
+    );
     let probed = train(&wave(0), &format!("{PLAIN}; diagnose full")).diagnosis;
     assert!(probed.findings.is_empty() && probed.curvature.is_some(), "{:?}", probed.findings);
 }
@@ -89,7 +98,8 @@ fn every_optimiser_is_probed_in_full_and_the_file_is_the_same_without() {
     let names = ravine::Settings::field("optimizer").unwrap().choices;
     for optimizer in names() {
         let text = format!("model dense(5) relu dropout(0.1); optimizer {optimizer}; epochs 2");
-        let [off, on] = ["none", "full"].map(|it| train(&wave(0), &format!("{text}; diagnose {it}")));
+        let [off, on] =
+            ["none", "full"].map(|it| train(&wave(0), &format!("{text}; diagnose {it}")));
         assert!(off.model.to_bytes() == on.model.to_bytes(), "{optimizer}");
         assert!(on.diagnosis.unchecked.is_empty(), "{optimizer}: {:?}", on.diagnosis.unchecked);
         assert!(on.diagnosis.curvature.is_some() && off.diagnosis.curvature.is_none());

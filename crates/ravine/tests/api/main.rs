@@ -1,6 +1,8 @@
 //! The crate as its users see it.
 
 mod common;
+#[cfg(feature = "diagnose")]
+mod diagnosis;
 mod files;
 mod learning;
 mod metrics;

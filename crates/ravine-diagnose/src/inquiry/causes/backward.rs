@@ -17,7 +17,8 @@ struct Change {
 
 fn through_layers(layers: &[Layer]) -> Option<Change> {
     let (first, factor) = (layers.iter().position(|layer| layer.has_weights)?, growth(layers));
-    let (place, each) = (place(layers, first), factor.powf(1.0 / (depth(layers) - 1).max(1) as f64));
+    let (place, each) =
+        (place(layers, first), factor.powf(1.0 / (depth(layers) - 1).max(1) as f64));
     let evidence = format!(
         "at the first weights, the backward signal at {place} is {} times that at the output, \
          a factor of {} for each layer",
@@ -48,7 +49,8 @@ pub(super) fn exploding(case: &mut Case) -> Found {
     let layers = case.layers(Moment::Start)?;
     let is_saturated = deadest(&layers).is_some_and(|(_, it)| it.saturates && it.share() > 0.5);
     let by_layer = through_layers(&layers).filter(|_| !is_saturated || depth(&layers) >= DEEP);
-    let change = [through_time(&layers), by_layer].into_iter().flatten().find(|it| it.factor > 20.0);
+    let change =
+        [through_time(&layers), by_layer].into_iter().flatten().find(|it| it.factor > 20.0);
     let remedies = [Remedy::Reinitialise, Remedy::Gate];
     confirm(case, "exploding-gradient", change, &remedies)
 }

@@ -8,26 +8,24 @@ use crate::inquiry::signals::median;
 use crate::inquiry::trials::rounded;
 use crate::{Step, figure};
 
-/// A spike is this many times the median norm of so many steps before it.
+/// A spike is this many times the median norm of the steps before it, of which there are so many.
 const SPIKE: f64 = 15.0;
-const WINDOW: usize = 16;
+const WINDOW: [usize; 2] = [3, 16];
 
 pub(super) fn cliff(case: &mut Case) -> Found {
     let Some(_) = case.record.rule else { return Ok(None) };
     case.diagnosis.steps = case.trials.subject.retrace()?;
-    let steps = &case.diagnosis.steps;
-    let typical = |steps: &[Step], of: fn(&Step) -> f64| median(steps.iter().map(of).collect());
-    let Some(overall) = typical(steps, |step| step.gradient_norm) else { return Ok(None) };
-    let spike = steps.windows(WINDOW + 1).enumerate().find_map(|(start, window)| {
-        let (step, before) = window.split_last()?;
-        if step.gradient_norm < SPIKE * before[WINDOW - 1].gradient_norm.min(overall) {
-            return None;
-        }
-        // Too high a rate makes spikes too, but not out of steps that were going well.
-        let loss = case.record.standard.relative(typical(before, |step| step.loss)?);
-        let usual = typical(before, |step| step.gradient_norm)?;
-        let is_cliff = step.gradient_norm > SPIKE * usual && usual > 0.0 && loss < 0.9;
-        is_cliff.then_some((start + WINDOW + 1, step.gradient_norm, usual))
+    let (steps, standard) = (&case.diagnosis.steps, &case.record.standard);
+    let spike = (WINDOW[0]..steps.len()).find_map(|at| {
+        let before = &steps[at.saturating_sub(WINDOW[1])..at];
+        let typical = |of: fn(&Step) -> f64| median(before.iter().map(of).collect());
+        let (norm, usual) = (steps[at].gradient_norm, typical(|step| step.gradient_norm)?);
+        // Too high a rate makes spikes too, but they build up, and the loss has risen first.
+        let is_sudden = steps[at - 1].gradient_norm < 3.0 * usual;
+        let was_sound = typical(|step| step.loss)? < steps[0].loss.max(standard.baseline);
+        // Near a perfect fit the norm is tiny, and any hard row multiplies it.
+        let is_large = norm > SPIKE * usual && norm > 3.0 * steps[0].gradient_norm;
+        (is_large && is_sudden && was_sound).then_some((at + 1, norm, usual))
     });
     let Some((step, norm, usual)) = spike else { return Ok(None) };
     let [loose, tight] = [3.0, 1.0].map(|factor| [Remedy::Clip(rounded(factor * usual))]);

@@ -27,8 +27,10 @@ pub(super) fn ill_conditioned(case: &mut Case) -> Found {
     let Some(evidence) = case.curvature()?.filter(is_capped).as_ref().and_then(valley) else {
         return Ok(None);
     };
-    let found = best([case.trials.run(&[Remedy::QuasiNewton])?, case.trials.run(&[Remedy::Adapt])?]);
+    let found =
+        best([case.trials.run(&[Remedy::QuasiNewton])?, case.trials.run(&[Remedy::Adapt])?]);
     let cure = case.trials.confirmed(found)?;
+    let cure = case.beyond_tuning(cure)?;
     let place = "all weights".into();
     Ok(case.beyond_rate(cure)?.map(|cure| Verdict { id, evidence, place, cure }))
 }

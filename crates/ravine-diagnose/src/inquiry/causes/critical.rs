@@ -1,7 +1,7 @@
 //! Training has come to rest where the loss is high: a saddle, a plateau or a poor minimum.
 
 use super::{Case, Found, Verdict, place};
-use crate::inquiry::signals::narrowest;
+use crate::inquiry::signals::{narrowest, setback};
 use crate::inquiry::{Moment, Remedy};
 use crate::{Curvature, figure};
 
@@ -41,7 +41,9 @@ pub(super) fn flat(case: &mut Case) -> Found {
     let (id, evidence) = match escape(&curvature, case.record.standard.span).map(figure) {
         Some(fall) => (
             "saddle",
-            format!("{rest}, yet the Hessian has an eigenvalue of {smallest}, along which the loss falls by {fall}"),
+            format!(
+                "{rest}, yet the Hessian has an eigenvalue of {smallest}, along which the loss falls by {fall}"
+            ),
         ),
         None => (
             "plateau",
@@ -54,7 +56,9 @@ pub(super) fn flat(case: &mut Case) -> Found {
 /// Training converged, and the same model does clearly better from another start.
 pub(super) fn poor_minimum(case: &mut Case) -> Found {
     let layers = case.layers(Moment::End)?;
-    let Some((at, width)) = narrowest(&layers) else { return Ok(None) };
+    let Some((at, width)) = narrowest(&layers).filter(|_| setback(case.record) < 0.5) else {
+        return Ok(None);
+    };
     let span = case.record.standard.span;
     let Some(curvature) = at_rest(case)?.filter(|it| escape(it, span).is_none()) else {
         return Ok(None);

@@ -31,11 +31,14 @@ pub(super) fn from_the_start(case: &mut Case) -> Found {
 pub(super) fn in_training(case: &mut Case) -> Found {
     let (first, last) = (case.layers(Moment::Start)?, case.layers(Moment::End)?);
     let was_sound = observe(&first, "").is_none() && growth(&first) < 20.0;
-    let found = observe(&last, "after training").filter(|_| was_sound);
+    // Confident answers saturate units too, so that counts only in a run that learnt little.
+    let is_benign = deadest(&last).is_some_and(|it| it.1.saturates) && case.loss_left()? < 0.6;
+    let found = observe(&last, "after training").filter(|_| was_sound && !is_benign);
     let Some((evidence, place)) = found else { return Ok(None) };
     let rate = case.record.rule.map(|rule| rule.rate);
     let slower = case.tuned(&[])?.filter(|trial| trial.rate().is_some() && trial.rate() < rate);
     let others = [case.trials.run(&[Remedy::Leak])?, case.trials.run(&[Remedy::Rectify])?];
     let cure = case.trials.confirmed(best([slower].into_iter().chain(others)))?;
+    let cure = case.beyond_tuning(cure)?;
     Ok(cure.map(|cure| Verdict { id: "dead-units", evidence, place, cure }))
 }

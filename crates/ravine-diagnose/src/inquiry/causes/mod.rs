@@ -27,11 +27,11 @@ pub(super) const ALL: [(&str, Check); 10] = [
     ("dead-units", dead::from_the_start),
     ("vanishing-gradient", backward::vanishing),
     ("ill-conditioned", conditioning::ill_conditioned),
-    ("saddle and plateau", critical::flat),
     ("cliff", cliff::cliff),
+    ("poor-minimum", critical::poor_minimum),
+    ("saddle and plateau", critical::flat),
     ("noise-floor", noise::noise_floor),
     ("the rate", rate::wrong_rate),
-    ("poor-minimum", critical::poor_minimum),
     ("dead-units", dead::in_training),
 ];
 

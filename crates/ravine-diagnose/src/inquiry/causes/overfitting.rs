@@ -6,13 +6,15 @@ use crate::inquiry::signals::median;
 use crate::{Epoch, Finding, figure};
 
 pub(in crate::inquiry) fn add_overfitting(case: &mut Case, findings: &mut Vec<Finding>) {
-    if !case.record.standard.is_held_out {
+    let standard = &case.record.standard;
+    if !standard.is_held_out {
         case.diagnosis.unchecked.push("overfitting: no rows were held out".into());
     } else if let Some((finding, least)) = overfitting(case) {
         // Slower or noisier training overfits less, so other fixes help too. They come first only
-        // if they do far better than stopping in time.
+        // if they do better than stopping in time.
         let losses = case.trials.replays().into_iter().filter_map(|replay| replay.loss);
-        let is_beaten = case.record.standard.matters(least, 1.2 * losses.fold(least, f64::min));
+        let is_beaten =
+            standard.relative(losses.fold(least, f64::min)) < 0.92 * standard.relative(least);
         findings.insert(if is_beaten { findings.len() } else { 0 }, finding);
     }
 }
@@ -24,7 +26,8 @@ fn overfitting(case: &Case) -> Option<(Finding, f64)> {
         return None;
     }
     let (epochs, last) = (&record.epochs, record.epochs.last()?);
-    let (at, best) = epochs.iter().enumerate().min_by(|a, b| a.1.judged().total_cmp(&b.1.judged()))?;
+    let (at, best) =
+        epochs.iter().enumerate().min_by(|a, b| a.1.judged().total_cmp(&b.1.judged()))?;
     // The least of a noisy curve is luck, so its neighbours must be low too, and the end steady.
     let level = |epochs: &[Epoch]| median(epochs.iter().map(Epoch::judged).collect());
     let low = level(&epochs[at.saturating_sub(1)..epochs.len().min(at + 2)])?;

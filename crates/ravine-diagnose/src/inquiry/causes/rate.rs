@@ -15,6 +15,10 @@ pub(super) fn wrong_rate(case: &mut Case) -> Found {
         true => ("rate-too-high", rule.rate / better, "above"),
         false => ("rate-too-low", better / rule.rate, "below"),
     };
+    let is_near = factor < 5.0 || (0.1..10.0).contains(&(rule.rate / rule.usual_rate));
+    if is_near && case.beyond_tuning(Some(cure.clone()))?.is_none() {
+        return Ok(None);
+    }
     let mut evidence = format!(
         "the rate of {} is {} times {way} the best that was tried",
         figure(rule.rate),
@@ -32,8 +36,9 @@ pub(super) fn wrong_rate(case: &mut Case) -> Found {
         let sharpness = curvature.preconditioned.as_ref().unwrap_or(&curvature.hessian).largest;
         if if is_high { sharpness > limit } else { (0.0..0.1 * limit).contains(&sharpness) } {
             let (sharpness, limit) = (figure(sharpness), figure(limit));
-            evidence +=
-                &format!("; the largest curvature is {sharpness}, and this rate is stable up to {limit}");
+            evidence += &format!(
+                "; the largest curvature is {sharpness}, and this rate is stable up to {limit}"
+            );
         }
     }
     Ok(Some(Verdict { id, evidence, place: "the learning rate".into(), cure }))

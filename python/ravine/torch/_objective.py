@@ -21,8 +21,6 @@ from ravine import _objective
 from ravine._curvature import Curvature, curvature
 from ravine._types import Data, Floats
 
-__all__ = ["Objective"]
-
 Batch: TypeAlias = tuple[Any, Tensor]
 Linear: TypeAlias = Callable[[Tensor], Tensor]
 
