@@ -32,7 +32,9 @@ impl Training<'_> {
             }
             _ => network::examine(Bench { training: self, job, quiet }, ending, depth)?,
         };
-        diagnosis.is_cut_short |= depth == Depth::Signals;
+        // The time was already up.
+        diagnosis.is_cut_short |=
+            depth == Depth::Signals && (wanted == Diagnose::Full || !diagnosis.alarms.is_empty());
         Ok(diagnosis)
     }
 }

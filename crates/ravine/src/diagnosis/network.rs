@@ -24,9 +24,10 @@ const REPLAY_WORK: [f64; 2] = [3e9, 6e10];
 /// The work of a gradient in the probe of the curvature, and the bounds on its rows.
 const PROBE_WORK: f64 = 1e8;
 const PROBE_ROWS: [f64; 2] = [32.0, 512.0];
-/// The most rows on which layers are looked at, and on which runs are judged.
+/// The most rows on which layers are looked at.
 const LAYER_ROWS: usize = 256;
-const JUDGED_ROWS: usize = 5000;
+/// The most on which runs are judged, if they are training rows and if they are held out.
+const JUDGED_ROWS: [usize; 2] = [1024, 5000];
 const MOST_RETRACED: usize = 2000;
 
 struct Subject<'a, 'w> {
@@ -53,7 +54,7 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
     let network = last.or(first.as_ref()).expect("a run has an end or a start");
 
     let whole = job.valid.unwrap_or(job.train);
-    let judged = Part::of(whole, 0..JUDGED_ROWS)?;
+    let judged = Part::of(whole, 0..JUDGED_ROWS[usize::from(job.valid.is_some())])?;
     let score = |params: &Params| score(network, params, job, &judged, threads);
     let constant = score(&network.constant(job))?;
     let (baseline, least) = (losses(&constant).loss(), least_loss(settings, &constant));
