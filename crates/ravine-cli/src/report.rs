@@ -78,9 +78,7 @@ pub struct Destination {
 impl Destination {
     /// The file that was named, or else one beside the model. It is never one of the inputs.
     pub fn new(named: Option<&Path>, model: &Path, inputs: &[&Path]) -> Outcome<Self> {
-        let beside = Some(model.with_extension("html")).filter(|path| path != model);
-        let beside = beside.unwrap_or_else(|| model.with_added_extension("html"));
-        let path = named.map_or(beside, Path::to_owned);
+        let path = named.map_or_else(|| outputs::beside(model, "html"), Path::to_owned);
         outputs::check(&path, inputs)?;
         Ok(Self { path, is_named: named.is_some() })
     }

@@ -173,7 +173,8 @@ impl Replayable for Subject<'_, '_> {
         let Self { judged, allowance, baseline, threads, .. } = *self;
         self.bench.run(remedies, |job, watch| {
             let model = match shortened(job, allowance, watch) {
-                Err(Error::Diverged { .. }) => return Ok(Outcome::default()),
+                // The data has served the run itself, so its error now is a prediction's overflow.
+                Err(Error::Diverged { .. } | Error::Input { .. }) => return Ok(Outcome::default()),
                 model => model?,
             };
             let network = model.network()?;
