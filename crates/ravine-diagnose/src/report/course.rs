@@ -18,7 +18,7 @@ pub fn learning(diagnosis: &Diagnosis) -> Option<Markup> {
         .with("training", Mark::Line, of(|epoch| epoch.loss))
         .with("validation", Mark::Line, valid)
         .rule("kept", Mark::Upright, diagnosis.best_epoch.map(|epoch| epoch as f64))
-        .rule("a constant guess", Mark::Level, diagnosis.baseline);
+        .rule("", Mark::Level, diagnosis.baseline);
     let steps = |title, value: fn(&Step) -> f64| {
         let points = numbered(diagnosis.steps.iter().map(value));
         Chart::new(title, "step", [Count, Linear]).with("", Mark::Line, points)
@@ -29,7 +29,10 @@ pub fn learning(diagnosis: &Diagnosis) -> Option<Markup> {
         steps("Loss in the first steps", |step| step.loss),
         steps("Gradient norm in the first steps", |step| step.gradient_norm),
     ];
-    grid([loss, rate, norm].into_iter().chain(first).map(|chart| chart.suited().draw("")))
+    let caption = diagnosis.baseline.map_or("", |_| "The level line is a constant guess.");
+    let loss = loss.suited().draw(caption);
+    let others = [rate, norm].into_iter().chain(first).map(|chart| chart.suited().draw(""));
+    grid([loss.filter(|_| !diagnosis.epochs.is_empty())].into_iter().chain(others))
 }
 
 pub fn layers(diagnosis: &Diagnosis) -> Option<Markup> {

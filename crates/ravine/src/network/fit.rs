@@ -229,7 +229,10 @@ impl<'a> Fitting<'a> {
     /// The latest steps can ruin the weights before any epoch's loss shows it.
     fn check_weights(&mut self) -> Result<()> {
         let (train, progress) = (self.job.train, self.trainer.progress());
-        let some = Sample { rows: &train.rows[..train.rows.len().min(CHECKED_ROWS)], ..train };
+        let rows = &train.rows[..train.rows.len().min(CHECKED_ROWS)];
+        let labels =
+            &train.labels[..train.examples.owners.labels(&train.examples.labels, rows).len()];
+        let some = Sample { rows, labels, ..train };
         let loss =
             self.scorer.score(&self.params, some, &train.examples.weights)?.score(Metric::Loss);
         if progress.steps > 0 && has_blown_up(loss.unwrap_or(f64::NAN), progress, train) {
