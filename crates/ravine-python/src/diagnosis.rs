@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use numpy::PyReadonlyArray1;
+use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use ravine::diagnose::inquiry::{
     self, Depth, Landscape, Moment, Network, Outcome, Record, Remedy, Replayable,
