@@ -133,7 +133,7 @@ def cost(shared: Path, folder: Path) -> None:
 
     mlp = ["--model", "dense(256) relu dense(128) relu"]
     runs = {
-        "letter": [shared / "letter/train.csv.gz", "--target", "lettr"],
+        "phoneme": [shared / "phoneme/phoneme.csv"],
         "mnist": [shared / "mnist", *mlp, "--epochs", "8"],
     }
     for name, flags in runs.items():
