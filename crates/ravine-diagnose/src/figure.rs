@@ -9,7 +9,7 @@
 /// ```
 pub fn figure(value: f64) -> String {
     match format!("{value:.2e}").parse::<f64>() {
-        Ok(rounded) if rounded == 0.0 => "0".into(),
+        Ok(0.0) => "0".into(),
         Ok(rounded) if (1e-4..1e6).contains(&rounded.abs()) => rounded.to_string(),
         Ok(rounded) if rounded.is_finite() => format!("{rounded:e}"),
         _ => "infinity".into(),

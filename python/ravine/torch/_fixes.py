@@ -50,7 +50,8 @@ def spell(
     reinitialise = _REINITIALISE.format("linear" if saturating or not hidden else "relu")
     rate, has_one_rate = (rule["rate"], _rules.has_one_rate(optimizer)) if rule else (1.0, True)
     for remedy in remedies:
-        match remedy["kind"], remedy.get("value"):
+        value: Any = remedy.get("value")
+        match remedy["kind"], value:
             case "rate", new if new == rate:
                 pass
             case "rate", new:

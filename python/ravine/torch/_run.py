@@ -103,9 +103,16 @@ class Run:
         return self._control.steps
 
     def _train(self, fix: Mapping[str, str]) -> Course:
-        # One copy of all three keeps the optimiser tied to the copied weights.
-        module, optimizer, loss_fn = copy.deepcopy((self._module, self._optimizer, self._loss_fn))
-        names = {"torch": torch, "module": module, "optimizer": optimizer, "batches": self._batches}
+        # One memo keeps the optimiser tied to the copied weights.
+        memo: dict[int, Any] = {}
+        module, copied, loss_fn = copy.deepcopy(
+            (self._module, self._optimizer, self._loss_fn), memo
+        )
+        # An optimiser's copy lacks its private fields. A scheduler's `step` belongs to the original.
+        for name in vars(self._optimizer).keys() - vars(copied).keys() - {"step"}:
+            setattr(copied, name, copy.deepcopy(getattr(self._optimizer, name), memo))
+        names: dict[str, Any] = {"torch": torch, "module": module, "optimizer": copied}
+        names["batches"] = self._batches
         torch.manual_seed(0)
         exec(fix.get("once", ""), names)
         optimizer, course = names["optimizer"], Course(module)
@@ -117,7 +124,7 @@ class Run:
                 inputs, targets = self._batches[step % len(self._batches)]
                 module.train().zero_grad()
                 loss = loss_fn(module(inputs), targets)
-                loss.backward()
+                torch.autograd.backward(loss)
                 slopes = [w.grad.double() for w in module.parameters() if w.grad is not None]
                 norm = torch.nn.utils.get_total_norm(slopes)
                 seen.append({"loss": loss.item(), "gradient_norm": norm.item()})
