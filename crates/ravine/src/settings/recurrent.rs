@@ -18,6 +18,7 @@ use crate::nn::{Init, Ssm};
 const KINDS: [&str; 6] = ["rnn", "gru", "lstm", "orthogonal", "hippo", "ssm"];
 /// The most coefficients of one channel in windows: a step multiplies by a matrix of that size.
 const MAX_WINDOWED: usize = 2048;
+const MAX_ORTHOGONAL: usize = 4096;
 const MAX_GIVENS_LAYERS: usize = 1024;
 /// A run takes this many updates by default, unless they would read more steps than this.
 const UPDATES: usize = 3000;
@@ -97,9 +98,11 @@ pub(super) fn lstm(args: &mut Args) -> Result<LayerSpec, String> {
 pub(super) fn orthogonal(args: &mut Args) -> Result<LayerSpec, String> {
     let units = args.required("units", count)?;
     let by = args.get("by", By::Exp, |text| Ok(By::read(text)?.0))?;
-    // Givens layers have few weights, but make a whole matrix of them.
-    let rows =
-        if let By::Givens(layers) = by { layers.max(units.saturating_sub(4096)) } else { units };
+    // Givens layers have few weights, so the limit on those says nothing of the matrix they make.
+    if units > MAX_ORTHOGONAL {
+        return Err(format!("{units} units are over the limit of {MAX_ORTHOGONAL}"));
+    }
+    let rows = if let By::Givens(layers) = by { layers } else { units };
     let make = move |at: Site| Orthogonal::new(at.params, at.name, at.shape, by, at.init);
     layer(("orthogonal", units), move |channels| [channels + rows, units], make)
 }
@@ -165,10 +168,11 @@ pub(super) fn preset(problem: &Problem, layers: &str) -> String {
 
 /// Short windows find the shapes in a signal, and a memory of its whole past finds where they lie.
 pub(super) fn hippo_preset(problem: &Problem) -> String {
-    match problem.has_steps {
-        true => "hippo(128, order=8, measure=legt, window=8 32) hippo(128, order=4)".into(),
-        false => preset(problem, "hippo(512, order=512) dropout(0.2) dense(256) relu"),
+    if problem.has_steps {
+        return "hippo(64, order=8, measure=legt, window=8 32) hippo(128, order=4)".into();
     }
+    let order = problem.shape.iter().take(2).product::<usize>().min(768);
+    format!("dropout(0.15) pixels hippo(512, order={order}) dropout(0.2) dense(256) relu")
 }
 
 impl Settings {

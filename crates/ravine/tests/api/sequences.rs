@@ -194,7 +194,7 @@ fn presets_spell_their_layers_and_read_images_as_pixels() {
             train(data, &format!("model {preset}; epochs 1")).model.settings().get("model").unwrap()
         };
         assert!(spelt(&data).as_str().unwrap().starts_with(&format!("{preset}(")));
-        assert!(spelt(&images).as_str().unwrap().starts_with(&format!("pixels {preset}(")));
+        assert!(spelt(&images).as_str().unwrap().contains(&format!("pixels {preset}(")));
     }
     assert!(train(&data, "epochs 1").model.settings().is_recurrent());
     let permuted = train(&images, "model pixels(permute=bit-reversal) rnn(3); epochs 1").model;
