@@ -46,10 +46,13 @@ impl Cell for Gru {
 
     fn step(&self, state: &[Tensor], x: Tensor) -> Vec<Tensor> {
         let (weights, h) = (&self.weights, state[0]);
-        let gates = |all: Tensor| std::array::from_fn(|gate| all.slice(1, weights.gate(gate)));
-        let [r, z, n] = gates(x.matmul(weights.input) + weights.bias);
-        let [r_of_h, z_of_h, n_of_h] = gates(h.matmul(weights.recurrent));
-        let new = (n + (r + r_of_h).sigmoid() * (n_of_h + self.reset_bias)).tanh();
-        vec![new.lerp(h, (z + z_of_h).sigmoid())]
+        let (input, bias, last) = (weights.input.tensor(), weights.bias.tensor(), weights.gate(2));
+        // With zeros for the input's part in n', one sum and one gradient serve all three gates.
+        let to_gates = input.slice(1, 0..last.start).pad(1, 0, last.len());
+        let of_gates = Tensor::concat(&[bias.slice(0, 0..last.start), self.reset_bias.tensor()], 0);
+        let gates = x.matmul(to_gates) + of_gates + h.matmul(weights.recurrent);
+        let [r, z, of_state] = std::array::from_fn(|gate| gates.slice(1, weights.gate(gate)));
+        let of_input = x.matmul(input.slice(1, last.clone())) + bias.slice(0, last);
+        vec![(of_input + r.sigmoid() * of_state).tanh().lerp(h, z.sigmoid())]
     }
 }
