@@ -13,7 +13,7 @@ use ravine_optim::{Dataset, Rule, Runners, Trainer};
 use crate::Outcome;
 use crate::cells::network;
 
-const BATCH: usize = 16;
+const BATCH: usize = 32;
 const SCORED_ROWS: usize = 512;
 const SCORE_EVERY: usize = 100;
 
@@ -75,10 +75,7 @@ pub fn copy(cell: &str, updates: usize) -> Outcome {
         }
         Ok(Dataset::new([Array::new([count, STEPS, 10], x)?, Array::new([count, STEPS], y)?])?)
     }
-    let (mut params, network) = network(cell, [STEPS, 10, 128, 9], Outputs::Every)?;
-    // A change to an orthogonal cell acts a thousand times over, so it gets expRNN's rate of 2e-5.
-    let slow: Vec<_> = params.iter().filter(|&param| params.rate_factor(param) < 1.0).collect();
-    slow.into_iter().for_each(|param| params.set_rate_factor(param, 0.005));
+    let (params, network) = network(cell, [STEPS, 10, 128, 9], Outputs::Every)?;
     let logits = |x: Tensor| network.forward(x, Mode::Train).reshape([BATCH, STEPS, 9]);
     let loss = |x, y| cross_entropy(logits(x), y).mean();
     let recall = |x, y: Tensor| {
@@ -87,7 +84,7 @@ pub fn copy(cell: &str, updates: usize) -> Outcome {
         is_right.slice(1, STEPS - 10..STEPS).mean()
     };
     let is_reached = |recall| recall >= 0.99;
-    Task { rate: 4e-3, rows, loss: &loss, score: &recall, name: "recall", is_reached }
+    Task { rate: 1e-3, rows, loss: &loss, score: &recall, name: "recall", is_reached }
         .train(params, updates)
 }
 
