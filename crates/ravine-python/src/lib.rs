@@ -5,7 +5,9 @@
 #![forbid(unsafe_code)]
 
 mod arrays;
+mod callbacks;
 mod command;
+mod curvature;
 mod derivatives;
 mod detached;
 mod error;
@@ -16,6 +18,7 @@ mod model;
 mod program;
 mod sequences;
 mod settings;
+mod solvers;
 mod source;
 mod svm;
 mod training;
@@ -26,6 +29,8 @@ use pyo3::prelude::*;
 mod _core {
     #[pymodule_export]
     use crate::command::command;
+    #[pymodule_export]
+    use crate::curvature::{HessianProduct, classify, curvature, spectrum};
     #[pymodule_export]
     use crate::derivatives::Derivative;
     #[pymodule_export]
@@ -40,6 +45,8 @@ mod _core {
     use crate::sequences::{Hippo, Stream, reads_sequences};
     #[pymodule_export]
     use crate::settings::{default_threads, fields};
+    #[pymodule_export]
+    use crate::solvers::{least_squares, minimize_objective};
     #[pymodule_export]
     use crate::source::{Source, class_names};
     #[pymodule_export]
