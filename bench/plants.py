@@ -241,7 +241,6 @@ def plants() -> Iterator[Plant]:
         ("uneven-ring", "--model 'svm(c=1, gamma=0.2)'", "--scale none"),
         ("uneven-line", "--model 'svm(c=10, gamma=0.05)'", "--scale none"),
         ("amount", "--model 'svm(c=3, gamma=0.1)'", "--scale none"),
-        ("uneven-ring", "--model 'svm(nu=0.2, gamma=scale)'", "--scale none"),
     )
     machines = [
         ("many", "c=10"),

@@ -108,7 +108,7 @@ class Run:
         module, copied, loss_fn = copy.deepcopy(
             (self._module, self._optimizer, self._loss_fn), memo
         )
-        # An optimiser's copy lacks its private fields. A scheduler's `step` belongs to the original.
+        # An optimiser's copy lacks its private fields. A scheduler's `step` is the original's.
         for name in vars(self._optimizer).keys() - vars(copied).keys() - {"step"}:
             setattr(copied, name, copy.deepcopy(getattr(self._optimizer, name), memo))
         names: dict[str, Any] = {"torch": torch, "module": module, "optimizer": copied}

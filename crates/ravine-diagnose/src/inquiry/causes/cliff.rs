@@ -22,7 +22,7 @@ pub(super) fn cliff(case: &mut Case) -> Found {
         let (norm, usual) = (steps[at].gradient_norm, typical(|step| step.gradient_norm)?);
         // Too high a rate makes spikes too, but they build up, and the loss has risen first.
         let is_sudden = steps[at - 1].gradient_norm < 3.0 * usual;
-        let was_sound = typical(|step| step.loss)? < 2.0 * steps[0].loss.max(standard.baseline);
+        let was_sound = typical(|step| step.loss)? < steps[0].loss.max(standard.baseline);
         // Near a perfect fit the norm is tiny, and any hard row multiplies it.
         let is_large = norm > SPIKE * usual && norm > 3.0 * steps[0].gradient_norm;
         (is_large && is_sudden && was_sound).then_some((at + 1, norm, usual))
