@@ -48,6 +48,13 @@ def written_in_place(x):
     return y + row + before
 
 
+def results_are_not_views(x):
+    row = 1.0 * x[:1]
+    for result in (np.cumsum(row, 0), np.prod(row, 0), np.sum(row, ())):
+        result *= 3
+    return row
+
+
 @pytest.mark.parametrize("name", ufuncs.RULES)
 def test_each_elementwise_function(name):
     ufunc = getattr(np, name, None) or getattr(special, name)
@@ -88,7 +95,10 @@ EXPRESSIONS = [
     lambda x: np.broadcast_to(x[0], np.shape(x)) * np.ndim(x) * np.size(x) + np.ones_like(x),
     lambda x: np.full_like(x, x[0, 0]) + np.empty_like(x).size + x.astype(float).flatten()[1],
     lambda x: np.ones(2),
+    lambda x: np.triu(x, k=1) + np.diag(x[0, :1], k=-2)[1:] + np.clip(x, a_min=0, a_max=0.5),
+    lambda x: sum(np.pad(x, 1, mode=m) for m in ("constant", "edge", "reflect", "wrap")),
     written_in_place,
+    results_are_not_views,
 ]
 
 
@@ -152,6 +162,10 @@ def added_to_floats(x):
         (lambda x: special.gammaln(x[0]), "gammaln cannot be traced"),
         (lambda x: np.sum(x, where=[True, False]), "with these arguments.*where"),
         (lambda x: np.pad(x, 1, constant_values=2).sum(), "with these arguments"),
+        (lambda x: np.pad(x, 1, "mean").sum(), "in the mode 'mean'"),
+        (lambda x: np.clip(x, 0, 1, out=x).sum(), "with `out`"),
+        (lambda x: x[x.argmax()], "method argmax cannot be traced"),
+        (lambda x: round(x[0]), "round cannot be traced"),
         (lambda x: (1j * x).sum(), "only real numbers"),
         (lambda x: None, "not None"),
     ],

@@ -83,6 +83,18 @@ def test_options(options, y):
     assert_same(*(model.fit(X, y) for model in pair("SVC", **options)))
 
 
+def test_class_weights_leave_a_nu_svc_as_it_is():
+    assert_same(*(model.fit(X, BINARY) for model in pair("NuSVC", class_weight={"a": 2})))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_predicting_in_blocks_changes_nothing(form, monkeypatch):
+    model, many = ravine.sklearn.SVC().fit(form(X), CLASSES), form(np.tile(LATER, (10, 1)))
+    expected = model.decision_function(many)
+    monkeypatch.setattr("ravine.sklearn._machine._BLOCK_COST", 0)
+    assert_allclose(model.decision_function(many), expected, atol=1e-12)
+
+
 def test_a_precomputed_kernel():
     models = (model.fit(rbf_kernel(X), CLASSES) for model in pair("SVC", kernel="precomputed"))
     assert_same(*models, rbf_kernel(LATER[:7], X))

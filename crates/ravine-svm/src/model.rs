@@ -223,7 +223,20 @@ impl Model {
         })
     }
 
-    pub(crate) fn predict_on(&self, crew: &mut Crew, x: &Matrix) -> Result<Vec<f64>> {
+    /// The most probable class if the model has probabilities, and else its prediction.
+    pub(crate) fn likeliest_on(&self, crew: &mut Crew, x: &Matrix) -> Result<Vec<f64>> {
+        let Parts { calibration: Some(Calibration::Sigmoids { a, b }), counts, .. } = self.parts()
+        else {
+            return self.predict_on(crew, x);
+        };
+        self.evaluate(crew, x, 1, &|decisions, out| {
+            let mut p = vec![0.0; counts.len()];
+            couple([a, b], decisions, &mut p);
+            out[0] = (0..p.len()).rev().max_by(|&i, &j| p[i].total_cmp(&p[j])).unwrap_or(0) as f64;
+        })
+    }
+
+    fn predict_on(&self, crew: &mut Crew, x: &Matrix) -> Result<Vec<f64>> {
         let Parts { formulation, counts, .. } = self.parts();
         self.evaluate(crew, x, 1, &|decisions, out| {
             out[0] = match formulation {

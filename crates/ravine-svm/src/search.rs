@@ -82,7 +82,7 @@ impl Learner for Svm {
     }
 
     fn apply(model: &Model, crew: &mut Crew, x: &Matrix) -> Result<Vec<f64>> {
-        model.predict_on(crew, x)
+        model.likeliest_on(crew, x)
     }
 
     fn class_weights(&self) -> &[f64] {
@@ -323,13 +323,15 @@ impl Search {
 
 impl Svm {
     /// Each row's prediction by a model fitted without its fold. Folds are stratified by class.
+    /// With `probabilities`, a classifier predicts the most probable class.
     pub fn cross_validate(
         &self,
         data: Data,
         folds: usize,
         monitor: &mut Monitor,
     ) -> Result<Vec<f64>> {
-        let (classes, svm) = (self.check(data)?, self.at(self.c, None));
+        let probabilities = self.probabilities && self.formulation.classifies();
+        let (classes, svm) = (self.check(data)?, Self { probabilities, ..self.clone() });
         let folds = Folds::new(data, classes, folds, self.seed)?;
         let problems = folds.held.len() * svm.problems(classes);
         Crew::watched(self.threads, monitor, problems, |crew| {

@@ -21,7 +21,13 @@ def _viewing(function: Rule) -> Rule:
 
 def _filling(function: Rule) -> Rule:
     """The same, for one that also adds zeros."""
-    return lambda tape, x, *args: tape.rearrange(lambda at: function(at, *args), [x])
+    return lambda tape, x, k=0: tape.rearrange(lambda at: function(at, k), [x])
+
+
+def _pad(tape: Tape, x: Tracer, pad_width: Any, mode: Any = "constant") -> Tracer:
+    if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
+        raise TraceError(f"np.pad cannot be traced in the mode {mode!r}")
+    return tape.rearrange(lambda at: np.pad(at, pad_width, mode), [x])
 
 
 def _joining(function: Rule) -> Rule:
@@ -36,7 +42,7 @@ def _reducing(along: Callable[[Any, int], Any]) -> Rule:
 
     def rule(_: Tape, x: Tracer, axis: Axes = None, *, keepdims: bool = False) -> Any:
         axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
-        result = x
+        result = x if axes else x.copy()
         for one in sorted(axes, reverse=True):
             result = along(result, one)
         return np.expand_dims(result, tuple(axes)) if keepdims else result
@@ -58,12 +64,12 @@ def _product(x: Any, axis: int) -> Any:
         half = len(x) // 2
         rest = x[2 * half :] if len(x) else np.ones((1, *x.shape[1:]))
         x = np.concatenate([x[:half] * x[half : 2 * half], rest])
-    return x[0]
+    return x[0].copy()
 
 
 def _cumsum(_: Tape, x: Any, axis: int | None = None) -> Any:
     """In log n passes, each of which doubles the number of terms in every sum."""
-    sums, reach = x.flatten() if axis is None else np.moveaxis(x, axis, 0), 1
+    sums, reach = x.flatten() if axis is None else np.moveaxis(x, axis, 0).copy(), 1
     while reach < len(sums):
         sums, reach = np.concatenate([sums[:reach], sums[reach:] + sums[:-reach]]), 2 * reach
     return np.moveaxis(sums, 0, axis or 0)
@@ -98,8 +104,10 @@ def _diff(_: Tape, x: Any, n: int = 1, axis: int = -1) -> Any:
     return np.moveaxis(x, 0, axis)
 
 
-def _clip(_: Tape, x: Any, min: Any = None, max: Any = None, **names: Any) -> Any:
-    low, high = names.get("a_min", min), names.get("a_max", max)
+def _clip(
+    _: Tape, x: Any, min: Any = None, max: Any = None, *, a_min: Any = None, a_max: Any = None
+) -> Any:
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
     x = x if low is None else np.maximum(x, low)
     return x if high is None else np.minimum(x, high)
 
@@ -128,7 +136,7 @@ _VIEWING: list[Rule] = [
     *(np.squeeze, np.swapaxes, np.take, np.tile, np.transpose),
 ]
 _JOINING: list[Rule] = [np.column_stack, np.concatenate, np.hstack, np.stack, np.vstack]
-_FILLING: list[Rule] = [np.diag, np.pad, np.tril, np.triu]
+_FILLING: list[Rule] = [np.diag, np.tril, np.triu]
 
 RULES: dict[Any, Rule] = {
     **{function: _viewing(function) for function in _VIEWING},
@@ -150,6 +158,7 @@ RULES: dict[Any, Rule] = {
     np.ndim: lambda _, x: x.ndim,
     np.ones_like: lambda tape, x, **options: _full_like(tape, x, 1, **options),
     np.outer: lambda tape, a, b: tape.lift(a).reshape(-1, 1) * tape.lift(b).reshape(-1),
+    np.pad: _pad,
     np.polyval: _polyval,
     np.prod: _reducing(_product),
     np.shape: lambda _, x: x.shape,

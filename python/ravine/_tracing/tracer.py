@@ -182,6 +182,8 @@ class Tracer(NDArrayOperatorsMixin):
         # An array of objects, such as np.array([x[0], x[1]]), looks for `exp` as a method.
         if name in _METHODS or (name in self.ufuncs and hasattr(np, name)):
             return partial(getattr(np, name), self)
+        if not name.startswith("_") and callable(getattr(np.ndarray, name, None)):
+            return partial(_refuse, f"the method {name}")
         raise AttributeError(f"a traced array has no attribute {name!r}")
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
@@ -205,6 +207,8 @@ class Tracer(NDArrayOperatorsMixin):
         name = f"{function.__module__}.{function.__name__}"
         if function not in self.functions:
             raise _unknown(name)
+        if options.pop("out", None) is not None:
+            raise TraceError(f"{name} cannot be traced with `out`; assign its result")
         rule = self.functions[function]
         try:
             signature(rule).bind(self.tape, *args, **options)
@@ -224,6 +228,9 @@ class Tracer(NDArrayOperatorsMixin):
             "array of floats; use np.sin for math.sin, and np.zeros_like(x) for np.zeros"
         )
 
+    def __round__(self, digits: int | None = None) -> NoReturn:
+        raise _unknown("round")
+
     __int__ = __complex__ = item = tolist = __float__
 
     def __repr__(self) -> str:
@@ -239,6 +246,10 @@ class Tracer(NDArrayOperatorsMixin):
 def _check_index(key: Any) -> None:
     if any(isinstance(part, Tracer) for part in (key if isinstance(key, tuple) else [key])):
         raise TraceError("an index or mask that depends on x cannot be traced; use np.where")
+
+
+def _refuse(name: str, *_: Any, **__: Any) -> NoReturn:
+    raise _unknown(name)
 
 
 def _unknown(name: str) -> TraceError:

@@ -137,6 +137,9 @@ pub fn run(mut arguments: Arguments) -> Outcome {
     let rows = read_rows(&path)?;
     let classifies = options.svm.formulation.classifies();
     let (labels, y) = if classifies { classes(&rows) } else { (Vec::new(), rows.labels.clone()) };
+    if labels.len() == 1 {
+        show::note("WARNING: training data in only one class");
+    }
     let svm = options.svm(&rows, &labels);
     let serials = (svm.kernel == Kernel::Precomputed).then(|| serials(&rows)).transpose()?;
     let x = match &serials {
@@ -154,8 +157,11 @@ pub fn run(mut arguments: Arguments) -> Outcome {
     };
 
     if let Some(folds) = options.folds {
-        let predictions =
-            svm.cross_validate(data, folds, &mut monitor).map_err(|error| failed(&path, error))?;
+        let predictions = match labels.len() {
+            1 => Ok(y.clone()),
+            _ => svm.cross_validate(data, folds, &mut monitor),
+        };
+        let predictions = predictions.map_err(|error| failed(&path, error))?;
         let [error, correlation] = text::regression(&predictions, &y);
         if !options.quiet {
             show::result("*")?;
@@ -175,9 +181,11 @@ pub fn run(mut arguments: Arguments) -> Outcome {
     let fit = fit.map_err(|error| failed(&path, error))?;
     if fit.certificate().stop != Stop::Converged {
         let violation = text::short(fit.certificate().violation);
-        show::note(format!(
-            "WARNING: reaching max number of iterations, with a violation of {violation}"
-        ));
+        let cause = match fit.certificate().stop {
+            Stop::Stalled => "rounding errors exceed the tolerance",
+            _ => "reaching max number of iterations",
+        };
+        show::note(format!("WARNING: {cause}, with a violation of {violation}"));
     }
     let model =
         renumbered(&fit.model, serials.as_deref()).and_then(|model| model.to_libsvm(&labels, 0));
@@ -186,7 +194,6 @@ pub fn run(mut arguments: Arguments) -> Outcome {
 }
 
 fn one_label(svm: &Svm, x: &Matrix) -> Result<Fit<Model>> {
-    show::note("WARNING: training data in only one class");
     let model = Model::new(Parts {
         formulation: svm.formulation,
         kernel: svm.kernel.clone(),

@@ -125,6 +125,14 @@ fn cross_validation_prints_the_line_that_scripts_read() {
             .run("svm-train -s 3 -v 3 data")
             .contains("\nCross Validation Squared correlation coefficient = 0.")
     );
+    // So small a C votes for the larger class every time, but its probabilities still tell.
+    let uneven: String =
+        (0..90).map(|row| format!("{0} 1:{0}0.{row:02}\n", u8::from(row % 3 == 0))).collect();
+    folder.write("uneven", &uneven);
+    assert!(folder.run("svm-train -q -t 0 -c 0.0001 -v 3 uneven").ends_with("= 66.6667%\n"));
+    assert!(folder.run("svm-train -q -t 0 -c 0.0001 -v 3 -b 1 uneven").ends_with("= 100%\n"));
+    folder.write("alike", "1 1:1\n1 1:2\n");
+    assert!(folder.run("svm-train -q -v 2 alike").ends_with("= 100%\n"));
     assert!(!folder.path("data.model").exists());
     #[cfg(unix)]
     {

@@ -104,6 +104,14 @@ pub(crate) fn fit(job: Job, spec: SvmSpec, watch: &mut Watch) -> Result<(Model, 
             "the solver stopped short of its tolerance, with a violation of {violation:.1e} and a duality gap of {gap:.1e}{remedy}"
         ));
     }
+    let unbegun =
+        fit.certificates.iter().filter(|it| it.stop == super::Stop::Monitor && it.dual == 0.0);
+    if let count @ 1.. = unbegun.count() {
+        let machines = fit.certificates.len();
+        watch.observer.note(&format!(
+            "{count} of {machines} machines had no training, so predictions are unreliable until the run is resumed"
+        ));
+    }
     let earlier = job.resumed.map_or(0, |model| model.history.steps);
     let history = History { steps: earlier + certificate.iterations, ..History::default() };
     let machine = Machine { fitted: fit.model, certificate, dtype: **chosen(&settings.dtype) };
