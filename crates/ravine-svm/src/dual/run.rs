@@ -14,6 +14,8 @@ use crate::{Certificate, Error, Formulation, Result, Stop, Svm};
 
 /// Classes whose squared distance is under this share of the kernel's range are said to overlap.
 const OVERLAP: f64 = 1e-10;
+/// A nu-SVC may always take this many steps to resolve a thin margin.
+const LEAST_STEPS: u64 = 200_000;
 
 pub(super) struct Run<'a, 's> {
     svm: &'a Svm,
@@ -109,6 +111,11 @@ impl<'a, 's> Run<'a, 's> {
             }
             if violation <= goal || halt.is_some() {
                 break (if r > 0.0 { r } else { mean }, first.midpoint(second));
+            }
+            // Here libsvm would stop. If there is no margin, what is left would never be reached.
+            if self.svm.formulation == Formulation::NuSvc && violation <= self.svm.tolerance {
+                let limit = self.solver.iterations.saturating_mul(10).max(LEAST_STEPS);
+                self.solver.max_iterations = self.solver.max_iterations.min(limit);
             }
             self.settle(crew, (0.9 * goal).max(violation / 100.0))?;
         };

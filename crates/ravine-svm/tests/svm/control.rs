@@ -106,6 +106,23 @@ fn a_long_fit_reports_to_its_own_thread_and_stops_in_the_middle() {
 }
 
 #[test]
+fn a_nu_with_no_margin_gives_up_soon() {
+    let values: Vec<_> = (0..150).map(|row| f64::from(row * row).sin()).collect();
+    let y: Vec<_> = (0..150).map(|row| f64::from(row % 2)).collect();
+    let (x, mut steps) = (Matrix::dense(values, 1).unwrap(), 0);
+    let svm = Svm { nu: 0.2, ..Svm::new(Formulation::NuSvc, Kernel::Rbf { gamma: 2.0 }) };
+    let result = svm.fit_with(Data::new(&x, &y), None, &mut |progress| {
+        steps = progress.iterations;
+        Flow::Continue
+    });
+    match result {
+        Ok(fit) => assert_ne!(fit.certificate().stop, Stop::Converged),
+        Err(error) => assert_eq!(error, Error::NotSeparable),
+    }
+    assert!(steps < 1_000_000, "{steps}");
+}
+
+#[test]
 fn bad_input_is_named() {
     assert_fails(Matrix::dense(vec![1.0, 2.0, 3.0, f64::NAN], 2), "row 1, column 1");
     assert_fails(Matrix::dense(vec![1.0_f32; 3], 2), "rows of 2");
