@@ -36,6 +36,25 @@ class Source:
 
 def class_names(cells: Sequence[str]) -> list[str]: ...
 
+# diagnosis.rs
+def diagnose(
+    model: Model, limits: Mapping[str, object], examples: _Examples | None
+) -> dict[str, Any]: ...
+def diagnose_written(
+    run: object,
+    record: Mapping[str, object],
+    objective: tuple[object, bool],
+    x: Floats,
+    divisors: Floats | None,
+) -> dict[str, Any]: ...
+def report(
+    diagnosis: Mapping[str, Any],
+    heading: tuple[str, str],
+    scores: Sequence[Sequence[str]],
+    commands: tuple[str, str | None],
+    spell: Callable[[Any], str],
+) -> str: ...
+
 # model.rs
 @final
 class Model:
@@ -58,29 +77,6 @@ class Model:
     def target(self) -> dict[str, Any]: ...
     @property
     def history(self) -> dict[str, Any]: ...
-
-# curvature.rs
-# A traced function; a model, its data and the most rows; or an object, and whether it uses float32.
-_Subject: TypeAlias = Program | tuple[Model, _Examples, int] | tuple[object, bool]
-
-@final
-class HessianProduct:
-    def __new__(cls, program: Program) -> Self: ...
-    def __call__(self, x: Floats, v: Floats) -> Floats: ...
-
-def spectrum(
-    matvec: Callable[[Floats], object], size: int, is_single: bool, options: object
-) -> dict[str, Any]: ...
-def curvature(
-    subject: _Subject, x: Floats | None, gauss_newton: bool, options: object
-) -> dict[str, Any]: ...
-def classify(subject: _Subject, x: Floats, tolerance: float) -> dict[str, Any]: ...
-
-# solvers.rs
-def least_squares(program: Program, start: Floats, steps: int) -> dict[str, Any]: ...
-def minimize_objective(
-    subject: _Subject, start: Floats, settings: Mapping[str, object], steps: int
-) -> dict[str, Any]: ...
 
 # sequences.rs
 @final
@@ -107,6 +103,29 @@ class Stream:
     def channels(self) -> int: ...
 
 def reads_sequences(settings: Mapping[str, object]) -> bool: ...
+
+# curvature.rs
+# A traced function; a model, its data and the most rows; or an object, and whether it uses float32.
+_Subject: TypeAlias = Program | tuple[Model, _Examples, int] | tuple[object, bool]
+
+@final
+class HessianProduct:
+    def __new__(cls, program: Program) -> Self: ...
+    def __call__(self, x: Floats, v: Floats) -> Floats: ...
+
+def spectrum(
+    matvec: Callable[[Floats], object], size: int, is_single: bool, options: object
+) -> dict[str, Any]: ...
+def curvature(
+    subject: _Subject, x: Floats | None, gauss_newton: bool, options: object
+) -> dict[str, Any]: ...
+def classify(subject: _Subject, x: Floats, tolerance: float) -> dict[str, Any]: ...
+
+# solvers.rs
+def least_squares(program: Program, start: Floats, steps: int) -> dict[str, Any]: ...
+def minimize_objective(
+    subject: _Subject, start: Floats, settings: Mapping[str, object], steps: int
+) -> dict[str, Any]: ...
 
 # training.rs
 def train(

@@ -7,21 +7,21 @@ use serde::Serialize;
 
 use crate::coding::{Coding, Division};
 use crate::examples::{Examples, Sample, Weighting};
-use crate::finding::target_leaks;
 use crate::settings::{ModelSpec, Problem, Start, chosen};
 use crate::watch::Watch;
 use crate::{
-    Data, Error, Finding, Metrics, Model, Observer, Result, Settings, network, resume, svm,
+    Data, Diagnosis, Error, Finding, Metrics, Model, Observer, Result, Settings, network, resume,
+    svm,
 };
 
 /// A run, before it starts. [`Model::fit`] is the short way to one with no extras.
 #[derive(Clone, Copy)]
 pub struct Training<'a> {
-    data: &'a Data,
-    settings: &'a Settings,
-    valid: Option<&'a Data>,
-    test: Option<&'a Data>,
-    resumed: Option<&'a Model>,
+    pub(crate) data: &'a Data,
+    pub(crate) settings: &'a Settings,
+    pub(crate) valid: Option<&'a Data>,
+    pub(crate) test: Option<&'a Data>,
+    pub(crate) resumed: Option<&'a Model>,
 }
 
 /// A finished run.
@@ -40,6 +40,8 @@ pub struct Run {
     pub test: Metrics,
     /// What is wrong with the run or its data, the likeliest cause first.
     pub findings: Vec<Finding>,
+    /// The same, with the measurements behind them.
+    pub diagnosis: Diagnosis,
     /// The time spent learning, without reading and final scoring.
     pub seconds: f64,
 }
@@ -102,7 +104,19 @@ impl<'a> Training<'a> {
 
     /// Trains. Pass `&mut ()` to do so unobserved.
     pub fn run(self, observer: &mut dyn Observer) -> Result<Run> {
-        let mut watch = Watch::new(observer, self.settings.max_time);
+        let watch = &mut Watch::new(observer, self.settings.max_time);
+        self.with_job(true, watch, |job, test, watch| {
+            self.conclude(job, job.run(test, watch), watch)
+        })
+    }
+
+    /// Divides and encodes the data, and does `work` on the job and, if wanted, the test rows.
+    pub(crate) fn with_job<T>(
+        self,
+        wants_test: bool,
+        watch: &mut Watch,
+        work: impl FnOnce(Job, Option<Sample>, &mut Watch) -> Result<T>,
+    ) -> Result<T> {
         let (mut settings, base) = self.starting_point()?;
         svm::prepare(&mut settings, &self.data.inputs)?;
         let inherited = self.resumed.or(base.as_ref()).map(|model| &model.coding);
@@ -113,7 +127,7 @@ impl<'a> Training<'a> {
         notes.iter().for_each(|note| watch.observer.note(note));
 
         let valid_read = read(&coding, settings.valid_file(), settings.valid_labels.as_deref())?;
-        let mut test_file = settings.test.as_deref().filter(|_| self.test.is_none());
+        let mut test_file = settings.test.as_deref().filter(|_| wants_test && self.test.is_none());
         let was_inherited = self.resumed.is_some_and(|model| model.settings.test == settings.test);
         if let Some(gone) = test_file.take_if(|path| was_inherited && !path.exists()) {
             watch.observer.note(&format!("{} is gone, so there is no test score", gone.display()));
@@ -151,9 +165,7 @@ impl<'a> Training<'a> {
             resumed: self.resumed,
             base: base.as_ref(),
         };
-        let mut run = job.run(test_examples.as_ref().map(Examples::all), &mut watch)?;
-        run.findings.splice(..0, target_leaks(self.data, &coding, &settings, &train));
-        Ok(run)
+        work(job, test_examples.as_ref().map(Examples::all), watch)
     }
 
     /// The settings with all that they inherit, and the model to fine-tune if there is one.
@@ -202,7 +214,8 @@ impl Job<'_> {
         };
         let train = score(Some(self.train))?;
         let (valid, test) = (score(self.valid)?, score(test)?);
-        Ok(Run { model, stop, train, valid, test, findings: Vec::new(), seconds })
+        let (findings, diagnosis) = Default::default();
+        Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds })
     }
 }
 
