@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-pub use ravine_kernels::{Fold, Op};
+pub use ravine_kernels::{Fold, Op, Pass, Windows};
 
 use crate::{Param, Shape};
 
@@ -87,6 +87,16 @@ pub enum Primitive {
     MatMul,
     /// `out[rows[e]] += values[e] * dense[columns[e]]`, with the arguments in that order.
     Sparse,
+    /// One term of a convolution, from the other two in the order images, filters, outputs.
+    Convolution(Pass, Windows),
+    /// The sum of its first argument over each window; or, given a second, the value of the first
+    /// where the second is largest.
+    Pool {
+        /// They lie side by side.
+        windows: Windows,
+        /// Whether this is the transpose, from pooled values back to images.
+        spreads: bool,
+    },
     /// A loop. Its arguments are the trip count and then the body's inputs, with sequences whole.
     Scan(Shared<Loop>),
     /// One result of the scan that is its argument.

@@ -4,8 +4,8 @@ use std::fmt;
 
 use ravine_kernels::{Dtype, Kernel, Part, Place, Product};
 
-use crate::Values;
-use crate::ir::Input;
+use crate::ir::{Input, Source};
+use crate::{Param, Values};
 
 /// The space of temporaries, which belongs to the runner.
 pub(crate) const ARENA: usize = 0;
@@ -69,6 +69,14 @@ impl Plan {
     /// How many threads it has work for.
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// The parameters that a run gives new values.
+    pub fn assigned(&self) -> impl Iterator<Item = Param> {
+        self.inputs.iter().zip(&self.replaced).filter_map(|(input, replaced)| match input.source {
+            Source::Param(param) if *replaced => Some(param),
+            _ => None,
+        })
     }
 
     pub(crate) fn spaces(&self) -> usize {

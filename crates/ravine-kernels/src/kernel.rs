@@ -6,7 +6,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use crate::fused::Registers;
-use crate::{Aligned, Fused, Isa, Product, Real, Spaces, Sparse};
+use crate::{Aligned, Convolution, Fused, Isa, Pool, Product, Real, Spaces, Sparse};
 
 /// One loop nest.
 #[derive(Clone, Debug)]
@@ -17,6 +17,10 @@ pub enum Kernel {
     Fused(Fused),
     /// A product whose left factor is a list of entries.
     Sparse(Sparse),
+    /// A product with the windows of images.
+    Convolution(Convolution),
+    /// One number for each window and channel, or the reverse.
+    Pool(Pool),
 }
 
 /// One thread's share of a kernel, from [`Kernel::split`].
@@ -43,7 +47,11 @@ impl<T: Real> Scratch<T> {
                     product.epilogue.as_ref()
                 }
                 Kernel::Fused(fused) => Some(fused),
-                Kernel::Sparse(_) => None,
+                Kernel::Convolution(convolution) => {
+                    panels = panels.max(convolution.panel_space::<T>());
+                    convolution.product.epilogue.as_ref()
+                }
+                Kernel::Sparse(_) | Kernel::Pool(_) => None,
             };
             slots = slots.max(fused.map_or(0, Fused::slots));
         }
@@ -55,7 +63,10 @@ impl Kernel {
     /// Roughly how long this takes, in multiply-adds of a dense product.
     pub fn cost(&self) -> usize {
         match self {
-            Self::Product(product) => product.cost(),
+            Self::Product(product) | Self::Convolution(Convolution { product, .. }) => {
+                product.cost()
+            }
+            Self::Pool(pool) => pool.cost(),
             Self::Fused(fused) => fused.cost(),
             Self::Sparse(sparse) => sparse.cost(),
         }
@@ -64,11 +75,12 @@ impl Kernel {
     /// At most `ways` parts that together do the work, and may run at the same time.
     /// The result is the same, bit for bit, however the work is split.
     pub fn split(&self, ways: usize) -> Vec<Part> {
+        let by_rows = |len| shares(len, 1, ways).map(|rows| Part { rows, columns: 0..0 }).collect();
         match self {
             Self::Product(product) => product.split(ways),
-            Self::Fused(fused) => {
-                shares(fused.pieces, 1, ways).map(|rows| Part { rows, columns: 0..0 }).collect()
-            }
+            Self::Convolution(convolution) => convolution.split(ways),
+            Self::Fused(fused) => by_rows(fused.pieces),
+            Self::Pool(pool) => by_rows(pool.windows.images[0]),
             Self::Sparse(sparse) => shares(sparse.width, COLUMN_GRAIN, ways)
                 .map(|columns| Part { rows: 0..0, columns })
                 .collect(),
@@ -106,6 +118,8 @@ impl Kernel {
                 Self::Product(product) => product.run(simd, part, spaces, scratch),
                 Self::Fused(fused) => fused.run(simd, &part.rows, spaces, &mut scratch.registers),
                 Self::Sparse(sparse) => sparse.run(simd, &part.columns, spaces),
+                Self::Convolution(convolution) => convolution.run(simd, part, spaces, scratch),
+                Self::Pool(pool) => pool.run(simd, &part.rows, spaces),
             }
         }
     }
@@ -117,6 +131,8 @@ impl fmt::Display for Kernel {
             Self::Product(product) => product.fmt(f),
             Self::Fused(fused) => fused.fmt(f),
             Self::Sparse(sparse) => sparse.fmt(f),
+            Self::Convolution(convolution) => convolution.fmt(f),
+            Self::Pool(pool) => pool.fmt(f),
         }
     }
 }

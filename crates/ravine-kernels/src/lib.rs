@@ -1,6 +1,6 @@
 //! The loops that Ravine spends its time in, and the threads that run them.
 //!
-//! A kernel is plain data ([`Product`], [`Fused`], [`Sparse`]) that names its operands by
+//! A kernel is plain data (a [`Product`], a [`Fused`] program) that names its operands by
 //! [`Place`]. Its caller supplies the memory, the [`Scratch`] space, the instruction set and the
 //! share of the work, so one kernel serves any number of threads and never allocates.
 
@@ -14,10 +14,12 @@ mod math;
 mod memory;
 mod multiplier;
 mod op;
+mod pool;
 mod product;
 mod real;
 mod sparse;
 mod team;
+mod windows;
 
 pub use aligned::Aligned;
 pub use flush::FlushSubnormals;
@@ -27,7 +29,9 @@ pub use kernel::{Kernel, Part, Scratch};
 pub use memory::{Place, Spaces, prefetch};
 pub use multiplier::Multiplier;
 pub use op::Op;
-pub use product::{Factor, Product};
+pub use pool::Pool;
+pub use product::{Convolution, Factor, Pass, Product};
 pub use real::{Dtype, Real};
 pub use sparse::Sparse;
 pub use team::{Team, default_threads};
+pub use windows::Windows;

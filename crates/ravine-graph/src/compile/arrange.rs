@@ -3,7 +3,7 @@
 
 use super::layout::{Builder, Origin, View};
 use crate::Shape;
-use crate::ir::{Fold, Op};
+use crate::ir::{Fold, Op, Pass, Windows};
 
 /// Fewer columns than this leave much of a vector empty.
 const NARROW: usize = 13;
@@ -46,6 +46,48 @@ pub(super) fn product(builder: &mut Builder, left: View, right: View, shape: Sha
     };
     let add = |sum, chunk| builder.push(Origin::Map(Op::Add), shape, vec![sum, part(chunk)]);
     (1..chunks).fold(part(0), add)
+}
+
+/// Gives the contiguous arguments of a convolution the shapes of its product's factors.
+pub(super) fn convolution(
+    builder: &mut Builder,
+    pass: Pass,
+    windows: Windows,
+    [first, second]: [View; 2],
+    shape: Shape,
+) -> View {
+    let (count, numbers) = (windows.count(), windows.numbers());
+    let filters = second.shape[second.shape.len() - 1];
+    let seen = |view: View, shape: Shape| View { shape, strides: shape.strides(), ..view };
+    let origin = Origin::Convolution { pass, windows };
+    match pass {
+        Pass::Outputs => {
+            let factors = [(first, [count, numbers]), (second, [numbers, filters])];
+            builder.push(
+                origin,
+                shape,
+                factors.map(|(view, shape)| seen(view, shape.into())).into(),
+            )
+        }
+        Pass::Images => {
+            // Every band reads the filters, so they are transposed once for all.
+            let transposed = builder.copy(seen(first, [numbers, filters].into()).transposed());
+            builder.push(origin, shape, vec![seen(second, [count, filters].into()), transposed])
+        }
+        Pass::Filters => {
+            let most = count / (8 * filters.max(CHUNK_DEPTH));
+            let chunks = 1 << most.clamp(1, MAX_CHUNKS).ilog2();
+            let each = count.div_ceil(chunks);
+            let unfolded = seen(first, [chunks, numbers, each].into());
+            let factors = vec![unfolded, seen(second, [chunks, each, filters].into())];
+            let parts = builder.push(origin, shape.inserting(0, chunks), factors);
+            let total = match chunks {
+                1 => parts,
+                _ => builder.push(Origin::Reduce(Fold::Sum), shape.inserting(0, 1), vec![parts]),
+            };
+            View::whole(total.value, shape)
+        }
+    }
 }
 
 /// How many chunks to cut the depth into, each with a result of its own.

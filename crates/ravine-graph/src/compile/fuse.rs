@@ -51,7 +51,7 @@ fn free_epilogue(layout: &Layout, readers: &[Vec<usize>], group: Group) -> Vec<G
     let (maps, totals): (Group, Group) =
         group.iter().partition(|&&id| matches!(values[id].origin, Origin::Map(_)));
     let is_own_product = |read: &View| {
-        matches!(values[read.value].origin, Origin::Product { .. })
+        values[read.value].takes_epilogue()
             && layout.is_direct(read)
             && !is_read_outside(read.value)
     };

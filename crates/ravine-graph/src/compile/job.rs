@@ -1,6 +1,6 @@
 //! Work whose memory has not been placed: each [`Place`] still names a buffer, not a space.
 
-use ravine_kernels::{Fused, Kernel, Place, Role};
+use ravine_kernels::{Convolution, Fused, Kernel, Place, Role};
 
 use crate::plan::LoopPlan;
 
@@ -20,7 +20,9 @@ impl Job {
     pub fn program(&self) -> Option<&Fused> {
         match self {
             Self::Kernel(Kernel::Fused(fused)) => Some(fused),
-            Self::Kernel(Kernel::Product(product)) => product.epilogue.as_ref(),
+            Self::Kernel(
+                Kernel::Product(product) | Kernel::Convolution(Convolution { product, .. }),
+            ) => product.epilogue.as_ref(),
             _ => None,
         }
     }
@@ -36,7 +38,9 @@ impl Job {
         }
         match self {
             Self::Kernel(Kernel::Fused(fused)) => operands(fused).collect(),
-            Self::Kernel(Kernel::Product(product)) => {
+            Self::Kernel(
+                Kernel::Product(product) | Kernel::Convolution(Convolution { product, .. }),
+            ) => {
                 let own = [
                     (&mut product.left.place, Read),
                     (&mut product.right.place, Read),
@@ -50,6 +54,10 @@ impl Job {
                 .map(|place| (place, Read))
                 .chain([(&mut sparse.out, Write)])
                 .collect(),
+            Self::Kernel(Kernel::Pool(pool)) => {
+                let guide = pool.guide.iter_mut().map(|place| (place, Read));
+                guide.chain([(&mut pool.values, Read), (&mut pool.out, Write)]).collect()
+            }
             Self::Loop(LoopPlan { body, trips, initial, arena, spaces, .. }) => {
                 let read_only = initial.len()..body.inputs.len();
                 let access = |index| if read_only.contains(&index) { Read } else { Write };

@@ -3,7 +3,7 @@
 use ravine_kernels::{Dtype, Place, Real};
 
 use super::arrange;
-use crate::ir::{Fold, Graph, Kind, Loop, Node, Op, Primitive, Shared, Source};
+use crate::ir::{Fold, Graph, Kind, Loop, Node, Op, Pass, Primitive, Shared, Source, Windows};
 use crate::{Shape, Values, with_values};
 
 /// A graph's values, each after those that it reads. A stored value is row-major.
@@ -36,6 +36,15 @@ pub(super) enum Origin {
         shortfall: usize,
     },
     Sparse,
+    /// Its reads are the factors of a product, with images standing for their unfolded matrix.
+    Convolution {
+        pass: Pass,
+        windows: Windows,
+    },
+    Pool {
+        windows: Windows,
+        spreads: bool,
+    },
     /// A loop, whose results are the values that follow it.
     Scan(Shared<Loop>),
     ScanResult,
@@ -54,6 +63,12 @@ impl Value {
     /// Whether it is there before any work is done.
     pub fn is_given(&self) -> bool {
         matches!(self.origin, Origin::Input | Origin::Constants | Origin::Counter)
+    }
+
+    /// Whether its kernel can run an elementwise program on its results as they are made.
+    pub fn takes_epilogue(&self) -> bool {
+        use Origin::{Convolution, Product};
+        matches!(self.origin, Product { .. } | Convolution { pass: Pass::Outputs, .. })
     }
 
     /// The loops that compute it, if it can be part of an elementwise program.
@@ -202,6 +217,14 @@ impl Builder {
             Primitive::Sparse => {
                 let args = self.stored(args);
                 self.push(Origin::Sparse, shape, args)
+            }
+            &Primitive::Convolution(pass, windows) => {
+                let args = self.stored(args);
+                arrange::convolution(self, pass, windows, [args[0], args[1]], shape)
+            }
+            &Primitive::Pool { windows, spreads } => {
+                let args = self.stored(args);
+                self.push(Origin::Pool { windows, spreads }, shape, args)
             }
             Primitive::Scan(repeated) => {
                 let args = self.stored(args);

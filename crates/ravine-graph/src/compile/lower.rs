@@ -1,6 +1,8 @@
 //! Making a kernel of each group and of each other value.
 
-use ravine_kernels::{Dtype, Factor, Fused, Kernel, Operand, Place, Product, Role, Sparse};
+use ravine_kernels::{
+    Convolution, Dtype, Factor, Fused, Kernel, Operand, Place, Pool, Product, Role, Sparse,
+};
 
 use super::fuse::Group;
 use super::job::Job;
@@ -44,18 +46,34 @@ pub(super) fn lower(layout: &Layout, groups: &[Group], dtype: Dtype, threads: us
     let mut programs: Vec<Option<Fused>> =
         groups.iter().map(|group| Some(program(layout, group, is_stored))).collect();
     for (id, value) in values.iter().enumerate() {
+        let mut with_epilogue = |mut product: Product| {
+            if let Some(group) = only_reader(id).filter(|_| value.takes_epilogue())
+                && let Some(epilogue) =
+                    programs[group].as_ref().and_then(|fused| as_epilogue(fused, &product))
+            {
+                programs[group] = None;
+                attach(epilogue, &mut product, layout);
+            }
+            product
+        };
         match &value.origin {
             &Origin::Product { shortfall } => {
-                let mut product = product(id, value, shortfall);
-                if let Some(group) = only_reader(id)
-                    && let Some(epilogue) =
-                        programs[group].as_ref().and_then(|fused| as_epilogue(fused, &product))
-                {
-                    programs[group] = None;
-                    attach(epilogue, &mut product, layout);
-                }
+                let product =
+                    with_epilogue(along_rows(Product { shortfall, ..product(id, value) }));
                 work.jobs.push(Job::Kernel(Kernel::Product(product)));
             }
+            &Origin::Convolution { pass, windows } => {
+                let product = with_epilogue(product(id, value));
+                let convolution = Convolution { product, pass, windows };
+                work.jobs.push(Job::Kernel(Kernel::Convolution(convolution)));
+            }
+            &Origin::Pool { windows, spreads } => work.jobs.push(Job::Kernel(Kernel::Pool(Pool {
+                windows,
+                spreads,
+                values: value.reads[0].place(),
+                guide: value.reads.get(1).map(View::place),
+                out: start_of(id),
+            }))),
             Origin::Sparse => work.jobs.push(Job::Kernel(Kernel::Sparse(Sparse {
                 entries: value.reads[0].shape[0],
                 height: value.shape[0],
@@ -166,8 +184,7 @@ pub(super) fn finished(mut fused: Fused) -> Fused {
     Fused { pieces: fused.best_pieces(), ..fused }
 }
 
-fn product(id: usize, value: &Value, shortfall: usize) -> Product {
-    let shape = value.shape.padded(3);
+fn product(id: usize, value: &Value) -> Product {
     let factor = |view: &View| {
         // An axis of length one has any stride, and kernels do best with one.
         let padded = view.broadcast(view.shape.padded(3));
@@ -177,26 +194,26 @@ fn product(id: usize, value: &Value, shortfall: usize) -> Product {
             );
         Factor { place: view.place(), strides }
     };
-    let (mut left, mut right) = (factor(&value.reads[0]), factor(&value.reads[1]));
-    let [batch, mut rows, mut columns] = [shape[0], shape[1], shape[2]];
-    // A column lies in memory as a row does, and vectors run along rows.
-    if columns == 1 {
-        (left, right, rows, columns) = (right, left, 1, rows);
-        left.strides.swap(1, 2);
-        right.strides.swap(1, 2);
-    }
-    let depth = value.reads[0].shape.padded(3)[2];
+    let [left, right] = [0, 1].map(|arg| value.reads[arg].shape.padded(3));
     Product {
-        batch,
-        rows,
-        columns,
-        depth,
-        shortfall,
-        left,
-        right,
+        batch: left[0],
+        rows: left[1],
+        columns: right[2],
+        depth: left[2],
+        shortfall: 0,
+        left: factor(&value.reads[0]),
+        right: factor(&value.reads[1]),
         out: start_of(id),
         epilogue: None,
     }
+}
+
+/// Transposes a product of one column, which lies in memory as a row does: vectors run along rows.
+fn along_rows(product: Product) -> Product {
+    let Product { mut left, mut right, rows, columns: 1, .. } = product else { return product };
+    left.strides.swap(1, 2);
+    right.strides.swap(1, 2);
+    Product { left: right, right: left, rows: 1, columns: rows, ..product }
 }
 
 /// The program as two loops over the product's rows and columns, if it can be written so.

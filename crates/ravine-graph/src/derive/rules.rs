@@ -2,7 +2,7 @@
 
 use super::Step;
 use super::elementwise::times_partial;
-use crate::ir::{Fold, Kind, Primitive};
+use crate::ir::{Fold, Kind, Pass, Primitive};
 use crate::trace::emit;
 use crate::{Shape, Tensor};
 
@@ -14,6 +14,7 @@ pub(super) fn forward(step: &Step, tangents: &[Option<Tensor>]) -> Option<Tensor
         Primitive::Map(op) => times_partial(op, args, *value, arg, tangent),
         Primitive::Reduce(Fold::Max) => Some((tangent * shares_of_max(step)).sum_to(value.shape())),
         Primitive::Watch(_) => Some(tangent),
+        Primitive::Pool { .. } if arg == 1 => None,
         // The rest are linear in each argument on its own.
         _ => Some(apply(&[&args[..arg], &[tangent], &args[arg + 1..]].concat())),
     };
@@ -54,6 +55,21 @@ pub(super) fn reverse(step: &Step, arg: usize, u: Tensor) -> Option<Tensor> {
         Primitive::MatMul => args[0].transpose().matmul(u),
         Primitive::Sparse if arg == 2 => (u.gather(args[0]) * args[3].gather(args[1])).sum_over(1),
         Primitive::Sparse => Tensor::sparse_product([args[1], args[0], args[2]], shape[0], u),
+        Primitive::Convolution(pass, windows) => {
+            // The three terms meet in one trilinear form, so each follows from the other two.
+            let mut terms = args.clone();
+            let passes = [Pass::Images, Pass::Filters, Pass::Outputs];
+            let own = passes.iter().position(|&other| other == pass)?;
+            terms.insert(own, u);
+            let wanted = arg + usize::from(arg >= own);
+            terms.remove(wanted);
+            emit(Primitive::Convolution(passes[wanted], windows), &terms, shape, Kind::Real)
+        }
+        Primitive::Pool { .. } if arg == 1 => return None,
+        Primitive::Pool { windows, spreads } => {
+            let transpose = Primitive::Pool { windows, spreads: !spreads };
+            emit(transpose, &[&[u], &args[1..]].concat(), shape, Kind::Real)
+        }
         Primitive::Input(_)
         | Primitive::Bound(_)
         | Primitive::Constant(_)

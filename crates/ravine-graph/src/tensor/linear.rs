@@ -43,7 +43,11 @@ impl Tensor {
 
     /// Undoes a broadcast from `shape` by summing.
     #[track_caller]
-    pub(crate) fn sum_to(self, shape: Shape) -> Self {
+    pub fn sum_to(self, shape: impl Into<Shape>) -> Self {
+        let (from, shape) = (self.shape(), shape.into());
+        if shape.broadcast(from) != Some(from) {
+            return fail(format!("sum_to: shape {shape:?} does not broadcast to {from:?}"));
+        }
         self.fold_to(Fold::Sum, shape)
     }
 

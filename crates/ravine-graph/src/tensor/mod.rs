@@ -4,6 +4,7 @@ mod elementwise;
 mod limits;
 mod linear;
 mod shaping;
+mod sliding;
 
 use crate::Shape;
 use crate::ir::{Id, Kind, Node, Primitive, Shared, Source};

@@ -1,6 +1,6 @@
 //! What each primitive means, in the plainest loops and in double precision.
 
-use ravine_graph::ir::{Fold, Graph, Loop, Node, Op, Primitive};
+use ravine_graph::ir::{Fold, Graph, Loop, Node, Op, Pass, Primitive, Windows};
 
 /// Every output of a graph, given every input. Indices are whole numbers here.
 pub fn interpret(graph: &Graph, inputs: &[Vec<f64>]) -> Vec<Vec<f64>> {
@@ -93,8 +93,56 @@ fn evaluate(node: &Node, args: &[&[f64]], shapes: &[&[usize]]) -> Vec<f64> {
             }
             out
         }
+        &Primitive::Convolution(pass, windows) => {
+            let filters = if pass == Pass::Outputs { &*node.shape } else { shapes[1] };
+            let (mut out, filters) = (vec![0.0; size], filters[filters.len() - 1]);
+            for [window, cell, pixel] in cells(windows) {
+                for filter in 0..filters {
+                    let (weight, output) = (cell * filters + filter, window * filters + filter);
+                    match pass {
+                        Pass::Outputs => out[output] += args[0][pixel] * args[1][weight],
+                        Pass::Images => out[pixel] += args[0][weight] * args[1][output],
+                        Pass::Filters => out[weight] += args[0][pixel] * args[1][output],
+                    }
+                }
+            }
+            out
+        }
+        &Primitive::Pool { windows, spreads } => {
+            let (mut out, channels) = (vec![0.0; size], windows.images[3]);
+            let mut taken = vec![Vec::<usize>::new(); windows.count() * channels];
+            for [window, cell, pixel] in cells(windows) {
+                let pixels = &mut taken[window * channels + cell % channels];
+                match (args.get(1), pixels.first_mut()) {
+                    (Some(guide), Some(best)) if guide[pixel] > guide[*best] => *best = pixel,
+                    (Some(_), Some(_)) => {}
+                    _ => pixels.push(pixel),
+                }
+            }
+            for (pooled, pixels) in taken.iter().enumerate() {
+                for &pixel in pixels {
+                    let (to, from) = if spreads { (pixel, pooled) } else { (pooled, pixel) };
+                    out[to] += args[0][from];
+                }
+            }
+            out
+        }
         other => panic!("{other:?} has no value of its own"),
     }
+}
+
+/// Each number of each window that is not padding: the window, and where the number lies in it
+/// and in the images.
+fn cells(windows: Windows) -> impl Iterator<Item = [usize; 3]> {
+    let Windows { images, size, stride, pad } = windows;
+    let ([down, across], numbers) = (windows.grid(), windows.numbers());
+    (0..windows.count() * numbers).filter_map(move |i| {
+        let at = position(&[images[0], down, across, size[0], size[1], images[3]], i);
+        let along = |k: usize| {
+            (at[1 + k] * stride[k] + at[3 + k]).checked_sub(pad[k]).filter(|&x| x < images[1 + k])
+        };
+        Some([i / numbers, i % numbers, index(&images, &[at[0], along(0)?, along(1)?, at[5]])])
+    })
 }
 
 fn scan(repeated: &Loop, args: &[&[f64]]) -> Vec<Vec<f64>> {

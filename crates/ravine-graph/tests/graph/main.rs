@@ -7,3 +7,4 @@ mod plans;
 mod primitives;
 mod random_graphs;
 mod running;
+mod sliding;

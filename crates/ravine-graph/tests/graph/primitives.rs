@@ -89,6 +89,12 @@ const CASES: &[Case] = &[
         let matrix = sparse(x[0]);
         matrix.transpose().matmul(matrix.matmul(x[1]).tanh())
     }),
+    ("convolve", &[&[2, 4, 5, 2], &[3, 2, 2, 3]], |x| x[0].convolve(x[1], 1, 0)),
+    ("convolve, strided", &[&[1, 5, 4, 3], &[3, 3, 3, 1]], |x| x[0].convolve(x[1], 2, 1).tanh()),
+    ("convolve a sequence", &[&[2, 5, 1], &[2, 1, 3]], |x| x[0].convolve(x[1], 3, 3)),
+    ("max_pool", &[&[2, 4, 5, 3]], |x| x[0].max_pool(2) + x[0].relu().max_pool(3)),
+    ("mean_pool", &[&[2, 4, 5, 3]], |x| x[0].mean_pool(2)),
+    ("pools of a sequence", &[&[2, 7, 9]], |x| x[0].max_pool(2) * x[0].mean_pool(2)),
     ("scan", CELL, |x| masked_cell(Scan::over, x)),
     ("scan, reversed", CELL, |x| masked_cell(|items| Scan::over(items).reversed(), x)),
     ("scan, cut short", CELL, |x| {
@@ -204,7 +210,7 @@ fn every_case_has_the_right_value_and_derivatives() {
 fn the_table_has_every_primitive_that_a_finished_graph_can_hold() {
     let graphs = CASES.iter().map(|&(_, shapes, f)| graph_of(shapes, &|x| vec![f(x)]));
     let kinds = graphs.flat_map(|graph| graph.nodes).map(|node| discriminant(&node.primitive));
-    assert_eq!(kinds.collect::<HashSet<_>>().len(), 18);
+    assert_eq!(kinds.collect::<HashSet<_>>().len(), 20);
 }
 
 #[test]

@@ -20,7 +20,7 @@ const STREAMED_DEPTH: usize = 16;
 /// The size of a packed block of the right factor, half of a small L2.
 const BLOCK_BYTES: usize = 256 << 10;
 /// A factor of this size stays in L1 without packing.
-const SMALL_BYTES: usize = 20 << 10;
+pub(super) const SMALL_BYTES: usize = 20 << 10;
 /// The rows in a band, and the most that the last band may stretch to.
 const BAND: usize = 4 * MAX_ROWS;
 const LAST_BAND: usize = 6 * MAX_ROWS;
@@ -35,6 +35,7 @@ pub(super) fn panel_space<T>(columns: usize, depth: usize) -> usize {
 }
 
 /// Multiplies, and hands each finished band to `epilogue` before it leaves the cache.
+/// If it `adds`, the sums start from what `out` holds.
 /// Each result is summed in order of depth whatever the blocks, so blocking changes no bit.
 ///
 /// # Safety
@@ -44,6 +45,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
     simd: S,
     [left, right, out]: [Matrix<T>; 3],
     [rows, columns, depth]: [usize; 3],
+    adds: bool,
     panels: *mut T,
     finish: Finish<T>,
     mut epilogue: Option<impl FnMut(Range<usize>, Range<usize>)>,
@@ -110,7 +112,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
                             counts: [down.count, across.count],
                             corner: [band.start + down.start, columns.start + across.start],
                             out,
-                            accumulate: span.start > 0,
+                            accumulate: adds || span.start > 0,
                             finish,
                         };
                         // SAFETY: the tiles lie inside the matrices or their packed copies.

@@ -4,6 +4,7 @@
 //! operands in the caches ([`blocked`]). Results of very few rows or columns are [`dots`].
 
 mod blocked;
+mod convolution;
 mod dots;
 mod finish;
 mod pack;
@@ -14,6 +15,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+pub use self::convolution::{Convolution, Pass};
 use self::finish::Finish;
 use crate::kernel::{COLUMN_GRAIN, shares};
 use crate::real::{Real, Vector};
@@ -147,7 +149,15 @@ impl Product {
                     let finish = Finish::of(self, spaces);
                     let in_tiles = finish.unwrap_or(Finish::Nothing).from(row, part.columns.start);
                     let rest = finish.is_none().then_some(run_epilogue);
-                    blocked::multiply(simd, factors, size, panels.as_mut_ptr(), in_tiles, rest);
+                    blocked::multiply(
+                        simd,
+                        factors,
+                        size,
+                        false,
+                        panels.as_mut_ptr(),
+                        in_tiles,
+                        rest,
+                    );
                 }
             }
             row = end;
