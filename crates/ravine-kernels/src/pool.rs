@@ -66,7 +66,7 @@ impl Pool {
         let (line, lanes) = (width * channels, Vector::<S, T>::LEN);
         let (values, out) = (spaces.at(self.values), spaces.at(self.out));
         let guide = self.guide.map(|place| spaces.at(place));
-        let [zero, one] = [0, 1].map(|number| Vector::<S, T>::splat(simd, T::from(number)));
+        let [zero, one] = [0u8, 1].map(|number| Vector::<S, T>::splat(simd, T::from(number)));
 
         // Some channels of one window, at these offsets in the images and in the pooled images.
         macro_rules! pool {
