@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod activation;
+mod conv;
 mod dense;
 mod dropout;
 pub mod hippo;
@@ -13,13 +14,20 @@ mod layer;
 pub mod loss;
 pub mod orthogonal;
 pub mod recurrent;
+mod norm;
+mod pool;
+mod residual;
 mod softmax;
 mod ssm;
 
 pub use activation::Activation;
+pub use conv::Conv;
 pub use dense::Dense;
 pub use dropout::Dropout;
 pub use init::{Distribution, Init};
 pub use layer::{Layer, Mode, Sequential};
+pub use norm::{BatchNorm, LayerNorm};
+pub use pool::Pool;
+pub use residual::Residual;
 pub use softmax::{log_softmax, log_sum_exp, softmax};
 pub use ssm::Ssm;

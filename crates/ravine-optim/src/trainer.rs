@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 
-use ravine_graph::{Graph, Param, Params, Role, Runner, Tensor, default_threads, gradients, trace};
+use ravine_graph::{Graph, Param, Params, Role, Runner, Tensor, Values, default_threads, gradients, trace};
 
 use crate::constraint::{self, Projector};
 use crate::rule::Scalar;
@@ -33,6 +33,8 @@ struct Plans {
     /// One array for each trained parameter, in order.
     gradients: Params,
     states: Params,
+    /// What the loss itself assigns, such as batch statistics, as it was before the step.
+    earlier: Vec<(Param, Values)>,
     scalars: Vec<Scalar>,
     projector: Projector,
     /// Each parameter whose result is one of the states.
@@ -119,6 +121,12 @@ impl<'a> Trainer<'a> {
             vec![loss, squares.fold(0.0.into(), |sum: Tensor, square| sum + square)]
         })?;
         runner.set_key(params.seed(), progress.steps);
+        for param in runner.plan().assigned().filter(|&param| params.contains(param)) {
+            if plans.earlier.iter().all(|(known, _)| *known != param) {
+                plans.earlier.push((param, params[param].clone()));
+            }
+        }
+        plans.earlier.iter_mut().for_each(|(param, values)| values.copy_from(&params[*param]));
         runner.run(&[], &mut [params, &mut plans.gradients])?;
 
         let (loss, square) = (runner.output(0).get(0), runner.output(1).get(0));
@@ -130,7 +138,9 @@ impl<'a> Trainer<'a> {
         let updates = progress.steps - progress.skipped;
         let base = self.rule.rate().unwrap_or(0.0) * progress.rate_factor;
         let step = Step { loss, gradient_norm, rate: base * self.schedule.at(updates) };
-        if !step.skipped() {
+        if step.skipped() {
+            plans.earlier.iter().for_each(|(param, values)| params[*param].copy_from(values));
+        } else {
             let now = Now { t: (updates + 1) as f64, rate: step.rate, gradient_norm };
             let compile = || Runner::new(plans.update.compile_beside(runner.plan()));
             let updater = plans.updater.get_or_insert_with(compile);

@@ -1,0 +1,105 @@
+//! Folders of PNG and JPEG files, with a subfolder for each class.
+
+mod decode;
+mod listing;
+mod resample;
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use crate::{Column, Error, Images, Labelled, Result, Source, Table, Task};
+use decode::{Header, decode};
+use listing::Listed;
+use resample::resample;
+
+/// The most bytes that a folder's images may take together, once they are of one size.
+const MAX_BYTES: usize = 4 << 30;
+
+/// The images under a folder, in the order of their paths.
+#[derive(Clone, Debug)]
+pub struct ImageFolder {
+    root: PathBuf,
+    files: Vec<Listed>,
+}
+
+impl ImageFolder {
+    /// The column of classes: the subfolder that an image is under, if any.
+    pub const LABEL: &str = "label";
+    /// The column of paths, from the folder.
+    pub const FILE: &str = "file";
+    /// The longest side that images keep unless more is asked for.
+    pub const DEFAULT_SIDE: usize = 64;
+
+    /// Lists the images under a folder, or one image file. It is `None` if there are none.
+    pub fn find(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        let (root, files) = (path.as_ref().to_owned(), listing::list(path.as_ref())?);
+        Ok((!files.is_empty()).then_some(Self { root, files }))
+    }
+
+    /// The training, validation and test parts of a folder that is divided into such subfolders,
+    /// each of which has subfolders for the classes.
+    pub fn parts(folder: &Path) -> [Option<PathBuf>; 3] {
+        let names: [&[&str]; 3] =
+            [&["train", "training"], &["valid", "val", "validation"], &["test", "testing"]];
+        let inside = |folder: &Path| listing::entries(folder).unwrap_or_default();
+        let has_classes = |part: &PathBuf| inside(part).iter().any(|class| class.is_dir());
+        let parts = inside(folder);
+        names.map(|names| {
+            let is_named = |part: &&PathBuf| names.contains(&&*listing::name(part).to_lowercase());
+            parts.iter().filter(is_named).find(|part| has_classes(part)).cloned()
+        })
+    }
+
+    /// The shape that suits these images: their median height and width, scaled to a longest
+    /// `side` or else to at most [`Self::DEFAULT_SIDE`]. Three channels follow, unless all are grey.
+    pub fn shape(&self, side: Option<usize>) -> Result<Vec<usize>> {
+        let headers = self.files.iter().map(|file| Header::read(&file.path));
+        let headers: Vec<Header> = headers.collect::<Result<_>>()?;
+        let median = [0, 1].map(|axis| {
+            let mut lengths: Vec<usize> = headers.iter().map(|it| it.upright()[axis]).collect();
+            *lengths.select_nth_unstable(headers.len() / 2).1
+        });
+        let longest = median[0].max(median[1]);
+        let factor = side.unwrap_or(longest.min(Self::DEFAULT_SIDE)) as f64 / longest as f64;
+        let sides = median.map(|length| (length as f64 * factor).round().max(1.0) as usize);
+        let colours = headers.iter().any(|header| !header.is_grey).then_some(3);
+        Ok(sides.into_iter().chain(colours).collect())
+    }
+
+    /// Reads the images on every core, and stretches each to `shape`: a height, a width and
+    /// perhaps 1 or 3 channels. The labels have the columns [`Self::LABEL`] and [`Self::FILE`].
+    pub fn read(&self, shape: &[usize]) -> Result<Labelled> {
+        let source = self.root.display().to_string();
+        let target = match *shape {
+            [height @ 1.., width @ 1..] => [height, width, 1],
+            [height @ 1.., width @ 1.., channels @ (1 | 3)] => [height, width, channels],
+            _ => return Err(Error::new(source, format!("pictures cannot have shape {shape:?}"))),
+        };
+        let (count, size) = (self.files.len(), target.into_iter().fold(1, usize::saturating_mul));
+        if size.saturating_mul(count) > MAX_BYTES {
+            let limit = format!("the limit of {} GiB", MAX_BYTES >> 30);
+            let cause = format!("{count} images of shape {shape:?} are over {limit}");
+            return Err(Error::new(source, cause));
+        }
+
+        let mut pixels = vec![0; count * size];
+        let share = count.div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
+        let fill = |(files, pixels): (&[Listed], &mut [u8])| {
+            files.iter().zip(pixels.chunks_mut(size)).try_for_each(|(file, to)| {
+                decode(&file.path).map(|picture| resample(&picture, target, to))
+            })
+        };
+        thread::scope(|scope| {
+            let shares = self.files.chunks(share).zip(pixels.chunks_mut(share * size));
+            let running: Vec<_> = shares.map(|share| scope.spawn(move || fill(share))).collect();
+            running.into_iter().try_for_each(|it| it.join().expect("decoding does not panic"))
+        })?;
+
+        let classes = Column::text(Self::LABEL, self.files.iter().map(|file| file.class.as_ref()));
+        let names = Column::text(Self::FILE, self.files.iter().map(|file| Some(&file.name)));
+        let labels = Some(Table::new(&source, vec![classes, names])?);
+        let images = Source::Images(Images { source, shape: shape.into(), pixels });
+        Ok(Labelled { labels, task: Some(Task::Classify), ..images.into() })
+    }
+}
