@@ -1,6 +1,7 @@
-"""Time one training step (forward, backward, Adam) of dense networks in Ravine and its peers.
+"""Time one training step (forward, backward, Adam) of networks in Ravine and its peers.
 
-    python bench/nets.py                      the named cases and eight awkward ones, as a table
+    python bench/nets.py                      the named dense cases and eight awkward ones, as a table
+    python bench/nets.py cnn cnn-residual     some of the cases in convnets.py
     python bench/nets.py mlp:32:16,64,3       one case; mlp64:... is in double precision
 
 Each peer runs in a process of its own, with its fast settings: fused Adam and flushed subnormals
@@ -21,6 +22,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+import convnets
 import numpy as np
 
 NAMED = {
@@ -33,12 +35,11 @@ NAMED = {
 BATCHES = 16
 
 
-class Case:
+class DenseCase:
     """A network, and random batches for it."""
 
     def __init__(self, name: str) -> None:
-        self.spelling = NAMED.get(name, name)
-        kind, batch, widths = self.spelling.split(":")
+        kind, batch, widths = NAMED.get(name, name).split(":")
         self.dtype = {"mlp": "float32", "mlp64": "float64"}[kind]
         self.widths = [int(width) for width in widths.split(",")]
         products = [a * b for a, b in pairwise(self.widths)]
@@ -46,6 +47,38 @@ class Case:
         random = np.random.default_rng(0)
         self.x = random.standard_normal((BATCHES, int(batch), self.widths[0])).astype(self.dtype)
         self.y = random.integers(0, self.widths[-1], self.x.shape[:2])
+        layers = [layer for width in self.widths[1:] for layer in ({"dense": width}, "relu")]
+        sizes = {"batch": int(batch), "input": self.widths[:1], "layers": layers[:-1]}
+        self.spelling = json.dumps({**sizes, "double": kind == "mlp64"})
+
+    def torch_model(self) -> Any:
+        import torch
+        from torch import nn
+
+        layers = [m for a, b in pairwise(self.widths) for m in (nn.Linear(a, b), nn.ReLU())]
+        return nn.Sequential(*layers[:-1]).to(getattr(torch, self.dtype))
+
+    def jax_model(self) -> tuple[Callable[..., Any], Any]:
+        import jax
+        import jax.numpy as jnp
+
+        def forward(layers: Any, x: jax.Array) -> Any:
+            for w, b in layers[:-1]:
+                x = jax.nn.relu(x @ w + b)
+            return x @ layers[-1][0] + layers[-1][1]
+
+        draw, dtype = np.random.default_rng(1).standard_normal, self.dtype
+        pairs = pairwise(self.widths)
+        return forward, [
+            (jnp.asarray(draw((a, b)) / a**0.5, dtype), jnp.zeros(b, dtype)) for a, b in pairs
+        ]
+
+
+Case = DenseCase | convnets.ConvCase
+
+
+def case_of(name: str) -> Case:
+    return convnets.ConvCase(name, BATCHES) if name in convnets.NAMED else DenseCase(name)
 
 
 def awkward_cases(count: int, seed: int) -> list[str]:
@@ -82,8 +115,7 @@ def torch_step(case: Case, compiled: bool) -> float:
     from torch import nn
 
     torch.set_flush_denormal(True)
-    layers = [m for a, b in pairwise(case.widths) for m in (nn.Linear(a, b), nn.ReLU())]
-    model = nn.Sequential(*layers[:-1]).to(getattr(torch, case.dtype))
+    model = case.torch_model()
     optimiser = torch.optim.Adam(model.parameters(), 1e-4, fused=True)
     batches = list(zip(torch.from_numpy(case.x), torch.from_numpy(case.y), strict=True))
 
@@ -103,23 +135,15 @@ def torch_step(case: Case, compiled: bool) -> float:
 
 def jax_step(case: Case, scanned: bool) -> float:
     import jax
-    import jax.numpy as jnp
     import optax
 
     jax.config.update("jax_enable_x64", case.dtype == "float64")
-    random = np.random.default_rng(1)
-    parameters = [
-        (jnp.asarray(random.standard_normal((a, b)) / a**0.5, case.dtype), jnp.zeros(b, case.dtype))
-        for a, b in pairwise(case.widths)
-    ]
+    forward, parameters = case.jax_model()
     adam = optax.adam(1e-4)
     state = parameters, adam.init(parameters)
 
     def loss(layers: Any, x: jax.Array, y: jax.Array) -> jax.Array:
-        for w, b in layers[:-1]:
-            x = jax.nn.relu(x @ w + b)
-        logits = x @ layers[-1][0] + layers[-1][1]
-        return optax.softmax_cross_entropy_with_integer_labels(logits, y).mean()
+        return optax.softmax_cross_entropy_with_integer_labels(forward(layers, x), y).mean()
 
     def step(state: Any, batch: Any) -> Any:
         updates, moments = adam.update(jax.grad(loss)(state[0], *batch), state[1])
@@ -142,6 +166,8 @@ def jax_step(case: Case, scanned: bool) -> float:
 
 
 def estimator_step(case: Case, module: str) -> float:
+    if not isinstance(case, DenseCase):
+        raise ValueError("an MLPClassifier has only dense layers")
     epochs = int(np.clip(4e9 / (case.flops * BATCHES), 1, 100))
     model = import_module(module).MLPClassifier(
         case.widths[1:-1], batch_size=case.x.shape[1], max_iter=epochs, n_iter_no_change=np.inf
@@ -151,7 +177,7 @@ def estimator_step(case: Case, module: str) -> float:
 
 
 def rust_step(case: Case) -> float:
-    command = ["cargo", "run", "--quiet", "--release", "--", "steps", case.spelling]
+    command = ["cargo", "bench", "--quiet", "--bench", "nets", "--", "steps", case.spelling]
     line = subprocess.check_output(command, cwd=Path(__file__).parent)
     return float(json.loads(line)["step_us"]) / 1e6
 
@@ -169,7 +195,7 @@ PEERS: dict[str, Callable[[Case], float]] = {
 
 def measure(peer: str, name: str) -> float:
     warnings.filterwarnings("ignore")
-    return PEERS[peer](Case(name))
+    return PEERS[peer](case_of(name))
 
 
 def measure_apart(peer: str, name: str) -> float:
@@ -200,7 +226,7 @@ def main() -> None:
     for name in args.cases or [*NAMED, *awkward_cases(8, args.seed)]:
         own, *others = (measure_apart(peer, name) for peer in args.peers)
         times = " | ".join(f"{step * 1e6:,.1f}" for step in (own, *others))
-        rate = Case(name).flops / own / 1e9
+        rate = case_of(name).flops / own / 1e9
         print(f"| {name} | {times} | {min(others) / own:.2f}x | {rate:.0f} |", flush=True)
 
 

@@ -1,51 +1,103 @@
-//! A network of dense layers and ReLUs, with random data to train it on.
+//! A network, with random data to train it on.
 
 use std::str::FromStr;
 
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use ravine_graph::{Array, Dtype, Params, Random, Tensor};
-use ravine_nn::Dense;
+use ravine_graph::{Array, Dtype, Params, Random, Shape, Tensor, trace};
 use ravine_nn::loss::cross_entropy;
+use ravine_nn::{
+    Activation, BatchNorm, Conv, Dense, Distribution, Init, Layer, Mode, Pool, Residual, Sequential,
+};
 use ravine_optim::{Dataset, Result, Rows, Rule, Trainer};
+use serde::Deserialize;
 
 pub const BATCHES: usize = 16;
 
-#[derive(Clone)]
+#[derive(Clone, Deserialize)]
 pub struct Case {
-    pub dtype: Dtype,
+    #[serde(default)]
+    double: bool,
     pub batch: usize,
-    pub widths: Vec<usize>,
+    /// The shape of one row.
+    pub input: Vec<usize>,
+    /// The last is dense, with a unit for each class.
+    layers: Vec<Spec>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Spec {
+    Dense(usize),
+    Relu,
+    /// Channels, size, stride and pad.
+    Conv([usize; 4]),
+    MaxPool(usize),
+    AvgPool(usize),
+    BatchNorm,
+    Residual(Vec<Spec>),
+}
+
+/// Makes the layers inside a trace, where `x` tells each the shape that it reads.
+fn stack(specs: &[Spec], x: Tensor, params: &mut Params) -> Sequential {
+    specs.iter().fold(Sequential::default(), |layers, spec| {
+        let x = layers.forward(x, Mode::Predict);
+        match *spec {
+            Spec::Dense(units) => layers.then(Dense::new(params, "dense", x.shape().size(), units)),
+            Spec::Relu => layers.then(Activation::Relu),
+            Spec::Conv([outputs, size, stride, pad]) => {
+                let (shape, init) =
+                    ([size, size, x.dim(-1), outputs], Init::Lecun(Distribution::Normal));
+                layers.then(Conv { stride, pad, ..Conv::new(params, "conv", shape, init) })
+            }
+            Spec::MaxPool(size) => layers.then(Pool::Max(size)),
+            Spec::AvgPool(size) => layers.then(Pool::Mean(size)),
+            Spec::BatchNorm => layers.then(BatchNorm::new(params, "norm", x.dim(-1))),
+            Spec::Residual(ref branch) => layers.then(Residual(stack(branch, x, params))),
+        }
+    })
 }
 
 impl Case {
+    /// Dense layers with ReLUs between them.
     pub fn new(batch: usize, widths: &[usize]) -> Self {
-        Self { dtype: Dtype::F32, batch, widths: widths.to_vec() }
+        let layers = widths[1..].iter().flat_map(|&units| [Spec::Relu, Spec::Dense(units)]);
+        Self { double: false, batch, input: widths[..1].into(), layers: layers.skip(1).collect() }
+    }
+
+    pub fn dtype(&self) -> Dtype {
+        if self.double { Dtype::F64 } else { Dtype::F32 }
+    }
+
+    /// The shape of this many rows.
+    pub fn shape(&self, rows: usize) -> Shape {
+        Shape::from(&self.input[..]).inserting(0, rows)
     }
 
     /// New weights, and the function from inputs to logits.
     pub fn network(&self) -> (Params, impl Fn(Tensor) -> Tensor + use<>) {
-        let mut params = Params::new(self.dtype, 1);
-        let layer = |pair: &[usize]| Dense::new(&mut params, "dense", pair[0], pair[1]);
-        let layers: Vec<Dense> = self.widths.windows(2).map(layer).collect();
-        let forward = move |x: Tensor| {
-            let (last, hidden) = layers.split_last().expect("there are two widths or more");
-            last.apply(hidden.iter().fold(x, |x, layer| layer.apply(x).relu()))
-        };
-        (params, forward)
+        let (mut params, mut layers) = (Params::new(self.dtype(), 1), Sequential::default());
+        let traced = trace(|| {
+            layers = stack(&self.layers, Tensor::input(self.shape(1)), &mut params);
+            Vec::new()
+        });
+        traced.expect("the layers fit");
+        (params, move |x| layers.forward(x, Mode::Train))
     }
 
     pub fn data(&self) -> Result<Dataset<'static>> {
-        let mut random = Random::seed_from_u64(0);
-        let (rows, classes) = (BATCHES * self.batch, self.widths[self.widths.len() - 1] as u32);
-        let labels: Vec<u32> = (0..rows).map(|_| random.random_range(0..classes)).collect();
-        let shape = [rows, self.widths[0]];
-        let numbers = random.sample_iter::<f32, _>(StandardNormal).take(shape[0] * shape[1]);
-        let x = match self.dtype {
+        let Some(&Spec::Dense(classes)) = self.layers.last() else {
+            panic!("the last layer is dense")
+        };
+        let (mut random, shape) = (Random::seed_from_u64(0), self.shape(BATCHES * self.batch));
+        let labels: Vec<_> =
+            (0..shape[0]).map(|_| random.random_range(0..classes as u32)).collect();
+        let numbers = random.sample_iter::<f32, _>(StandardNormal).take(shape.size());
+        let x = match self.dtype() {
             Dtype::F32 => Array::new(shape, numbers.collect::<Vec<_>>())?,
             Dtype::F64 => Array::new(shape, numbers.map(f64::from).collect::<Vec<_>>())?,
         };
-        Dataset::new([x, Array::new([rows], labels)?])
+        Dataset::new([x, Array::new([shape[0]], labels)?])
     }
 
     /// New weights, and a trainer of their mean cross-entropy.
@@ -78,17 +130,9 @@ impl Case {
 }
 
 impl FromStr for Case {
-    type Err = &'static str;
+    type Err = serde_json::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const USAGE: &str = "write mlp:BATCH:WIDTH,WIDTH,... with positive numbers";
-        let number = |text: &str| text.parse().ok().filter(|&number| number > 0).ok_or(USAGE);
-        let (dtype, batch, widths) = match text.split(':').collect::<Vec<_>>()[..] {
-            ["mlp", batch, widths] if widths.contains(',') => (Dtype::F32, batch, widths),
-            ["mlp64", batch, widths] if widths.contains(',') => (Dtype::F64, batch, widths),
-            _ => return Err(USAGE),
-        };
-        let widths = widths.split(',').map(number).collect::<Result<_, _>>()?;
-        Ok(Self { dtype, batch: number(batch)?, widths })
+        serde_json::from_str(text)
     }
 }

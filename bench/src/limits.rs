@@ -64,12 +64,11 @@ fn show(what: &str, figure: f64, unit: &str, limit: f64) {
 fn compile((name, case): &(&str, Case)) -> Result<()> {
     let (params, forward) = case.network();
     let gradient = || {
-        let (x, y) =
-            (Tensor::input([case.batch, case.widths[0]]), Tensor::index_input([case.batch]));
+        let (x, y) = (Tensor::input(case.shape(case.batch)), Tensor::index_input([case.batch]));
         let weights: Vec<Tensor> = params.trained().map(Tensor::from).collect();
         gradients(cross_entropy(forward(x), y).mean(), &weights)
     };
-    let build = || _ = trace(gradient).expect("it fits").compile(case.dtype, default_threads());
+    let build = || _ = trace(gradient).expect("it fits").compile(case.dtype(), default_threads());
     let time = median([(); 5].map(|()| seconds_once(build)));
     show(&format!("{name}: tracing and compiling"), time * 1e3, " ms", 10.0);
 
@@ -145,7 +144,7 @@ fn one_row() -> Result<()> {
     let case = Case::new(1, &[6, 64, 8, 4]);
     let (params, forward) = case.network();
     let graph = trace(|| vec![forward(Tensor::input([1, 6]))])?;
-    let mut runner = Runner::new(graph.compile(case.dtype, default_threads()));
+    let mut runner = Runner::new(graph.compile(case.dtype(), default_threads()));
     let row = [0.5, -1.0, 2.0, 0.25, 1.5, -0.75];
     let compiled = seconds(|| {
         runner.input(0).assign(black_box(row));
@@ -201,10 +200,10 @@ fn bytes() -> Result<()> {
     const IMAGES: usize = 64 * 940;
     let (name, case) = &cases()[1];
     let mut random = Random::seed_from_u64(0);
-    let mut pixels = vec![0; IMAGES * case.widths[0]];
+    let mut pixels = vec![0; case.shape(IMAGES).size()];
     random.fill_bytes(&mut pixels);
     let labels: Vec<u32> = (0..IMAGES as u32).map(|image| image % 10).collect();
-    let images = Array::bytes([IMAGES, case.widths[0]], pixels, 1.0 / 255.0)?;
+    let images = Array::bytes(case.shape(IMAGES), pixels, 1.0 / 255.0)?;
     let (many, few) = (Dataset::new([images, Array::new([IMAGES], labels)?])?, case.data()?);
     let rows = [many.shuffled(0), few.shuffled(0)];
     let [many, few] =

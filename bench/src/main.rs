@@ -19,14 +19,17 @@ use crate::limits::Limit;
 #[command(about)]
 struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    /// Cargo passes this
+    #[arg(long, global = true, hide = true)]
+    bench: bool,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Time a whole Adam step, with its batch gathered; one JSON line a case
     Steps {
-        /// Each as mlp:BATCH:WIDTH,WIDTH,... or, in double precision, as mlp64:...
+        /// Each as JSON: {"batch": 8, "input": [4], "layers": [{"dense": 9}, "relu", {"dense": 2}]}
         cases: Vec<Case>,
     },
     /// Check the targets that need no peer
@@ -42,7 +45,9 @@ enum Command {
 }
 
 fn main() -> Result<()> {
-    match Args::parse().command {
+    // `cargo test --all-targets` runs this too, with no arguments.
+    let Some(command) = Args::parse().command else { return Ok(()) };
+    match command {
         Command::Steps { cases } => {
             for case in cases {
                 let data = case.data()?;

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use ravine::data::{Column, Target, Value};
+use ravine::data::{Column, ImageFolder, Target, Value};
 use ravine::graph::Dtype;
 use ravine::{Data, Error, Model, Predictions};
 
@@ -41,9 +41,13 @@ impl Predict {
             return Err(Failure::Usage(cause.into()));
         }
         let data = model.read(&self.inputs.data, None)?;
+        // Nothing else would tell which image of a folder a row is about.
+        let is_folder = data.table().is_none() && column(&data, ImageFolder::FILE).is_ok();
+        let file = [ImageFolder::FILE.to_owned()];
+        let keep = if is_folder && self.keep.is_empty() { &file } else { &self.keep[..] };
         let sheet = Sheet {
             model: &model,
-            kept: self.keep.iter().map(|name| column(&data, name)).collect::<Result<_, _>>()?,
+            kept: keep.iter().map(|name| column(&data, name)).collect::<Result<_, _>>()?,
             predictions: model.predict(&data.inputs)?,
             with_probabilities: self.proba,
         };
@@ -55,7 +59,8 @@ impl Predict {
 }
 
 fn column<'a>(data: &'a Data, name: &str) -> ravine::Result<&'a Column> {
-    let table = data.table().ok_or_else(|| Error::input("--keep", "the data has no columns"))?;
+    let table = data.table().or(data.labels.as_ref());
+    let table = table.ok_or_else(|| Error::input("--keep", "the data has no columns"))?;
     Ok(table.column(name)?)
 }
 

@@ -24,6 +24,8 @@ mod arrays;
 mod column;
 mod encoder;
 mod error;
+#[cfg(feature = "images")]
+mod folder;
 mod levels;
 mod moments;
 mod names;
@@ -41,6 +43,8 @@ pub use arrays::{Arrays, Numbers};
 pub use column::Column;
 pub use encoder::{EncodeOptions, Encoder, Kind, Real};
 pub use error::{Error, Result};
+#[cfg(feature = "images")]
+pub use folder::ImageFolder;
 pub use names::nearest;
 #[cfg(feature = "read")]
 pub use read::{

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ravine_data::{ImageFolder, Source, Table};
 
-const COLOURS: [u8; 18] =
-    [255, 0, 0, 0, 255, 0, 0, 0, 255, 255, 255, 255, 0, 0, 0, 128, 128, 128];
+const COLOURS: [u8; 18] = [255, 0, 0, 0, 255, 0, 0, 0, 255, 255, 255, 255, 0, 0, 0, 128, 128, 128];
 const GREYS: [u8; 6] = [76, 150, 29, 255, 0, 128];
 
 fn pictures(path: &str) -> PathBuf {

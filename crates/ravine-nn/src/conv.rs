@@ -39,8 +39,7 @@ impl Conv {
     /// `[height, width, inputs, outputs]`, or `[steps, inputs, outputs]` for sequences.
     pub fn new(params: &mut Params, name: &str, shape: impl Into<Shape>, init: Init) -> Self {
         let shape = shape.into();
-        let weight = params.add(&format!("{name}.weight"), shape, Role::Weight);
-        init.fill(params, weight);
+        let weight = init.add(params, &format!("{name}.weight"), shape);
         let outputs = shape.last().copied().unwrap_or(1);
         let bias = params.add(&format!("{name}.bias"), [outputs], Role::Bias);
         Self { weight, bias, stride: 1, pad: 0 }

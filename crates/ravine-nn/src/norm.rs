@@ -42,7 +42,7 @@ pub struct BatchNorm {
     pub variance: Param,
     /// `ε`, at first 1e-5.
     pub eps: f64,
-    /// Each batch's share in the running statistics, at first 0.1.
+    /// Each batch's share in the running statistics.
     pub momentum: f64,
 }
 
@@ -56,13 +56,16 @@ impl LayerNorm {
 }
 
 impl BatchNorm {
+    /// The usual [`momentum`](Self::momentum), which is PyTorch's.
+    pub const MOMENTUM: f64 = 0.1;
+
     /// A layer for this many channels.
     pub fn new(params: &mut Params, name: &str, channels: usize) -> Self {
         let LayerNorm { gain, bias, eps } = LayerNorm::new(params, name, channels);
         let [mean, variance] = ["mean", "var"]
             .map(|what| params.add(&format!("{name}.running_{what}"), [channels], Role::State));
         params[variance].assign(repeat(1.0));
-        Self { gain, bias, mean, variance, eps, momentum: 0.1 }
+        Self { gain, bias, mean, variance, eps, momentum: Self::MOMENTUM }
     }
 }
 
@@ -85,7 +88,8 @@ impl Layer for BatchNorm {
         }
         let batch = Moments::of(x, self.gain.shape());
         self.mean.assign(mean.lerp(batch.centre + batch.excess, self.momentum));
-        self.variance.assign(variance.lerp(batch.variance * (count / (count - 1.0)), self.momentum));
+        self.variance
+            .assign(variance.lerp(batch.variance * (count / (count - 1.0)), self.momentum));
         let scale = scale(batch.variance);
         batch.centred * scale + (self.bias.tensor() - batch.excess * scale)
     }
@@ -109,6 +113,11 @@ impl Moments {
         let centre = mean(x).stop_gradient();
         let centred = x - centre;
         let excess = mean(centred);
-        Self { centre, centred, excess, variance: (mean(centred.square()) - excess.square()).relu() }
+        Self {
+            centre,
+            centred,
+            excess,
+            variance: (mean(centred.square()) - excess.square()).relu(),
+        }
     }
 }

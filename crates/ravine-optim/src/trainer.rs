@@ -5,7 +5,9 @@
 
 use std::cell::RefCell;
 
-use ravine_graph::{Graph, Param, Params, Role, Runner, Tensor, Values, default_threads, gradients, trace};
+use ravine_graph::{
+    Graph, Param, Params, Role, Runner, Tensor, Values, default_threads, gradients, trace,
+};
 
 use crate::constraint::{self, Projector};
 use crate::rule::Scalar;
@@ -233,6 +235,7 @@ impl Plans {
                 updater: None,
                 gradients,
                 states,
+                earlier: Vec::new(),
                 scalars,
                 projector,
                 results,

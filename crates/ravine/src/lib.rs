@@ -35,6 +35,8 @@ mod input;
 mod metrics;
 mod model;
 mod network;
+#[cfg(feature = "images")]
+mod pictures;
 mod predictions;
 mod predictor;
 #[cfg(feature = "read")]

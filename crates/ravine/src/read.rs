@@ -17,6 +17,12 @@ impl Data {
     /// named, and an archive with `x_test` fills in `test`.
     pub fn read(path: impl AsRef<Path>, settings: &mut Settings) -> Result<Self> {
         let mut path = path.as_ref().to_owned();
+        #[cfg(feature = "images")]
+        if MnistFolder::find(&path).is_err()
+            && let Some(found) = crate::pictures::training(&path, settings)?
+        {
+            return with_labels(found, settings.labels.as_deref());
+        }
         if path.is_dir() {
             let folder = MnistFolder::find(&path)?;
             path = folder.train_images;
@@ -72,6 +78,12 @@ impl Model {
 
 impl Coding {
     pub(crate) fn read(&self, path: &Path, labels: Option<&Path>) -> Result<Data> {
+        #[cfg(feature = "images")]
+        if MnistFolder::find(path).is_err()
+            && let Some(found) = self.pictures(path)?
+        {
+            return with_labels(found, labels);
+        }
         if path.is_dir() {
             let folder = MnistFolder::find(path)?;
             return self.read(&folder.test_images, labels.or(Some(&folder.test_labels)));

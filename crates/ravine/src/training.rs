@@ -116,9 +116,16 @@ impl<'a> Training<'a> {
         let (valid_data, test_data) =
             (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
 
+        let has_images = coding.encoder.pixel_scale().is_some();
         let has_validation = valid_data.is_some() || !valid.is_empty();
         let (rows, shape) = (train.len(), &coding.encoder.shape());
-        settings.complete(&Problem { rows, shape, target: &coding.target, has_validation })?;
+        settings.complete(&Problem {
+            rows,
+            shape,
+            has_images,
+            target: &coding.target,
+            has_validation,
+        })?;
         self.check_resumed(&settings)?;
 
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());

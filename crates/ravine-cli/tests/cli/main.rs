@@ -3,6 +3,7 @@
 mod common;
 mod errors;
 mod everyday;
+mod images;
 mod outputs;
 #[cfg(unix)]
 mod signals;

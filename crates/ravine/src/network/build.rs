@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::graph::{Params, Tensor, trace};
+use crate::graph::{self, Params, Tensor, trace};
 use crate::nn::{Dense, Init, Layer, Mode, Sequential};
 use crate::settings::Layers;
 
@@ -15,6 +15,8 @@ pub(crate) struct Builder {
     /// The shape of one row after the layers so far.
     pub shape: Vec<usize>,
     pub init: Init,
+    /// The shape of the inputs, if they are grey images and no layer has given them a channel.
+    pub grey: Option<Vec<usize>>,
     /// How many more weights are allowed.
     room: usize,
     /// How many layers of each kind have been named.
@@ -23,7 +25,7 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub fn new(params: Params, shape: Vec<usize>, init: Init, room: usize) -> Self {
-        Self { params, shape, init, room, counts: HashMap::new() }
+        Self { params, shape, init, grey: None, room, counts: HashMap::new() }
     }
 
     /// Makes each layer in turn, tracing it once to learn the shape that it gives the next.
@@ -40,7 +42,10 @@ impl Builder {
                 output = layer.forward(Tensor::input(&input[..]), Mode::Predict).shape().to_vec();
                 Vec::new()
             });
-            traced.map_err(|error| failed(error.to_string()))?;
+            traced.map_err(|error| match error {
+                graph::Error::Trace { message, .. } => failed(message),
+                other => failed(other.to_string()),
+            })?;
             self.shape = output.split_off(1);
             stack = stack.then(layer);
         }
@@ -49,7 +54,12 @@ impl Builder {
 
     /// The name of the next layer of this kind: `dense1`, `dense2` and so on.
     pub fn name(&mut self, kind: &'static str) -> String {
-        format!("{kind}{}", self.counts.entry(kind).and_modify(|count| *count += 1).or_insert(1))
+        format!("{kind}{}", self.number(kind))
+    }
+
+    /// Counts one more layer of this kind.
+    pub fn number(&mut self, kind: &'static str) -> usize {
+        *self.counts.entry(kind).and_modify(|count| *count += 1).or_insert(1)
     }
 
     /// Makes sure that an array of this shape is within the limit, before it is allocated.

@@ -186,7 +186,7 @@ impl<'a> Fitting<'a> {
         let (mut valid_loss, mut valid_metric) = (None, None);
         let (mut loss, mut cost) = (epoch.loss, epoch.loss);
         if self.job.valid.is_some() || is_patient {
-            let weights = self.trainer.result(&self.params);
+            let weights = self.result()?;
             if let Some(valid) = self.job.valid {
                 let scored = self.scorer.score(&weights, valid, &valid.examples.weights)?;
                 (valid_loss, valid_metric) = (scored.score(Metric::Loss), scored.score(metric));
@@ -209,10 +209,20 @@ impl<'a> Fitting<'a> {
         Ok(Epoch { loss, valid_loss, valid_metric, lr, gradient_norm })
     }
 
+    /// The weights that a model would use now, with batch statistics that fit them.
+    fn result(&self) -> Result<Params> {
+        let mut weights = self.trainer.result(&self.params);
+        if weights.trained().count() < weights.iter().len() && weights != self.params {
+            let threads = self.job.settings.threads.unwrap_or_else(default_threads);
+            self.network.measure(&mut weights, self.job, threads)?;
+        }
+        Ok(weights)
+    }
+
     /// The model so far. Weights that are not finite never get this far.
     fn model(&mut self) -> Result<Model> {
         let State { arrays: optimizer, progress } = self.trainer.state(&self.params)?;
-        let params = self.best.clone().unwrap_or_else(|| self.trainer.result(&self.params));
+        let params = self.best.clone().map_or_else(|| self.result(), Ok)?;
         if !(params.is_finite() && self.params.is_finite() && optimizer.is_finite()) {
             return Err(diverged(self.job.settings, progress.steps));
         }

@@ -7,6 +7,7 @@ mod fit;
 mod head;
 mod objective;
 mod start;
+mod statistics;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -49,6 +50,8 @@ impl Network {
     fn new(settings: &Settings, coding: &Coding, init: Init, room: usize) -> Result<Self> {
         let params = Params::new(**chosen(&settings.dtype), *chosen(&settings.seed));
         let mut builder = Builder::new(params, coding.encoder.shape(), init, room);
+        let is_grey = coding.encoder.pixel_scale().is_some() && builder.shape.len() == 2;
+        builder.grey = is_grey.then(|| builder.shape.clone());
         let failed = |cause| Error::setting("model", cause);
         let hidden = Arc::new(builder.stack(&settings.layers()).map_err(failed)?);
         if let Init::He(distribution) = init {

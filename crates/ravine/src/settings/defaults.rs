@@ -12,6 +12,8 @@ pub(crate) struct Problem<'a> {
     pub rows: usize,
     /// The shape of one encoded row.
     pub shape: &'a [usize],
+    /// Whether rows are images of bytes, which may be grey and have no axis of channels.
+    pub has_images: bool,
     pub target: &'a Target,
     pub has_validation: bool,
 }
@@ -31,6 +33,7 @@ impl Settings {
         self.default_to("init", self.layers().suited_init())?;
         self.default_to("dtype", "f32")?;
         self.complete_loss(problem.target)?;
+        self.complete_convolutional(problem)?;
         self.complete_optimizer(problem)?;
         self.complete_length(problem)
     }

@@ -4,10 +4,10 @@ use std::fmt::{self, Debug};
 use std::sync::Arc;
 
 use super::choice::{Entry, Named, choose, names};
-use super::grammar;
 use super::readers::{below_one, count, finite};
+use super::{deep, grammar};
 use crate::network::Builder;
-use crate::nn::{Activation, Dropout, Layer};
+use crate::nn::{Activation, Dropout, Layer, Pool};
 
 type Make = dyn Fn(&mut Builder) -> Result<Box<dyn Layer>, String> + Send + Sync;
 
@@ -39,6 +39,12 @@ impl Named for LayerSpec {
             let share = args.get("p", 0.5, below_one)?;
             Ok(Self::new(move |_| Ok(Dropout(share))))
         }),
+        ("conv", deep::conv),
+        ("maxpool", |args| deep::pool(args, Pool::Max)),
+        ("avgpool", |args| deep::pool(args, Pool::Mean)),
+        ("layernorm", deep::layernorm),
+        ("batchnorm", deep::batchnorm),
+        ("residual", deep::residual),
     ];
 }
 
@@ -48,7 +54,7 @@ impl LayerSpec {
         names::<Self>()
     }
 
-    fn new<L: Layer + 'static>(
+    pub(super) fn new<L: Layer + 'static>(
         make: impl Fn(&mut Builder) -> Result<L, String> + Send + Sync + 'static,
     ) -> Self {
         Self { make: Arc::new(move |builder| Ok(Box::new(make(builder)?))), suits: None }

@@ -5,6 +5,7 @@
 
 mod choice;
 mod columns;
+mod deep;
 mod defaults;
 mod field;
 mod grammar;
@@ -67,6 +68,9 @@ settings! {
         class_weight: Vec<Choice<ClassWeight>> = parsed, "WEIGHT";
         /// Whether inputs and numeric targets are standardised.
         scale: Option<Choice<Scale>> = parsed, "SCALE";
+        /// The longest side, in pixels, to which a folder's images are scaled. By default it is
+        /// their own, up to 64.
+        image_size: Option<usize> = count, "PIXELS";
         /// The labels of the training data, if they are in a file of their own.
         labels: Option<PathBuf> = parsed, "FILE";
         /// Data to score once, after training.

@@ -22,6 +22,7 @@ impl Named for ModelSpec {
     const WHAT: &str = "model";
     const NAMES: &[Entry<Self>] = &[
         ("mlp", |_| Ok(Self::Preset(Preset(mlp)))),
+        ("cnn", |_| Ok(Self::Preset(Preset(super::deep::cnn)))),
         ("linear", |_| Ok(Self::Layers(Layers::default()))),
     ];
 

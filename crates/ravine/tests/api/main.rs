@@ -1,6 +1,7 @@
 //! The crate as its users see it.
 
 mod common;
+mod deep;
 mod files;
 mod learning;
 mod metrics;

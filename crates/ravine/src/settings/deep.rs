@@ -1,0 +1,148 @@
+//! Convolutions, pools, norms and residual connections by name, and the `cnn` preset.
+
+use super::choice::Args;
+use super::grammar::{self, is_same_name};
+use super::readers::{count, whole};
+use super::{LayerSpec, Layers, Problem, Settings};
+use crate::Result;
+use crate::graph::Tensor;
+use crate::network::Builder;
+use crate::nn::{BatchNorm, Conv, Layer, LayerNorm, Mode, Pool, Residual, Sequential};
+
+/// The most zeros that a convolution may add on each side.
+const MAX_PAD: u64 = 1024;
+
+/// Gives grey images their one channel.
+struct OneChannel;
+
+impl Layer for OneChannel {
+    fn forward(&self, x: Tensor, _: Mode) -> Tensor {
+        x.unsqueeze(-1)
+    }
+}
+
+impl Builder {
+    /// Makes a layer that takes the last axis to be channels, which grey images come without.
+    fn with_channels<L: Layer + 'static>(
+        &mut self,
+        make: impl FnOnce(&mut Self) -> Result<L, String>,
+    ) -> Result<Sequential, String> {
+        let mut layers = Sequential::default();
+        if self.grey.take().is_some_and(|grey| grey == self.shape) {
+            layers = layers.then(OneChannel);
+            self.shape.push(1);
+        }
+        Ok(layers.then(make(self)?))
+    }
+
+    /// The channels of an image or a sequence, and how many axes come before them.
+    fn sliding(&self) -> Result<(usize, usize), String> {
+        match self.shape[..] {
+            [_, channels] => Ok((channels, 1)),
+            [_, _, channels] => Ok((channels, 2)),
+            _ => Err("it reads images, or sequences of steps and channels".into()),
+        }
+    }
+
+    /// Reserves a norm's arrays, and returns their name and length.
+    fn norm(&mut self, kind: &'static str, arrays: usize) -> Result<(String, usize), String> {
+        let channels = self.shape[self.shape.len() - 1];
+        self.reserve(&[arrays, channels])?;
+        Ok((self.name(kind), channels))
+    }
+
+    /// The `k`th branch starts `k` times smaller, so that the variance of their sum is bounded at
+    /// any depth. What shrinks is its last weight or gain; biases are zero anyway.
+    fn residual(&mut self, layers: &Layers) -> Result<Residual<Sequential>, String> {
+        let earlier = self.params.trained().count();
+        let branch = self.stack(layers)?;
+        let (k, params) = (self.number("residual") as f64, &mut self.params);
+        let own = params.trained().skip(earlier);
+        if let Some(last) = own.filter(|&param| params[param].iter().any(|x| x != 0.0)).last() {
+            let values = params[last].to_vec();
+            params[last].assign(values.into_iter().map(|value| value / k));
+        }
+        Ok(Residual(branch))
+    }
+}
+
+/// A layer that reads channels.
+fn layer<L: Layer + 'static>(
+    make: impl Fn(&mut Builder) -> Result<L, String> + Send + Sync + 'static,
+) -> LayerSpec {
+    LayerSpec::new(move |builder| builder.with_channels(&make))
+}
+
+pub(super) fn conv(args: &mut Args) -> Result<LayerSpec, String> {
+    let (outputs, size) = (args.required("channels", count)?, args.required("size", count)?);
+    let stride = args.get("stride", 1, count)?;
+    let pad = args.get("pad", 0, |text| match whole(text)? {
+        pad @ ..=MAX_PAD => Ok(pad as usize),
+        pad => Err(format!("{pad} is over the limit of {MAX_PAD}")),
+    })?;
+    Ok(layer(move |builder| {
+        let (inputs, axes) = builder.sliding()?;
+        let shape = [vec![size; axes], vec![inputs, outputs]].concat();
+        builder.reserve(&shape)?;
+        builder.reserve(&[outputs])?;
+        let name = builder.name("conv");
+        Ok(Conv { stride, pad, ..Conv::new(&mut builder.params, &name, &shape[..], builder.init) })
+    }))
+}
+
+pub(super) fn pool(args: &mut Args, kind: fn(usize) -> Pool) -> Result<LayerSpec, String> {
+    let pool = kind(args.get("size", 2, count)?);
+    Ok(layer(move |builder| builder.sliding().map(|_| pool)))
+}
+
+pub(super) fn layernorm(_: &mut Args) -> Result<LayerSpec, String> {
+    Ok(LayerSpec::new(|builder| match builder.norm("layernorm", 2)? {
+        (_, 1) => Err("one channel has no spread, so nothing would be left of it".into()),
+        (name, channels) => Ok(LayerNorm::new(&mut builder.params, &name, channels)),
+    }))
+}
+
+pub(super) fn batchnorm(_: &mut Args) -> Result<LayerSpec, String> {
+    Ok(layer(|builder| {
+        let (name, channels) = builder.norm("batchnorm", 4)?;
+        Ok(BatchNorm::new(&mut builder.params, &name, channels))
+    }))
+}
+
+pub(super) fn residual(args: &mut Args) -> Result<LayerSpec, String> {
+    let layers = args.required("layers", Layers::read)?;
+    let suits = layers.layers.iter().find_map(|(_, layer)| layer.suits);
+    Ok(LayerSpec { suits, ..layer(move |builder| builder.residual(&layers)) })
+}
+
+/// Stages that each halve the sides and double the channels, until a few positions are left.
+/// Pooling comes first in a stage, which leaves the norm and ReLU a quarter of the work.
+pub(super) fn cnn(problem: &Problem) -> String {
+    let (sides, is_colour) = match *problem.shape {
+        [height, width, channels] => (vec![height, width], channels > 1),
+        [height, width] if problem.has_images => (vec![height, width], false),
+        _ => (problem.shape[..1].to_vec(), true),
+    };
+    let (size, pad) = if sides.len() == 1 { (7, 3) } else { (3, 1) };
+    let mut side = sides.into_iter().min().unwrap_or(1);
+    let (mut channels, mut stages) = (if is_colour { 32 } else { 16 }, Vec::new());
+    while side > 4 || stages.is_empty() {
+        let pool = if side > 4 { " maxpool(2)" } else { "" };
+        stages.push(format!("conv({channels}, {size}, pad={pad}){pool} batchnorm relu"));
+        (side, channels) = (side / 2, (2 * channels).min(128));
+    }
+    format!("{} dropout(0.1) dense(128) batchnorm relu", stages.join(" "))
+}
+
+impl Settings {
+    /// Convolutions cost far more for each row than dense layers do, and need fewer steps.
+    pub(super) fn complete_convolutional(&mut self, problem: &Problem) -> Result<()> {
+        let terms = self.layers().layers.into_iter().flat_map(|(text, _)| grammar::parse(&text));
+        if !terms.flatten().any(|term| is_same_name("conv", &term.word)) || self.optimizer.is_some()
+        {
+            return Ok(());
+        }
+        self.default_to("batch_size", (problem.rows / 64).next_power_of_two().clamp(32, 64))?;
+        self.default_to("epochs", (300_000 / problem.rows).clamp(6, 60))
+    }
+}
