@@ -1,6 +1,6 @@
 """Time one training step (forward, backward, Adam) of networks in Ravine and its peers.
 
-    python bench/nets.py                      the named dense cases and eight awkward ones, as a table
+    python bench/nets.py                      the named dense cases and eight awkward ones
     python bench/nets.py cnn cnn-residual     some of the cases in convnets.py
     python bench/nets.py mlp:32:16,64,3       one case; mlp64:... is in double precision
 
@@ -35,7 +35,7 @@ NAMED = {
 BATCHES = 16
 
 
-class DenseCase:
+class Case:
     """A network, and random batches for it."""
 
     def __init__(self, name: str) -> None:
@@ -74,11 +74,11 @@ class DenseCase:
         ]
 
 
-Case = DenseCase | convnets.ConvCase
+AnyCase = Case | convnets.ConvCase
 
 
-def case_of(name: str) -> Case:
-    return convnets.ConvCase(name, BATCHES) if name in convnets.NAMED else DenseCase(name)
+def case_of(name: str) -> AnyCase:
+    return convnets.ConvCase(name, BATCHES) if name in convnets.NAMED else Case(name)
 
 
 def awkward_cases(count: int, seed: int) -> list[str]:
@@ -110,7 +110,7 @@ def seconds(work: Callable[[], object]) -> float:
     return float(np.median(times))
 
 
-def torch_step(case: Case, compiled: bool) -> float:
+def torch_step(case: AnyCase, compiled: bool) -> float:
     import torch
     from torch import nn
 
@@ -133,7 +133,7 @@ def torch_step(case: Case, compiled: bool) -> float:
     return seconds(steps) / BATCHES
 
 
-def jax_step(case: Case, scanned: bool) -> float:
+def jax_step(case: AnyCase, scanned: bool) -> float:
     import jax
     import optax
 
@@ -165,8 +165,8 @@ def jax_step(case: Case, scanned: bool) -> float:
     return seconds(steps) / BATCHES
 
 
-def estimator_step(case: Case, module: str) -> float:
-    if not isinstance(case, DenseCase):
+def estimator_step(case: AnyCase, module: str) -> float:
+    if not isinstance(case, Case):
         raise ValueError("an MLPClassifier has only dense layers")
     epochs = int(np.clip(4e9 / (case.flops * BATCHES), 1, 100))
     model = import_module(module).MLPClassifier(
@@ -176,13 +176,13 @@ def estimator_step(case: Case, module: str) -> float:
     return seconds(lambda: model.fit(x, y)) / (BATCHES * epochs)
 
 
-def rust_step(case: Case) -> float:
+def rust_step(case: AnyCase) -> float:
     command = ["cargo", "bench", "--quiet", "--bench", "nets", "--", "steps", case.spelling]
     line = subprocess.check_output(command, cwd=Path(__file__).parent)
     return float(json.loads(line)["step_us"]) / 1e6
 
 
-PEERS: dict[str, Callable[[Case], float]] = {
+PEERS: dict[str, Callable[[AnyCase], float]] = {
     "ravine-rust": rust_step,
     "torch": lambda case: torch_step(case, compiled=False),
     "torch-compile": lambda case: torch_step(case, compiled=True),

@@ -72,8 +72,8 @@ impl ImageFolder {
     pub fn read(&self, shape: &[usize]) -> Result<Labelled> {
         let source = self.root.display().to_string();
         let target = match *shape {
-            [height @ 1.., width @ 1..] => [height, width, 1],
-            [height @ 1.., width @ 1.., channels @ (1 | 3)] => [height, width, channels],
+            [height @ (1..), width @ (1..)] => [height, width, 1],
+            [height @ (1..), width @ (1..), channels @ (1 | 3)] => [height, width, channels],
             _ => return Err(Error::new(source, format!("pictures cannot have shape {shape:?}"))),
         };
         let (count, size) = (self.files.len(), target.into_iter().fold(1, usize::saturating_mul));
