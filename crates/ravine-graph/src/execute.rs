@@ -21,6 +21,8 @@ pub struct Runner {
     inputs: Vec<Values>,
     /// Which of those the caller fills.
     fed: Vec<usize>,
+    /// The size of each input.
+    sizes: Vec<usize>,
     outputs: Vec<Values>,
     machine: AnyMachine,
 }
@@ -57,6 +59,7 @@ impl Runner {
             fed: (0..plan.inputs.len())
                 .filter(|&input| matches!(source(input), Source::Fed(_)))
                 .collect(),
+            sizes: plan.inputs.iter().map(|input| input.shape.size()).collect(),
             outputs: plan.outputs.iter().map(|&len| zeros(len)).collect(),
             machine: match plan.dtype {
                 Dtype::F32 => AnyMachine::F32(Machine::new(&plan)),
@@ -138,7 +141,7 @@ impl Runner {
     /// Runs the plan. Each parameter that it assigns must be in `written`, and each other one that
     /// it reads in either list. If there is an error, nothing has changed.
     pub fn run(&mut self, read: &[&Params], written: &mut [&mut Params]) -> Result<()> {
-        let Self { plan, isa, arena, inputs, outputs, machine, .. } = self;
+        let Self { plan, isa, arena, inputs, sizes, outputs, machine, .. } = self;
         let mut set = |space: usize, address: *mut ()| match machine {
             AnyMachine::F32(machine) => machine.spaces[space] = address.cast(),
             AnyMachine::F64(machine) => machine.spaces[space] = address.cast(),
@@ -147,10 +150,10 @@ impl Runner {
         for (index, (input, buffer)) in plan.inputs.iter().zip(inputs).enumerate() {
             let address = match &input.source {
                 Source::Param(param) => {
-                    locate(param, plan.replaced[index], plan.dtype, read, written)?
+                    locate(param, plan.replaced[index], (plan.dtype, sizes[index]), read, written)?
                 }
                 Source::Fed(_) | Source::Key => {
-                    let fits = buffer.dtype() == plan.dtype && buffer.len() == input.shape.size();
+                    let fits = buffer.dtype() == plan.dtype && buffer.len() == sizes[index];
                     assert!(fits, "an input's buffer was swapped for one of another size or type");
                     check_indices(buffer, input)?;
                     readable(buffer)
@@ -202,11 +205,10 @@ fn check_indices(indices: &Values, input: &Input) -> Result<()> {
 fn locate(
     param: &Param,
     assigned: bool,
-    dtype: Dtype,
+    (dtype, size): (Dtype, usize),
     read: &[&Params],
     written: &mut [&mut Params],
 ) -> Result<*mut ()> {
-    let size = param.shape().size();
     let fits = |values: &Values| values.dtype() == dtype && values.len() == size;
     let mut writables = written.iter_mut().filter_map(|params| params.get_mut(param));
     let mut readables = read.iter().filter_map(|params| params.get(param));

@@ -35,7 +35,7 @@ struct Plans {
     /// One array for each trained parameter, in order.
     gradients: Params,
     states: Params,
-    /// What the loss itself assigns, such as batch statistics, as it was before the step.
+    /// What the loss itself may assign, such as batch statistics, as it was before the step.
     earlier: Vec<(Param, Values)>,
     scalars: Vec<Scalar>,
     projector: Projector,
@@ -123,11 +123,6 @@ impl<'a> Trainer<'a> {
             vec![loss, squares.fold(0.0.into(), |sum: Tensor, square| sum + square)]
         })?;
         runner.set_key(params.seed(), progress.steps);
-        for param in runner.plan().assigned().filter(|&param| params.contains(param)) {
-            if plans.earlier.iter().all(|(known, _)| *known != param) {
-                plans.earlier.push((param, params[param].clone()));
-            }
-        }
         plans.earlier.iter_mut().for_each(|(param, values)| values.copy_from(&params[*param]));
         runner.run(&[], &mut [params, &mut plans.gradients])?;
 
@@ -226,6 +221,8 @@ impl Plans {
             Vec::new()
         })?;
         let projector = Projector::new(params)?;
+        let untrained = params.iter().filter(|&param| params.role(param) == Role::State);
+        let earlier = untrained.map(|param| (param, params[param].clone())).collect();
         let (scalars, running) = scalars.into_iter().unzip();
         let (gradient, states) = (Runners::new(dtype, threads), states.into_inner());
         Ok((
@@ -235,7 +232,7 @@ impl Plans {
                 updater: None,
                 gradients,
                 states,
-                earlier: Vec::new(),
+                earlier,
                 scalars,
                 projector,
                 results,

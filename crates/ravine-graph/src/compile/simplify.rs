@@ -1,7 +1,10 @@
 //! Rewrites that remove work: identities, chains of views, and arithmetic on repeated values.
 
 use crate::Shape;
-use crate::ir::{Graph, Id, Interner, Kind, Node, Op, Output, Primitive};
+use crate::ir::{Graph, Id, Interner, Kind, Node, Op, Output, Primitive, Shared};
+
+/// The longest range of numbers that a plan keeps as constants, and does not count afresh.
+const MOST_LISTED: usize = 4096;
 
 pub(super) fn simplify(graph: &Graph) -> Graph {
     let mut simplifier = Simplifier(Interner::default());
@@ -50,6 +53,11 @@ impl Simplifier {
                 if self.0.nodes[inner_args[0]].shape.is_empty() =>
             {
                 Some(self.make(Broadcast, &inner_args, node.shape))
+            }
+            (Reshape, Constant(_)) => Some(self.make(Broadcast, &[first], node.shape)),
+            (Map(Op::ToReal), Iota(start)) if node.shape.size() <= MOST_LISTED => {
+                let numbers = (start..).take(node.shape.size()).map(f64::from).collect();
+                Some(self.make(Literal(Shared(numbers)), &[], node.shape))
             }
             (&Map(op), _) => self
                 .identity(op, &node.args, node.shape)

@@ -93,23 +93,31 @@ impl<T: Real> Registers<T> {
                 let by_row = rows == 1
                     || columns > Self::BLOCK / 2
                     || columns >= LONG_ROW && slots[..fused.operands.len()].iter().any(has_gaps);
-                let block_rows = if by_row { 1 } else { Self::BLOCK / columns };
+                // A lone fold down the columns needs no register, and keeps its totals at hand.
+                let is_one_block = matches!(fused.instructions[..], [Instruction::Fold { .. }])
+                    && [slots[0].strides, slots[1].strides] == [[columns, 1], [0, 1]];
+                let by_row = by_row && !is_one_block;
+                let block = match by_row {
+                    _ if is_one_block => [rows, columns],
+                    true => [1, Self::BLOCK],
+                    false => [Self::BLOCK / columns, columns],
+                };
 
                 let (mut row, mut bound_for) = (0, None);
                 while row < rows {
                     let mut column = 0;
                     while column < columns {
-                        let size = [block_rows.min(rows - row), Self::BLOCK.min(columns - column)];
+                        let size = [block[0].min(rows - row), block[1].min(columns - column)];
                         let short = size[0] * size[1] < Vector::<S, T>::LEN;
                         if bound_for.replace(short) != Some(short) {
                             let width = (!by_row).then_some(columns);
                             Self::bind(slots, fused, registers, width, short);
                         }
-                        // SAFETY: the block lies inside the matrices, and fits a register.
+                        // SAFETY: the block lies inside the matrices, and fits any register it uses.
                         unsafe { run_block(simd, fused, slots, [row, column], size) };
                         column += size[1];
                     }
-                    row += block_rows;
+                    row += block[0];
                 }
             },
         )

@@ -13,6 +13,8 @@ use crate::{Fold, Op};
 
 /// How many vectors ahead to claim a weight's line, which other threads' caches may hold.
 const AHEAD: usize = 32;
+/// No idiom names more slots.
+const MOST_SLOTS: usize = 12;
 
 /// Runs a stretch of a program of one loop, and returns true, if all of it is one idiom on
 /// contiguous arrays. It then needs no blocks, which would cost small arrays most of their time.
@@ -27,17 +29,21 @@ pub(super) unsafe fn run_whole<S: Simd, T: Real>(
     len: usize,
 ) -> bool {
     let Fused { shape, operands, instructions, .. } = fused;
-    let is_plain = |operand: &Operand| operand.strides[0] <= 1 && operand.role != Role::Counter;
-    if shape.len() > 1 || instructions.len() > Moments::LENGTH || !operands.iter().all(is_plain) {
+    let is_as_long = matches!(instructions.len(), 2 | Moments::LENGTH);
+    if shape.len() > 1 || !is_as_long || fused.slots() > MOST_SLOTS {
         return false;
     }
     let mut unread = [T::ZERO; 16];
     let unread = Run::repeating(unread.as_mut_ptr());
-    let slot = |slot: usize| match operands.get(slot) {
-        Some(operand) if operand.strides[0] == 1 => Run::each(first(operand)),
-        Some(operand) => Run::repeating(first(operand)),
-        None => unread,
-    };
+    let mut runs = [unread; MOST_SLOTS];
+    for (run, operand) in runs.iter_mut().zip(operands) {
+        *run = match (operand.role, operand.strides[0]) {
+            (Role::Counter, _) | (_, 2..) => return false,
+            (_, 1) => Run::each(first(operand)),
+            _ => Run::repeating(first(operand)),
+        };
+    }
+    let slot = |slot: usize| runs[slot];
     // SAFETY: the caller's promise. A repeating run here is one number, which `dot` is not given.
     unsafe {
         if let Some([a, b, total]) = find_dot(instructions, operands.len()) {

@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
+use crate::isa::has_masked_loads;
 use crate::math::Math;
-use crate::memory::{load, store};
+use crate::memory::{load, load_first, store, store_first};
 use crate::real::{Real, Vector};
 use crate::{Fold, Op};
 
@@ -266,7 +267,18 @@ pub(super) unsafe fn fold_each<S: Simd, T: Real, const SUM: bool>(
             }
             let (one, write) = (|from: *mut T| from.read(), |value, to: *mut T| to.write(value));
             fold_columns!(UNROLL, lanes, |at| load(simd, at), combine::<S, T, SUM>, store);
+            fold_columns!(2, lanes, |at| load(simd, at), combine::<S, T, SUM>, store);
             fold_columns!(1, lanes, |at| load(simd, at), combine::<S, T, SUM>, store);
+            let rest = columns - column;
+            if has_masked_loads::<S>() && together > 1 && rest > 1 {
+                fold_columns!(
+                    1,
+                    rest,
+                    |at| load_first::<S, T>(simd, at, rest),
+                    combine::<S, T, SUM>,
+                    |value, to| store_first::<S, T>(value, to, rest)
+                );
+            }
             fold_columns!(1, 1, one, combine_one::<T, SUM>, write);
             top += together;
         }

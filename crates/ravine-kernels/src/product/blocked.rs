@@ -55,12 +55,12 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
     let strip = lanes * if roomy { MAX_VECTORS } else { MAX_VECTORS / 2 };
     let is_small = |stride: usize| depth * stride * size_of::<T>() <= SMALL_BYTES;
 
-    let streamed = rows <= 2 * MAX_ROWS && columns >= 4 * strip;
+    let streamed = rows <= MAX_ROWS * if columns >= 4 * strip { 2 } else { 1 };
     let needs_padding = columns < lanes && !has_masked_loads::<S>();
     let in_place = right.column == 1 && !needs_padding && (is_small(right.row) || streamed);
     let pass = match in_place {
         true if is_small(right.row) => depth,
-        true => STREAMED_DEPTH,
+        true => STREAMED_DEPTH.max(SMALL_BYTES / size_of::<T>() / right.row),
         false => even(depth, DEPTH),
     };
     let block = match in_place || columns * pass * size_of::<T>() <= BLOCK_BYTES {
@@ -68,7 +68,10 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
         false => even(columns, BLOCK_BYTES / size_of::<T>() / pass).next_multiple_of(strip),
     };
     let crowds_cache = !is_small(left.column) && pass > 4 * sets::<T>(left.column);
-    let pack_left = left.row == 1 && left.column > 1 && crowds_cache && block > 2 * strip;
+    // A tile uses a few numbers of each line, and the strips would push those lines out of L1.
+    let fills_cache = !is_small(left.column) && pass > DEPTH / 2 && block > 6 * strip;
+    let pack_left =
+        left.row == 1 && left.column > 1 && (crowds_cache && block > 2 * strip || fills_cache);
     let last_band = if pack_left || epilogue.is_some() { LAST_BAND } else { rows };
     let left_panels = panels;
     let right_panels =

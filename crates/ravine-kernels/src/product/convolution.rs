@@ -41,12 +41,6 @@ pub struct Convolution {
     pub windows: Windows,
 }
 
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-static TUNED: std::sync::LazyLock<[usize; 2]> =
-    std::sync::LazyLock::new(|| [tune("NEAR", NEAR_BYTES), tune("TALL", TALL_BAND)]);
-
 impl Convolution {
     /// The rows of a band, and their pitch: an odd count of cache lines, which crowds no set.
     #[inline(always)]
@@ -56,9 +50,9 @@ impl Convolution {
             (self.windows.numbers(), if self.pass == Pass::Images { depth } else { columns });
         let line = 64 / size_of::<T>();
         let pitch = (numbers.div_ceil(line) | 1) * line;
-        let near = TUNED[0] / size_of::<T>() / (pitch + filters) / MAX_ROWS * MAX_ROWS;
+        let near = NEAR_BYTES / size_of::<T>() / (pitch + filters) / MAX_ROWS * MAX_ROWS;
         let is_small = numbers * filters * size_of::<T>() <= blocked::SMALL_BYTES;
-        [if is_small { near.max(4 * MAX_ROWS) } else { TUNED[1] }, pitch]
+        [if is_small { near.max(4 * MAX_ROWS) } else { TALL_BAND }, pitch]
     }
 
     pub(crate) fn panel_space<T>(&self) -> usize {

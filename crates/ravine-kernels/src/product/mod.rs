@@ -169,8 +169,9 @@ impl Product {
     /// looks at the whole product and not at a part.
     fn suits_dots(&self, lanes: usize) -> bool {
         let few_rows = self.right.strides[1] == 1 && self.rows * 12 <= self.depth + 12;
-        let narrow =
-            self.columns < lanes && self.rows >= 8 && self.depth >= 16 * self.columns.pow(2);
+        let narrow = self.columns < lanes
+            && self.rows >= 8
+            && self.depth >= (16 * self.columns.pow(2)).min(64 * self.columns.div_ceil(4).pow(2));
         self.left.strides[2] == 1 && self.depth - self.shortfall >= lanes && (few_rows || narrow)
     }
 }

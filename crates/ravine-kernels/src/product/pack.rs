@@ -69,6 +69,8 @@ pub(super) unsafe fn transposing<S: Simd, T: Real>(
     let side = 16 / size_of::<T>();
     let square = |len: usize| if from.row == 1 { len - len % side } else { 0 };
     let (height, width) = (square(rows), square(columns));
+    // The processor sees short columns coming by itself.
+    let is_far = from.column * size_of::<T>() > 256;
     // SAFETY: squares and single elements all lie inside both matrices.
     unsafe {
         let mut column = 0;
@@ -79,9 +81,11 @@ pub(super) unsafe fn transposing<S: Simd, T: Real>(
                 let from = Matrix { row: 1, ..from }.from(row, column);
                 let to = Matrix { column: 1, ..to }.from(row, column);
                 // Four squares down a column use up a line, so between them they ask for the next.
-                let next = from.from(0, 2 * side + row / 2 % (2 * side));
-                prefetch(next.first);
-                prefetch(next.first.wrapping_add(from.column));
+                if is_far {
+                    let next = from.from(0, 2 * side + row / 2 % (2 * side));
+                    prefetch(next.first);
+                    prefetch(next.first.wrapping_add(from.column));
+                }
                 match is_pair {
                     #[cfg(target_arch = "x86_64")]
                     true => two_squares(from, to),
