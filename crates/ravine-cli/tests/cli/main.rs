@@ -8,3 +8,4 @@ mod libsvm;
 mod outputs;
 #[cfg(unix)]
 mod signals;
+mod tables;

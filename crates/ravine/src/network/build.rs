@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::graph::{self, Params, Tensor, trace};
-use crate::nn::{Dense, Init, Layer, Mode, Sequential};
+use crate::nn::{Dense, Init, Layer, Mode, Ramps, Sequential};
 use crate::settings::Layers;
 
 /// The most weights that a network may have.
@@ -17,6 +17,10 @@ pub(crate) struct Builder {
     pub init: Init,
     /// The shape of the inputs, if they are grey images and no layer has given them a channel.
     pub grey: Option<Vec<usize>>,
+    /// Whether no layer has been made yet.
+    pub is_at_inputs: bool,
+    /// The layer that is to be placed by the training rows.
+    pub ramps: Option<Box<Ramps>>,
     /// How many more weights are allowed.
     room: usize,
     /// How many layers of each kind have been named.
@@ -25,7 +29,16 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub fn new(params: Params, shape: Vec<usize>, init: Init, room: usize) -> Self {
-        Self { params, shape, init, grey: None, room, counts: HashMap::new() }
+        Self {
+            params,
+            shape,
+            init,
+            grey: None,
+            is_at_inputs: true,
+            ramps: None,
+            room,
+            counts: HashMap::new(),
+        }
     }
 
     /// Makes each layer in turn, tracing it once to learn the shape that it gives the next.
@@ -47,6 +60,7 @@ impl Builder {
                 other => failed(other.to_string()),
             })?;
             self.shape = output.split_off(1);
+            self.is_at_inputs = false;
             stack = stack.then(layer);
         }
         Ok(stack)

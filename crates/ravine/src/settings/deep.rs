@@ -120,7 +120,7 @@ pub(super) fn residual(args: &mut Args) -> Result<LayerSpec, String> {
 pub(super) fn cnn(problem: &Problem) -> String {
     let (sides, is_colour) = match *problem.shape {
         [height, width, channels] => (vec![height, width], channels > 1),
-        [height, width] if problem.has_images => (vec![height, width], false),
+        [height, width] if problem.encoder.pixel_scale().is_some() => (vec![height, width], false),
         _ => (problem.shape[..1].to_vec(), true),
     };
     let (size, pad) = if sides.len() == 1 { (7, 3) } else { (3, 1) };

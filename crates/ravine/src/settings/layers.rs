@@ -26,6 +26,10 @@ impl Named for LayerSpec {
             let units = args.required("units", count)?;
             Ok(Self::new(move |builder| builder.dense(units)))
         }),
+        ("ramps", |args| {
+            let ramps = args.required("count", count)?;
+            Ok(Self::new(move |builder| builder.ramps(ramps)))
+        }),
         ("relu", |_| Ok(Self::activation(Activation::Relu, "he"))),
         ("tanh", |_| Ok(Self::activation(Activation::Tanh, "glorot"))),
         ("sigmoid", |_| Ok(Self::activation(Activation::Sigmoid, "glorot"))),

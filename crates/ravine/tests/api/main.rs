@@ -11,4 +11,5 @@ mod settings;
 mod solvers;
 mod starting;
 mod svm;
+mod tables;
 mod weights;
