@@ -166,7 +166,7 @@ fn copy<'to, E: Copy, T: Real>(
 ) {
     /// Shuffled rows are too short for the processor to see coming, so this much of each is asked
     /// for a few rows early.
-    const EARLY_BYTES: usize = 1024;
+    const EARLY_BYTES: usize = 4096;
     const CACHED_BYTES: usize = 256 << 10;
     for (index, (to, &row)) in lines.zip(rows).enumerate() {
         if let Some(&later) = rows.get(index + 3).filter(|_| size_of_val(from) > CACHED_BYTES) {

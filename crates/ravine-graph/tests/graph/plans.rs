@@ -35,11 +35,10 @@ fn a_backward_pass_masks_in_an_epilogue() {
     };
     assert_plan(
         slopes,
-        "1 product 32x64x20, then fused [32, 64]: Add Relu
-           fused [1536]: Mul
-         2 product 32x64x48, then fused [32, 64]: Select
-           product 64x48x32
-         3 product 20x64x32
+        "1 product 32x64x48
+         2 product 32x64x20, then fused [32, 64]: Add Relu Select
+         3 product 64x48x32
+           product 20x64x32
            fused [32, 64]: Sum*",
     );
 }
