@@ -3,6 +3,7 @@
 import sys
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from inspect import Parameter, Signature, cleandoc
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -12,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from ravine import _core, _inputs, _settings
+from ravine import _core, _inputs, _sequences, _settings
 from ravine._certificate import Certificate
 from ravine._types import Array, Data, Floats
 
@@ -92,10 +93,13 @@ class Estimator(BaseEstimator, ABC):
 
         Parameters
         ----------
-        X : array or data frame
-            The inputs. Text columns are categories, and missing values are allowed.
+        X : array, data frame or list of arrays
+            The inputs. Text columns are categories, and missing values are allowed. Sequences are
+            (rows, steps, channels) or a list of (steps, channels), and images are (rows, height,
+            width, channels).
         y : array, series or data frame, optional
-            The targets. Leave them out if the `target` setting names columns of `X`.
+            The targets. Leave them out if the `target` setting names columns of `X`. A target
+            for each step is (rows, steps, columns) or a list; (rows, steps) needs outputs="every".
         sample_weight : array, optional
             How many times each row counts.
         X_val, y_val : optional
@@ -119,14 +123,17 @@ class Estimator(BaseEstimator, ABC):
         if X_val is not None and (y is None) != (y_val is None):
             raise ValueError("with X_val, give y_val exactly when y is given")
         resumed = self._fitted() if resume else None
-        inputs = _inputs.read(X)
+        as_sequences, outputs = _core.reads_sequences(settings), settings.get("outputs")
+        inputs = _inputs.read(X, as_sequences=as_sequences and y is not None)
+        y = _sequences.flatten_steps(y, inputs.lengths, outputs)
         names, targets = self._columns_of_y(y, settings)
         coding = self._learn_coding(targets)
         examples = self._examples(inputs, names, targets, coding, sample_weight)
         valid = None
         if X_val is not None:
-            valid_targets = self._columns_of_y(y_val, {})[1]
-            valid = self._examples(_inputs.read(X_val, "X_val"), names, valid_targets, coding)
+            held = _inputs.read(X_val, "X_val", as_sequences=inputs.lengths is not None)
+            y_val = _sequences.flatten_steps(y_val, held.lengths, outputs)
+            valid = self._examples(held, names, self._columns_of_y(y_val, {})[1], coding)
 
         show = _print_progress if self.verbose else None
         model, run, interruption = _core.train(settings, examples, valid, resumed, show)
@@ -145,12 +152,25 @@ class Estimator(BaseEstimator, ABC):
 
     def evaluate(self, X: Data, y: Data = None, sample_weight: Data = None) -> dict[str, float]:
         """Every score that applies, as `ravine evaluate` gives them."""
+        return self._fitted().evaluate(self._labelled(X, y, sample_weight))
+
+    def gradient_norms(self, X: Data, y: Data = None) -> dict[str, Floats]:
+        """The norm of the gradient of a row's loss at each layer, averaged over the rows.
+
+        Keys are the layers, numbered from the first to the output. A value has a norm for each
+        time step, or only one where the layer has no steps.
+        """
+        layers = self._fitted().gradient_norms(self._labelled(X, y))
+        return {
+            f"{number} {layer['layer']}": np.array(layer["by_step"] or [layer["norm"]])
+            for number, layer in enumerate(layers, 1)
+        }
+
+    def stream(self) -> _sequences.Stream:
+        """A recurrent model's state at the start of a sequence, to predict step by step."""
         model = self._fitted()
-        target = model.target
-        names = target.get("names") or [target["name"]]
-        targets = self._columns_of_y(y, {})[1]
-        inputs = self._read_later(X)
-        return model.evaluate(self._examples(inputs, names, targets, self._coding, sample_weight))
+        scores = self._class_scores if model.has_probabilities else None
+        return _sequences.Stream(model, self._predictions, scores)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model's file, which `ravine.load` and the command both read."""
@@ -174,6 +194,14 @@ class Estimator(BaseEstimator, ABC):
     def _encode(self, targets: list[Array], coding: Any) -> list[_inputs.Cells]:
         """The cells of each target column."""
 
+    @abstractmethod
+    def _predictions(self, scores: Floats, positions: Array) -> Array:
+        """What `predict` gives for a model's answers."""
+
+    def _class_scores(self, scores: Floats) -> Floats:
+        """A model's scores, in the estimator's order of classes."""
+        return scores
+
     def _adopt(self, model: _core.Model, coding: Any) -> None:
         """Become the estimator of a fitted model."""
         self._model, self._coding = model, coding
@@ -193,14 +221,29 @@ class Estimator(BaseEstimator, ABC):
             check_is_fitted(self)
         return self._model
 
-    def _answers(self, X: Data) -> tuple[Floats, Array]:
-        """Each row's scores, and the position of its class in each target column."""
-        return self._fitted().predict(self._read_later(X).source)
+    def _answer(self, X: Data, read: Callable[[Floats, Array], Array]) -> Any:
+        """What `read` makes of each row's scores and its class's position in each target column."""
+        model, inputs = self._fitted(), self._read_later(X)
+        values = read(*model.predict(inputs.source))
+        if inputs.lengths is not None and self._has_step_outputs():
+            return _sequences.split_steps(values, inputs.lengths)
+        return values
+
+    def _has_step_outputs(self) -> bool:
+        return str(self._fitted().settings.get("outputs")).lower() == "every"
+
+    def _labelled(self, X: Data, y: Data, sample_weight: Data = None) -> Examples:
+        """Rows and their targets, for the fitted model."""
+        target, inputs = self._fitted().target, self._read_later(X)
+        names = target.get("names") or [target["name"]]
+        y = _sequences.flatten_steps(y, inputs.lengths, self.settings_.get("outputs"))
+        targets = self._columns_of_y(y, {})[1]
+        return self._examples(inputs, names, targets, self._coding, sample_weight)
 
     def _read_later(self, X: Data) -> _inputs.Inputs:
         """Inputs for a fitted model. Named columns match by name, and others by position."""
         X = _inputs.in_form(X, self._fitted().reads_sparse)
-        inputs = _inputs.read(X)
+        inputs = _inputs.read(X, as_sequences=self._fitted().reads_arrays)
         by_name = inputs.names is not None and hasattr(self, "feature_names_in_")
         if not by_name and inputs.width != getattr(self, "n_features_in_", inputs.width):
             raise ValueError(

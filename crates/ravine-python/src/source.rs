@@ -1,11 +1,10 @@
 //! A model's inputs and targets, from what `python/ravine/_inputs.py` prepares.
 
-use numpy::PyArrayMethods;
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{Element, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use ravine::Data;
-use ravine::data::{self, Column, Table, Target, Task};
+use ravine::data::{self, Arrays, Column, Images, Numbers, Table, Target, Task};
 
 use crate::arrays::{Dense, Sparse};
 use crate::detached::detached;
@@ -34,8 +33,62 @@ enum Cells<'py> {
     Text(Vec<Option<PyBackedStr>>),
 }
 
+/// An array of numbers, in either precision.
+#[derive(FromPyObject)]
+enum Reals<'py> {
+    Single(PyReadonlyArrayDyn<'py, f32>),
+    Double(PyReadonlyArrayDyn<'py, f64>),
+}
+
+#[derive(FromPyObject)]
+enum Elements<'py> {
+    Bytes(PyReadonlyArrayDyn<'py, u8>),
+    Reals(Reals<'py>),
+}
+
+/// An array's shape, and its elements in row-major order.
+fn flat<T: Element + Copy, Out: From<Vec<T>>>(array: &PyReadonlyArrayDyn<T>) -> (Vec<usize>, Out) {
+    let array = array.as_array();
+    let elements = array.as_slice().map_or_else(|| array.iter().copied().collect(), <[T]>::to_vec);
+    (array.shape().to_vec(), elements.into())
+}
+
+impl Reals<'_> {
+    fn flat(&self) -> (Vec<usize>, Numbers) {
+        match self {
+            Self::Single(array) => flat(array),
+            Self::Double(array) => flat(array),
+        }
+    }
+}
+
 #[pymethods]
 impl Source {
+    /// Rows that have two axes or more. Bytes are images.
+    #[staticmethod]
+    fn arrays(name: &str, values: Elements) -> PyResult<Self> {
+        guarded(|| match values {
+            Elements::Bytes(bytes) => {
+                let (shape, pixels) = flat(&bytes);
+                let images = Images { source: name.into(), shape: shape[1..].to_vec(), pixels };
+                Ok(data::Source::Images(images).into())
+            }
+            Elements::Reals(reals) => {
+                let (shape, values) = reals.flat();
+                Ok(data::Source::Arrays(Arrays::new(name, &shape, values)?).into())
+            }
+        })
+    }
+
+    /// Sequences of these lengths, from a matrix of all their steps.
+    #[staticmethod]
+    fn sequences(name: &str, lengths: Vec<usize>, steps: Reals) -> PyResult<Self> {
+        let (shape, values) = steps.flat();
+        guarded(|| {
+            Ok(data::Source::Arrays(Arrays::sequences(name, &lengths, shape[1], values)?).into())
+        })
+    }
+
     /// Named columns, which messages call `name`. Without a header they match by position.
     #[staticmethod]
     fn table(name: &str, columns: Vec<(String, Cells)>, header: bool) -> PyResult<Self> {

@@ -149,7 +149,7 @@ impl Convolution {
                     factors,
                     size,
                     adds,
-                    panels.as_mut_ptr(),
+                    (panels.as_mut_ptr(), None),
                     in_tiles,
                     no_epilogue,
                 );

@@ -32,6 +32,9 @@ impl Network {
                 statistics = runner.plan().assigned().collect::<Vec<Param>>();
                 statistics.iter().for_each(|&param| weights[param].assign(repeat(0.0)));
             }
+            if statistics.is_empty() {
+                return Ok(());
+            }
             runner.set_key(weights.seed(), index);
             runner.run(&[], &mut [weights])?;
         }

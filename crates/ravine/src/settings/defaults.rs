@@ -15,6 +15,14 @@ pub(crate) struct Problem<'a> {
     pub encoder: &'a Encoder,
     pub target: &'a Target,
     pub has_validation: bool,
+    /// Whether a row is a sequence, of shape `[steps, channels]`.
+    pub has_steps: bool,
+}
+
+impl Problem<'_> {
+    fn has_images(&self) -> bool {
+        self.encoder.pixel_scale().is_some()
+    }
 }
 
 /// A setting that [`Settings::complete`] has given a value.
@@ -37,6 +45,7 @@ impl Settings {
         self.default_to("dtype", "f32")?;
         self.complete_loss(problem.target)?;
         self.complete_convolutional(problem)?;
+        self.complete_recurrent(problem)?;
         self.complete_optimizer(problem)?;
         self.complete_length(problem)
     }
@@ -79,7 +88,8 @@ impl Settings {
         if self.optimizer.is_none() {
             self.set("optimizer", "adamw")?;
             // With no hidden layer the problem is convex, and its few weights have far to go.
-            self.default_to("lr", if self.layers().layers.is_empty() { 0.03 } else { 3e-3 })?;
+            let deep = if problem.has_images() { 5e-3 } else { 3e-3 };
+            self.default_to("lr", if self.layers().layers.is_empty() { 0.03 } else { deep })?;
             self.default_to("weight_decay", 0.01)?;
         }
         let optimizer = chosen(&self.optimizer).clone();
@@ -100,7 +110,8 @@ impl Settings {
     fn complete_length(&mut self, problem: &Problem) -> Result<()> {
         // A few thousand steps suit most data; tiny data needs many epochs to get even hundreds.
         let steps_in_epoch = problem.rows.div_ceil(chosen(&self.batch_size).0);
-        let epochs = (4000 / steps_in_epoch).clamp(8, 100).max(500 / steps_in_epoch);
+        let (steps, fewest) = if problem.has_images() { (2000, 4) } else { (4000, 8) };
+        let epochs = (steps / steps_in_epoch).clamp(fewest, 100).max(500 / steps_in_epoch);
         self.default_to("epochs", epochs)?;
         match problem.has_validation {
             // The rate falls late in a run, and the gain from that is worth waiting for.
