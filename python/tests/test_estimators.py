@@ -57,7 +57,8 @@ def test_files_are_those_of_the_command(penguins, penguins_file, tmp_path):
     printed = pd.read_csv(io.StringIO(command("predict", tmp_path / "b.ravine", penguins_file)))
     assert_array_equal(printed["species"], ours.predict(X))
     scores = json.loads(command("evaluate", tmp_path / "b.ravine", penguins_file, "--json"))
-    assert scores == pytest.approx(ours.evaluate(X, y))
+    keys = ["loss", "accuracy", "log_loss"]
+    assert ours.evaluate(X, y) == pytest.approx({key: scores[key] for key in keys})
 
 
 def test_a_loaded_model_can_be_fitted_again(penguins, tmp_path):

@@ -26,6 +26,8 @@ mod column;
 mod date;
 mod encoder;
 mod error;
+#[cfg(feature = "images")]
+mod folder;
 mod leak;
 mod levels;
 mod moments;
@@ -46,6 +48,8 @@ pub use column::Column;
 pub use date::Order;
 pub use encoder::{Decision, EncodeOptions, Encoder, Kind, Real};
 pub use error::{Error, Result};
+#[cfg(feature = "images")]
+pub use folder::ImageFolder;
 pub use leak::{Leak, find_leak};
 pub use names::nearest;
 #[cfg(feature = "read")]

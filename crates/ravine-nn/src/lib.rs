@@ -5,23 +5,31 @@
 #![forbid(unsafe_code)]
 
 mod activation;
+mod conv;
 mod dense;
 mod dropout;
 pub mod hippo;
 mod init;
 mod layer;
 pub mod loss;
+mod norm;
 pub mod orthogonal;
+mod pool;
 mod ramps;
 pub mod recurrent;
+mod residual;
 mod softmax;
 mod ssm;
 
 pub use activation::Activation;
+pub use conv::Conv;
 pub use dense::Dense;
 pub use dropout::Dropout;
 pub use init::{Distribution, Init};
 pub use layer::{Layer, Mode, Sequential};
+pub use norm::{BatchNorm, LayerNorm};
+pub use pool::Pool;
 pub use ramps::{Observation, Ramps};
+pub use residual::Residual;
 pub use softmax::{log_softmax, log_sum_exp, softmax};
 pub use ssm::Ssm;

@@ -3,6 +3,7 @@
 mod common;
 mod errors;
 mod everyday;
+mod images;
 mod libsvm;
 mod outputs;
 #[cfg(unix)]

@@ -8,3 +8,4 @@ mod plans;
 mod primitives;
 mod random_graphs;
 mod running;
+mod sliding;

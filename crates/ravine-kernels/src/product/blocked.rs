@@ -20,7 +20,7 @@ const STREAMED_DEPTH: usize = 16;
 /// The size of a packed block of the right factor, half of a small L2.
 const BLOCK_BYTES: usize = 256 << 10;
 /// A factor of this size stays in L1 without packing.
-const SMALL_BYTES: usize = 20 << 10;
+pub(super) const SMALL_BYTES: usize = 20 << 10;
 /// The rows in a band, and the most that the last band may stretch to.
 const BAND: usize = 4 * MAX_ROWS;
 const LAST_BAND: usize = 6 * MAX_ROWS;
@@ -40,6 +40,7 @@ pub(super) fn kept_space(columns: usize, depth: usize) -> usize {
 }
 
 /// Multiplies, and hands each finished band to `epilogue` before it leaves the cache.
+/// If it `adds`, the sums start from what `out` holds.
 /// Each result is summed in order of depth whatever the blocks, so blocking changes no bit.
 ///
 /// # Safety
@@ -49,6 +50,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
     simd: S,
     [left, right, out]: [Matrix<T>; 3],
     [rows, columns, depth]: [usize; 3],
+    adds: bool,
     (panels, kept): (*mut T, Option<*mut T>),
     finish: Finish<T>,
     mut epilogue: Option<impl FnMut(Range<usize>, Range<usize>)>,
@@ -58,12 +60,13 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
     let strip = lanes * if roomy { MAX_VECTORS } else { MAX_VECTORS / 2 };
     let is_small = |stride: usize| depth * stride * size_of::<T>() <= SMALL_BYTES;
 
-    let streamed = kept.is_none() && rows <= 2 * MAX_ROWS && columns >= 4 * strip;
+    let few_tiles = if columns >= 4 * strip { 2 } else { 1 };
+    let streamed = kept.is_none() && rows <= few_tiles * MAX_ROWS;
     let needs_padding = columns < lanes && !has_masked_loads::<S>();
     let in_place = right.column == 1 && !needs_padding && (is_small(right.row) || streamed);
     let pass = match in_place {
         true if is_small(right.row) => depth,
-        true => STREAMED_DEPTH,
+        true => STREAMED_DEPTH.max(SMALL_BYTES / size_of::<T>() / right.row),
         false => even(depth, DEPTH),
     };
     let block = match in_place || columns * pass * size_of::<T>() <= BLOCK_BYTES {
@@ -71,7 +74,10 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
         false => even(columns, BLOCK_BYTES / size_of::<T>() / pass).next_multiple_of(strip),
     };
     let crowds_cache = !is_small(left.column) && pass > 4 * sets::<T>(left.column);
-    let pack_left = left.row == 1 && left.column > 1 && crowds_cache && block > 2 * strip;
+    // A tile uses a few numbers of each line, and the strips would push those lines out of L1.
+    let fills_cache = !is_small(left.column) && pass > DEPTH / 2 && block > 6 * strip;
+    let pack_left =
+        left.row == 1 && left.column > 1 && (crowds_cache && block > 2 * strip || fills_cache);
     let last_band = if pack_left || epilogue.is_some() { LAST_BAND } else { rows };
     let left_panels = panels;
     let right_panels =
@@ -122,7 +128,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
                             counts: [down.count, across.count],
                             corner: [band.start + down.start, columns.start + across.start],
                             out,
-                            accumulate: span.start > 0,
+                            accumulate: adds || span.start > 0,
                             finish,
                         };
                         // SAFETY: the tiles lie inside the matrices or their packed copies.

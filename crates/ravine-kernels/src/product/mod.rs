@@ -4,6 +4,7 @@
 //! operands in the caches ([`blocked`]). Results of very few rows or columns are [`dots`].
 
 mod blocked;
+mod convolution;
 mod dots;
 mod finish;
 mod pack;
@@ -14,6 +15,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+pub use self::convolution::{Convolution, Pass};
 use self::finish::Finish;
 use crate::kernel::{COLUMN_GRAIN, shares};
 use crate::real::{Real, Vector};
@@ -167,7 +169,7 @@ impl Product {
                     let in_tiles = finish.unwrap_or(Finish::Nothing).from(row, part.columns.start);
                     let rest = finish.is_none().then_some(run_epilogue);
                     let room = (panels.as_mut_ptr(), self.kept.map(|kept| spaces.at(kept)));
-                    blocked::multiply(simd, factors, size, room, in_tiles, rest);
+                    blocked::multiply(simd, factors, size, false, room, in_tiles, rest);
                 }
             }
             row = end;
@@ -180,8 +182,9 @@ impl Product {
     fn suits_dots(&self, lanes: usize) -> bool {
         let few_rows = self.right.strides[1] == 1 && self.rows * 12 <= self.depth + 12;
         let few_rows = few_rows && (self.kept.is_none() || self.columns < lanes);
-        let narrow =
-            self.columns < lanes && self.rows >= 8 && self.depth >= 16 * self.columns.pow(2);
+        let narrow = self.columns < lanes
+            && self.rows >= 8
+            && self.depth >= (16 * self.columns.pow(2)).min(64 * self.columns.div_ceil(4).pow(2));
         self.left.strides[2] == 1 && self.depth - self.shortfall >= lanes && (few_rows || narrow)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::graph::{Params, Tensor, trace};
+use crate::graph::{self, Params, Tensor, trace};
 use crate::nn::{Dense, Init, Layer, Mode, Ramps, Sequential};
 use crate::settings::Layers;
 
@@ -16,6 +16,8 @@ pub(crate) struct Builder {
     /// The shape of one row after the layers so far.
     pub shape: Vec<usize>,
     pub init: Init,
+    /// The shape of the inputs, if they are grey images and no layer has given them a channel.
+    pub grey: Option<Vec<usize>>,
     /// Whether no layer has been made yet.
     pub is_at_inputs: bool,
     /// The layer that is to be placed by the training rows.
@@ -28,7 +30,16 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub fn new(params: Params, shape: Vec<usize>, init: Init, room: usize) -> Self {
-        Self { params, shape, init, is_at_inputs: true, ramps: None, room, counts: HashMap::new() }
+        Self {
+            params,
+            shape,
+            init,
+            grey: None,
+            is_at_inputs: true,
+            ramps: None,
+            room,
+            counts: HashMap::new(),
+        }
     }
 
     /// Makes each layer in turn, tracing it once to learn the shape that it gives the next.
@@ -54,7 +65,10 @@ impl Builder {
                 output = layer.forward(Tensor::input(&input[..]), Mode::Predict).shape().to_vec();
                 Vec::new()
             });
-            traced.map_err(|error| failed(error.to_string()))?;
+            traced.map_err(|error| match error {
+                graph::Error::Trace { message, .. } => failed(message),
+                other => failed(other.to_string()),
+            })?;
             self.shape = output.split_off(1);
             self.is_at_inputs = false;
             stack = stack.then(layer);
@@ -64,7 +78,12 @@ impl Builder {
 
     /// The name of the next layer of this kind: `dense1`, `dense2` and so on.
     pub fn name(&mut self, kind: &'static str) -> String {
-        format!("{kind}{}", self.counts.entry(kind).and_modify(|count| *count += 1).or_insert(1))
+        format!("{kind}{}", self.number(kind))
+    }
+
+    /// Counts one more layer of this kind.
+    pub fn number(&mut self, kind: &'static str) -> usize {
+        *self.counts.entry(kind).and_modify(|count| *count += 1).or_insert(1)
     }
 
     /// Makes sure that an array of this shape is within the limit, before it is allocated.

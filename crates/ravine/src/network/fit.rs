@@ -195,7 +195,7 @@ impl<'a> Fitting<'a> {
         let (mut valid_loss, mut valid_metric) = (None, None);
         let (mut loss, mut cost) = (epoch.loss, epoch.loss);
         if self.job.valid.is_some() || is_patient {
-            let mut weights = self.trainer.result(&self.params);
+            let mut weights = self.result()?;
             if let Some(valid) = self.job.valid {
                 let scored = self.scorer.score(&weights, valid, &valid.examples.weights)?;
                 if let Err(overflow) = scored.check() {
@@ -226,6 +226,16 @@ impl<'a> Fitting<'a> {
         Ok(Epoch { loss, valid_loss, valid_metric, lr, gradient_norm })
     }
 
+    /// The weights that a model would use now, with batch statistics that fit them.
+    fn result(&self) -> Result<Params> {
+        let mut weights = self.trainer.result(&self.params);
+        if weights.trained().count() < weights.iter().len() && weights != self.params {
+            let threads = self.job.settings.threads.unwrap_or_else(default_threads);
+            self.network.measure(&mut weights, self.job, threads)?;
+        }
+        Ok(weights)
+    }
+
     /// The latest steps can ruin the weights before any epoch's loss shows it.
     fn check_weights(&mut self) -> Result<()> {
         let (train, progress) = (self.job.train, self.trainer.progress());
@@ -245,7 +255,7 @@ impl<'a> Fitting<'a> {
     fn model(&mut self) -> Result<Model> {
         self.check_weights()?;
         let State { arrays: optimizer, progress } = self.trainer.state(&self.params)?;
-        let params = self.best.clone().unwrap_or_else(|| self.trainer.result(&self.params));
+        let params = self.best.clone().map_or_else(|| self.result(), Ok)?;
         if !(params.is_finite() && self.params.is_finite() && optimizer.is_finite()) {
             return Err(diverged(self.job.settings, progress.steps));
         }

@@ -12,6 +12,7 @@ mod objective;
 mod ramps;
 mod signal;
 mod start;
+mod statistics;
 mod stream;
 mod temperature;
 
@@ -63,6 +64,8 @@ impl Network {
     fn new(settings: &Settings, coding: &Coding, init: Init, room: usize) -> Result<Self> {
         let params = Params::new(**chosen(&settings.dtype), *chosen(&settings.seed));
         let mut builder = Builder::new(params, coding.encoder.shape(), init, room);
+        let is_grey = coding.encoder.pixel_scale().is_some() && builder.shape.len() == 2;
+        builder.grey = is_grey.then(|| builder.shape.clone());
         let failed = |cause| Error::setting("model", cause);
         let reading = coding.reading;
         let hidden =

@@ -44,6 +44,7 @@ impl Settings {
         self.default_to("init", self.layers().suited_init())?;
         self.default_to("dtype", "f32")?;
         self.complete_loss(problem.target)?;
+        self.complete_convolutional(problem)?;
         self.complete_recurrent(problem)?;
         self.complete_optimizer(problem)?;
         self.complete_length(problem)

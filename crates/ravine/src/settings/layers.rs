@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::choice::{Entry, Named, choose, names};
 use super::readers::{below_one, count, finite};
-use super::{grammar, recurrent};
+use super::{deep, grammar, recurrent};
 use crate::network::Builder;
 use crate::nn::recurrent::Recurrent;
-use crate::nn::{Activation, Dropout, Layer};
+use crate::nn::{Activation, Dropout, Layer, Pool};
 
 type Make = dyn Fn(&mut Builder) -> Result<Box<dyn Layer>, String> + Send + Sync;
 /// The same for a recurrent layer, which is also told the number of steps.
@@ -59,6 +59,12 @@ impl Named for LayerSpec {
             let share = args.get("p", 0.5, below_one)?;
             Ok(Self::new(move |_| Ok(Dropout(share))))
         }),
+        ("conv", deep::conv),
+        ("maxpool", |args| deep::pool(args, Pool::Max)),
+        ("avgpool", |args| deep::pool(args, Pool::Mean)),
+        ("layernorm", deep::layernorm),
+        ("batchnorm", deep::batchnorm),
+        ("residual", deep::residual),
         ("rnn", recurrent::rnn),
         ("gru", recurrent::gru),
         ("lstm", recurrent::lstm),

@@ -24,6 +24,7 @@ impl Named for ModelSpec {
     const WHAT: &str = "model";
     const NAMES: &[Entry<Self>] = &[
         ("mlp", |_| Ok(Self::Preset(Preset(mlp)))),
+        ("cnn", |_| Ok(Self::Preset(Preset(super::deep::cnn)))),
         ("rnn", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "rnn(128)"))))),
         ("gru", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "gru(64)"))))),
         ("lstm", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "lstm(64)"))))),

@@ -1,6 +1,7 @@
 //! The crate as its users see it.
 
 mod common;
+mod deep;
 #[cfg(feature = "diagnose")]
 mod diagnosis;
 mod files;
