@@ -3,6 +3,7 @@
 mod common;
 mod errors;
 mod everyday;
+mod formats;
 mod images;
 mod libsvm;
 mod outputs;

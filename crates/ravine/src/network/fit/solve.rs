@@ -27,7 +27,8 @@ impl Fitting<'_> {
             return Err(Error::setting("optimizer", cause));
         }
         if self.params.iter().any(|param| self.params.constraint(param).is_some()) {
-            let cause = "a solver cannot keep a matrix orthogonal; use a rule such as adam";
+            let cause =
+                "a solver cannot keep a matrix orthogonal; use by=exp, or a rule such as adam";
             return Err(Error::setting("optimizer", cause));
         }
         note_what_is_unused(settings, train.rows.len(), watch)?;

@@ -1,0 +1,42 @@
+//! Files that released versions wrote must keep opening. Add to `tests/formats`; change nothing there.
+//!
+//! Each `NAME.ravine` has beside it `NAME.csv`, what it then predicted for `../rows.csv`, or for the
+//! `../rows.ts` if its name starts with `sequence`.
+
+use std::path::{Path, PathBuf};
+
+use crate::common::*;
+
+fn formats() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats")
+}
+
+fn quoted(path: &Path) -> String {
+    shlex::try_quote(path.to_str().unwrap()).unwrap().into()
+}
+
+#[test]
+fn saved_models_predict_as_they_did() {
+    let files = std::fs::read_dir(formats().join("1")).unwrap().map(|entry| entry.unwrap().path());
+    let models: Vec<_> = files.filter(|path| path.extension().unwrap() == "ravine").collect();
+    assert!(!models.is_empty());
+    for model in models {
+        let is_sequence = model.file_name().unwrap().to_str().unwrap().starts_with("sequence");
+        let rows = formats().join(if is_sequence { "rows.ts" } else { "rows.csv" });
+        let now = Folder::new().run(&format!("predict {} {}", quoted(&model), quoted(&rows)));
+        let then = std::fs::read_to_string(model.with_extension("csv")).unwrap();
+        assert_eq!(now.lines().count(), then.lines().count());
+        for (now, then) in now.lines().zip(then.lines()) {
+            let is_near = |(a, b): (f64, f64)| (a - b).abs() <= 1e-4 * (1.0 + b.abs());
+            let numbers = now.parse().ok().zip(then.parse().ok());
+            assert!(numbers.map_or(now == then, is_near), "{model:?}: {now} was {then}");
+        }
+    }
+}
+
+#[test]
+fn a_saved_run_resumes() {
+    let (rows, model) = (formats().join("rows.csv"), formats().join("1/dense.ravine"));
+    let command = format!("train {} --resume {} --epochs 6", quoted(&rows), quoted(&model));
+    assert_eq!(Folder::new().json(&command)["epochs"], 6);
+}
