@@ -43,6 +43,9 @@ const CHUNK: usize = 256;
 /// The same for the steps of all the rows, if they are sequences.
 const CHUNK_STEPS: usize = 1 << 15;
 
+/// Products of fewer rows sum in another order, so a row's last bits would depend on its company.
+const FEWEST: usize = 8;
+
 /// Clones share their layers and compiled plans, and differ only in the values of their weights.
 #[derive(Clone)]
 pub(crate) struct Network {
@@ -107,7 +110,7 @@ impl Network {
     }
 
     fn chunk(&self) -> usize {
-        (CHUNK_STEPS / self.hidden.steps).clamp(8, CHUNK)
+        (CHUNK_STEPS / self.hidden.steps).clamp(FEWEST, CHUNK)
     }
 
     fn predictions(&self, x: Tensor) -> Tensor {
@@ -141,12 +144,16 @@ impl Network {
         let (_, mut runners) = reused.unwrap_or((threads, Runners::new(self.dtype(), threads)));
         let mut predictions = self.no_predictions(target);
         predictions.values.reserve(rows.positions().len() * width_of(target));
-        for batch in rows.chunks(self.chunk()) {
+        let mut left = rows.positions().len();
+        let mut padded = rows.positions().to_vec();
+        padded.resize(left.next_multiple_of(FEWEST), 0);
+        for batch in rows.data().select(padded)?.chunks(self.chunk()) {
             let runner = runners.load(batch, |batch| vec![self.predictions(batch[0])])?;
             runner.run(&[&self.params], &mut [])?;
             let (all, inputs) = (runner.output(0), &rows.data().fields()[0]);
             let each = all.len() / batch.positions().len();
-            for (first, &row) in (0..).step_by(each).zip(batch.positions()) {
+            for (first, &row) in (0..).step_by(each).zip(batch.positions()).take(left) {
+                left -= 1;
                 // A short row's outputs end in padding.
                 let steps = length_of(inputs, row).filter(|_| self.reading == Reading::Every);
                 let end = first + steps.map_or(each, |steps| steps * width_of(target));
