@@ -8,7 +8,7 @@ const LABELLED: usize = 1000;
 
 fn main() -> ravine::Result<()> {
     let mut settings = Settings::default()
-        .with("model", "dense(512) relu dense(256) relu")?
+        .with("model", "dense(512) relu dense(256) relu dropout(0.5)")?
         .with("optimizer", "adam")?
         .with("epochs", 30)?
         .with("valid", 0)?;

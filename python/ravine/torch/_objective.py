@@ -173,4 +173,4 @@ def _pull(y: Tensor, x: Tensor, u: Tensor | None = None, again: bool = False) ->
 
 
 def _to_numpy(tensor: Tensor) -> Floats:
-    return tensor.numpy(force=True).astype(np.float64)
+    return np.array(tensor.numpy(force=True), dtype=np.float64)

@@ -5,7 +5,7 @@ use super::fit::shuffle_seed;
 use super::{Builder, Network};
 use crate::data::Targets;
 use crate::graph::Tensor;
-use crate::nn::{Distribution, Init, Layer, Mode, loss};
+use crate::nn::{Init, Layer, Mode, loss};
 use crate::optim::rules::{Adam, clip_norm};
 use crate::optim::{Dataset, Rule, Schedule, Trainer};
 use crate::settings::{Choice, Loss, Start, chosen};
@@ -98,7 +98,8 @@ impl Network {
         if self.hidden.stack.is_some() {
             return Err(Error::setting("init", "`pretrain` cannot start a recurrent model"));
         }
-        let init = Init::Lecun(Distribution::Normal);
+        // A random decoder's noise is soonest removed by switching the hidden units off for good.
+        let init = Init::Zeros;
         let mut builder =
             Builder::new(self.params.clone(), self.features.clone(), init, MAX_WEIGHTS);
         let decoder = builder.named_dense("decoder", job.coding.encoder.width());
@@ -114,8 +115,8 @@ impl Network {
         let steps_in_epoch = rows.batches(PRETRAINING_BATCH).len();
         let epochs = epochs.unwrap_or((4000 / steps_in_epoch).clamp(2, 200)) as u64;
         let total = epochs.saturating_mul(steps_in_epoch as u64);
-        let mut trainer = Trainer::new(loss, clip_norm(1.0).then(Adam::new(2e-3)))
-            .with_schedule(Schedule::linear(0.01, total))
+        let mut trainer = Trainer::new(loss, clip_norm(1.0).then(Adam::new(1e-3)))
+            .with_schedule(Schedule::linear(0.01, total).after_warmup(total / 20))
             .with_threads(threads);
         let mut stop = None;
         for epoch in 0..epochs {
