@@ -227,7 +227,9 @@ class Estimator(BaseEstimator, ABC):
         """Become the estimator of a fitted model."""
         self._model, self._coding = model, coding
         self.settings_ = _settings.to_keywords(model.settings)
-        self._keep(_core.diagnose(model, {}, None))
+        diagnosis = _core.diagnose(model, {}, None)
+        diagnosis["unchecked"].append("every finding: a file keeps none, so give report the data")
+        self._keep(diagnosis)
         history = model.history
         epochs = history["epochs"]
         self.history_: dict[str, list[Any]] = {

@@ -75,6 +75,7 @@ impl Diagnose {
 fn text(diagnosis: &Diagnosis) -> String {
     let mut parts: Vec<_> = diagnosis.findings.iter().map(show::finding).collect();
     parts.extend(parts.is_empty().then(|| "No findings.".into()));
+    parts.extend(show::unexplained(diagnosis));
     parts
         .extend(diagnosis.is_cut_short.then(|| "The probes were stopped before their end.".into()));
     parts.extend(diagnosis.curvature.as_ref().map(curvature));

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
+use ravine::diagnose::Diagnosis;
 use ravine::svm::Certificate;
 use ravine::{Finding, Fix, Metrics, Settings};
 use serde_json::Value;
@@ -97,6 +98,14 @@ pub fn finding(finding: &Finding) -> String {
         format!("\n  Try: {}", fix(&finding.fix))
     };
     format!("{}:\n{}{remedy}", finding.id, wrapped(&words))
+}
+
+/// The signs of trouble in a run for which no cause was found, if there are any.
+pub fn unexplained(diagnosis: &Diagnosis) -> Option<String> {
+    let signs = format!("{}.", diagnosis.alarms.join(", and "));
+    let words: Vec<_> = signs.split(' ').map(String::from).collect();
+    (diagnosis.findings.is_empty() && !diagnosis.alarms.is_empty())
+        .then(|| format!("No cause was found for these signs of trouble:\n{}", wrapped(&words)))
 }
 
 /// A number to about four figures.

@@ -191,9 +191,9 @@ impl Train {
             let sets = [("train", &run.train), ("valid", &run.valid), ("test", &run.test)];
             text += &format!("\n\n{}", show::scores(&sets));
         }
-        for part in
-            folds.map(folds::table).into_iter().chain(run.findings.iter().map(show::finding))
-        {
+        let findings =
+            run.findings.iter().map(show::finding).chain(show::unexplained(&run.diagnosis));
+        for part in folds.map(folds::table).into_iter().chain(findings) {
             text += &format!("\n\n{part}");
         }
         let page = page.map(|page| format!(" and its report, {}", page.display()));

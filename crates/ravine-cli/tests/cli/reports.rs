@@ -131,3 +131,9 @@ fn a_browser_fits_the_report_to_a_phone_and_shows_names_as_text() {
         assert!(shown.contains("overflow 0, foreign 0, drawn true, text true"), "{width}: {shown}");
     }
 }
+
+#[test]
+fn a_run_that_learnt_nothing_says_so_even_without_a_cause() {
+    let train = "train penguins.csv --target species --optimizer sgd --clip 'norm(1e-6)'";
+    assert!(Folder::new().run(train).contains("signs of trouble"));
+}

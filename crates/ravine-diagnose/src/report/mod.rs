@@ -64,7 +64,7 @@ impl Report<'_> {
                             p { "A closer look was called for, as " (alarms.join(", and ")) ". "
                                 "No fix was seen to do clearly better." }
                         } @else if !is_cut_short {
-                            p { "Nothing in the run points to a fault." }
+                            p { "None of the checks that were run found a fault." }
                         }
                     }
                 }
