@@ -62,7 +62,7 @@ def measure(command: list) -> tuple[str, float, float]:
 
 
 def build() -> str:
-    command = ["cargo", "bench", "-p", "ravine-data", "--bench", "read", "--no-run"]
+    command = ["cargo", "bench", "--workspace", "--bench", "read", "--no-run"]
     command += ["--message-format", "json"]
     lines = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
     return next(filter(None, (json.loads(line).get("executable") for line in lines.splitlines())))

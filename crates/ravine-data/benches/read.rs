@@ -1,4 +1,4 @@
-//! Reads and encodes the file that it is given, for `bench/tables.py read` to time.
+//! Reads and encodes the file that it is given, for `bench/read.py` to time.
 
 use ravine_data::{EncodeOptions, Encoder, ReadOptions, Result, Source, read};
 

@@ -5,10 +5,14 @@
 //! and no number is parsed twice.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use crate::Value;
+use crate::decimal::{self, Decimal};
 
 /// The most cells in a column, which is what the index in a code can count.
 pub(crate) const MAX_ROWS: usize = 1 << INDEX_BITS;
@@ -17,23 +21,16 @@ const NEGATIVE: u32 = 1 << (INDEX_BITS - 1);
 /// A code's top four bits are a decimal's places, or one of these.
 const WORD: u32 = 14;
 const LONG: u32 = 15;
-const POWERS: [f64; WORD as usize] =
-    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13];
 
 /// After this many distinct words a column is taken to have no end of them.
-const MAX_SHARED: usize = 1 << 14;
+pub(crate) const MAX_SHARED: usize = 1 << 14;
 /// After this many, long decimals are measurements rather than labels, and only their values stay.
 const MAX_SPELT: usize = 256;
 
 /// One cell, unpacked.
 #[derive(Clone, Copy)]
 pub(crate) enum Cell<'a> {
-    /// `digits / 10^places`, as written with a point.
-    Decimal {
-        negative: bool,
-        digits: u32,
-        places: u32,
-    },
+    Decimal(Decimal),
     Long(f64),
     Word(&'a str),
 }
@@ -42,11 +39,7 @@ impl<'a> Cell<'a> {
     #[inline]
     pub(crate) fn value(self) -> Value<'a> {
         match self {
-            Self::Decimal { negative, digits, places } => {
-                // Both numbers are exact, so the quotient is rounded correctly.
-                let size = f64::from(digits) / POWERS[places as usize];
-                Value::Number(size.copysign(1.0 - 2.0 * f64::from(negative)))
-            }
+            Self::Decimal(decimal) => Value::Number(decimal.value()),
             Self::Long(x) => Value::Number(x).tidy(),
             Self::Word(text) => Value::Text(text).tidy(),
         }
@@ -54,7 +47,7 @@ impl<'a> Cell<'a> {
 
     pub(crate) fn spelling(self) -> Cow<'a, str> {
         match (self, self.value()) {
-            (Self::Decimal { places, .. }, Value::Number(x)) => {
+            (Self::Decimal(Decimal { places, .. }), Value::Number(x)) => {
                 format!("{x:.*}", places as usize).into()
             }
             (Self::Word(text), _) => text.into(),
@@ -63,8 +56,9 @@ impl<'a> Cell<'a> {
     }
 
     /// Whether it has the form `1.234`, in which the point may also group thousands.
+    #[inline]
     pub(crate) fn may_be_grouped(self) -> bool {
-        matches!(self, Self::Decimal { digits: 1000..1_000_000, places: 3, .. })
+        matches!(self, Self::Decimal(Decimal { digits: 1000..1_000_000, places: 3, .. }))
     }
 }
 
@@ -86,13 +80,20 @@ impl Cells {
             WORD => Cell::Word(self.word(index)),
             LONG => Cell::Long(self.longs[index]),
             places => {
-                Cell::Decimal { negative: code & NEGATIVE != 0, digits: code % NEGATIVE, places }
+                let (negative, digits) = (code & NEGATIVE != 0, code % NEGATIVE);
+                Cell::Decimal(Decimal { negative, digits, places })
             }
         }
     }
 
+    /// The number in a row, unless it has a word.
+    #[inline]
+    pub(crate) fn number(&self, row: usize) -> Option<Cell<'_>> {
+        (self.codes[row] >> INDEX_BITS != WORD).then(|| self.get(row))
+    }
+
     /// The cells that were not packed as numbers. One that recurs is usually here once.
-    pub(crate) fn words(&self) -> impl Iterator<Item = &str> + Clone {
+    pub(crate) fn words(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         (0..self.ends.len()).map(|index| self.word(index))
     }
 
@@ -101,6 +102,7 @@ impl Cells {
         u32::try_from(self.text.len()).is_err()
     }
 
+    #[inline]
     fn word(&self, index: usize) -> &str {
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.text[start as usize..self.ends[index] as usize]
@@ -111,56 +113,93 @@ impl Cells {
 #[derive(Clone, Default)]
 pub(crate) struct Packer {
     pub(crate) cells: Cells,
-    shared: HashMap<Box<str>, u32>,
+    /// The indices of the words that later cells can share.
+    shared: HashTable<u32>,
+    hasher: RandomState,
+    /// Whether the column has had [`MAX_SPELT`] words, here or in the packer that this one feeds.
+    is_varied: bool,
 }
 
 impl Packer {
-    #[inline]
     pub(crate) fn push(&mut self, cell: &str) {
-        let code = pack_decimal(cell.as_bytes()).unwrap_or_else(|| self.store(cell));
+        let code = self.code(cell);
         self.cells.codes.push(code);
     }
 
+    /// Adds the cells at some `places` in a text, which `clean` rids of quotes and padding.
+    #[inline]
+    pub(crate) fn extend(
+        &mut self,
+        text: &str,
+        places: impl Iterator<Item = Range<usize>>,
+        clean: impl Fn(&str) -> Cow<'_, str>,
+    ) {
+        let mut codes = std::mem::take(&mut self.cells.codes);
+        codes.extend(places.map(|place| {
+            let packed = pack(&text.as_bytes()[place.start..], place.len());
+            packed.unwrap_or_else(|| self.code(&clean(&text[place])))
+        }));
+        self.cells.codes = codes;
+    }
+
+    /// Adds the cells of `other`, as if each had been pushed.
+    pub(crate) fn append(&mut self, other: &mut Self) {
+        let (more, first) = (&other.cells, self.cells.longs.len() as u32);
+        self.cells.longs.extend(&more.longs);
+        let words: Vec<u32> = more.words().map(|word| self.store(word)).collect();
+        if words.is_empty() {
+            let moved = |&code: &u32| code.wrapping_add(first * u32::from(code >> INDEX_BITS == LONG));
+            self.cells.codes.extend(more.codes.iter().map(moved));
+        } else {
+            self.cells.codes.extend(more.codes.iter().map(|&code| match code >> INDEX_BITS {
+                WORD => words[code as usize % MAX_ROWS],
+                LONG => code.wrapping_add(first),
+                _ => code,
+            }));
+        }
+        other.is_varied = self.is_varied;
+    }
+
+    /// Makes room for other cells of the same column.
+    pub(crate) fn clear(&mut self) {
+        let Cells { codes, longs, text, ends } = &mut self.cells;
+        codes.clear();
+        longs.clear();
+        text.clear();
+        ends.clear();
+        self.shared.clear();
+    }
+
+    #[inline]
+    fn code(&mut self, cell: &str) -> u32 {
+        pack(cell.as_bytes(), cell.len()).unwrap_or_else(|| self.store(cell))
+    }
+
+    #[inline]
     fn store(&mut self, cell: &str) -> u32 {
-        let Cells { longs, text, ends, .. } = &mut self.cells;
-        if ends.len() >= MAX_SPELT
-            && let Ok(x) = cell.parse::<f64>()
-            && x.is_finite()
-            && cell.bytes().any(|byte| byte == b'.')
-        {
-            longs.push(x);
-            return LONG << INDEX_BITS | (longs.len() - 1) as u32;
+        let Self { cells, shared, hasher, is_varied } = self;
+        if *is_varied && let Some(x) = decimal::long(cell.as_bytes()) {
+            cells.longs.push(x);
+            return LONG << INDEX_BITS | (cells.longs.len() - 1) as u32;
         }
-        if let Some(&code) = self.shared.get(cell) {
-            return code;
+        let hash = hasher.hash_one(cell);
+        if let Some(index) = shared.find(hash, |&index| cells.word(index as usize) == cell) {
+            return WORD << INDEX_BITS | index;
         }
-        let code = WORD << INDEX_BITS | ends.len() as u32;
-        text.push_str(cell);
-        ends.push(text.len() as u32);
-        if self.shared.len() < MAX_SHARED {
-            self.shared.insert(cell.into(), code);
+        let index = cells.ends.len() as u32;
+        cells.text.push_str(cell);
+        cells.ends.push(cells.text.len() as u32);
+        if shared.len() < MAX_SHARED {
+            shared.insert_unique(hash, index, |&it| hasher.hash_one(cells.word(it as usize)));
         }
-        code
+        *is_varied |= cells.ends.len() >= MAX_SPELT;
+        WORD << INDEX_BITS | index
     }
 }
 
-/// The code of a decimal of up to eight digits that can be spelt again exactly.
+/// The code of the first `length` of some bytes, if they are a short decimal.
 #[inline]
-fn pack_decimal(cell: &[u8]) -> Option<u32> {
-    let negative = cell.first() == Some(&b'-');
-    let body = &cell[usize::from(negative)..];
-    let is_usual = matches!(body, [b'0'] | [b'0', b'.', ..] | [b'1'..=b'9', ..]);
-    if !is_usual || body.len() > POWERS.len() + 1 {
-        return None;
-    }
-    let (mut digits, mut places) = (0u64, 0);
-    for (at, &byte) in body.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => digits = 10 * digits + u64::from(byte - b'0'),
-            b'.' if places == 0 && at + 1 < body.len() => places = body.len() - at - 1,
-            _ => return None,
-        }
-    }
-    let head = (places as u32) << INDEX_BITS | (u32::from(negative) * NEGATIVE);
-    (digits < NEGATIVE.into()).then_some(head | digits as u32)
+fn pack(bytes: &[u8], length: usize) -> Option<u32> {
+    let Decimal { negative, digits, places } = Decimal::read(bytes, length)?;
+    Some(places << INDEX_BITS | (u32::from(negative) * NEGATIVE) | digits)
 }

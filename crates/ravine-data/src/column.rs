@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::Value;
-use crate::cells::{Cell, Cells, MAX_ROWS, Packer};
+use crate::cells::{Cell, Cells, MAX_ROWS, MAX_SHARED, Packer};
 use crate::number::Mark;
 use crate::value::in_doubt;
 
@@ -85,10 +85,24 @@ impl Column {
         }
     }
 
+    /// A cell that is plainly a finite number, as most are, and so needs no more reading.
+    #[inline]
+    pub(crate) fn plain(&self, row: usize) -> Option<f64> {
+        match &self.store {
+            Store::Numbers(values) => Some(values[row]).filter(|x| x.is_finite()),
+            Store::Text(cells) => match cells.number(row)? {
+                cell if self.mark != Mark::Point && cell.may_be_grouped() => None,
+                Cell::Decimal(decimal) => Some(decimal.value()),
+                Cell::Long(x) => Some(x),
+                Cell::Word(_) => None,
+            },
+        }
+    }
+
     /// A cell where a number belongs; text that is no number is the error.
     #[inline]
     pub(crate) fn number(&self, row: usize) -> Result<Option<f64>, &str> {
-        self.value(row).number(self.mark)
+        self.plain(row).map_or_else(|| self.value(row).number(self.mark), |x| Ok(Some(x)))
     }
 
     /// Like [`Column::number`] for numbers that may end in `unit`, but refuses what is infinite or
@@ -115,19 +129,19 @@ impl Column {
         }
     }
 
-    /// The cells that came as text, in order.
+    /// The cells that came as text and were packed as numbers, in order.
     pub(crate) fn written(&self) -> impl Iterator<Item = Cell<'_>> {
-        let rows = if matches!(self.store, Store::Text(_)) { self.rows() } else { 0 };
-        (0..rows).map(|row| self.get(row))
+        let numbers = |cells| (0..self.rows()).filter_map(move |row| Cells::number(cells, row));
+        self.cells().into_iter().flat_map(numbers)
     }
 
     /// The cells that may not be plain numbers. One that recurs is usually here once.
     pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
-        let cells = match &self.store {
-            Store::Numbers(_) => None,
-            Store::Text(cells) => Some(cells),
-        };
-        cells.into_iter().flat_map(Cells::words)
+        self.cells().into_iter().flat_map(Cells::words)
+    }
+
+    fn cells(&self) -> Option<&Cells> {
+        if let Store::Text(cells) = &self.store { Some(cells) } else { None }
     }
 
     pub(crate) fn is_blank(&self) -> bool {
@@ -144,7 +158,9 @@ pub(crate) struct Memo<T>(Vec<Option<(u64, T)>>);
 
 impl<T: Copy> Memo<T> {
     pub(crate) fn new(column: &Column) -> Self {
-        Self(vec![None; (column.rows() / 8).min(256).next_power_of_two()])
+        // Words are numbered in turn, so with a slot for each they never meet.
+        let words = column.cells().map_or(0, |cells| cells.words().len());
+        Self(vec![None; (column.rows() / 8).min(words.clamp(256, MAX_SHARED)).next_power_of_two()])
     }
 
     #[inline]

@@ -24,6 +24,7 @@ mod arrays;
 mod cells;
 mod column;
 mod date;
+mod decimal;
 mod encoder;
 mod error;
 #[cfg(feature = "images")]
@@ -33,6 +34,7 @@ mod levels;
 mod moments;
 mod names;
 mod number;
+mod parallel;
 #[cfg(feature = "read")]
 mod read;
 mod source;
@@ -52,6 +54,7 @@ pub use error::{Error, Result};
 pub use folder::ImageFolder;
 pub use leak::{Leak, find_leak};
 pub use names::nearest;
+pub use parallel::with_threads;
 #[cfg(feature = "read")]
 pub use read::{
     Labelled, MnistFolder, ReadOptions, Wanted, read, read_bytes, read_labelled, read_labels,

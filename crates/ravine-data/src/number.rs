@@ -1,7 +1,8 @@
 //! Numbers as they are dressed up for display: `1,234.50`, `1.234,5`, `$5`, `12 %`, `(300)`.
 
-use crate::Column;
 use crate::cells::Cell;
+use crate::decimal::Decimal;
+use crate::{Column, parallel};
 
 /// A column's decimal mark, which settles cells such as `1,234` that could be read both ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,21 +103,21 @@ impl Evidence {
 /// the file's separator.
 pub(crate) fn choose_marks(columns: &mut [Column], separator: Option<u8>) {
     let has = |column: &Column, test: fn(Cell) -> bool| column.written().any(test);
-    let evidence = columns.iter().map(|column| {
+    let threads = parallel::threads_for(columns.len() * columns[0].rows());
+    let evidence = parallel::map(threads, columns.iter(), |column| {
         let words = Evidence::of_words(column);
         let shows_point = |cell: Cell| match cell {
-            Cell::Decimal { places, .. } => places > 0 && !cell.may_be_grouped(),
-            _ => matches!(cell, Cell::Long(_)),
+            Cell::Decimal(Decimal { places, .. }) => places > 0 && !cell.may_be_grouped(),
+            _ => matches!(cell, Cell::Long(x) if x != x as i64 as f64),
         };
-        Evidence { point: words.point || has(column, shows_point), ..words }
+        Evidence { point: words.point || column.written().any(shows_point), ..words }
     });
-    let evidence: Vec<_> = evidence.collect();
     let anywhere = (evidence.iter().any(|it| it.point), evidence.iter().any(|it| it.comma));
     for (column, own) in columns.iter_mut().zip(evidence) {
         // A writer of three places would not leave some numbers with none.
         let doubtful_point = || {
             has(column, |cell| cell.may_be_grouped())
-                && has(column, |cell| matches!(cell, Cell::Decimal { places: 0, .. }))
+                && has(column, |cell| matches!(cell, Cell::Decimal(Decimal { places: 0, .. })))
         };
         column.mark = match if own.point || own.comma { (own.point, own.comma) } else { anywhere } {
             (true, false) => Mark::Point,

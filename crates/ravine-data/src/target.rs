@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::column::Memo;
 use crate::error::quoted;
 use crate::levels::{Levels, are_distinct, tally};
-use crate::moments::{can_standardise, mean_and_deviation, standardised, weighted_rows};
+use crate::moments::{WeightedRows, can_standardise, mean_and_deviation, standardised};
 use crate::names::unknown;
 use crate::typing::{Content, FEW_VALUES, content, numbers_in};
 use crate::{Column, Error, Result, Table, Value};
@@ -111,7 +111,7 @@ impl Target {
         if !are_distinct(&names) {
             return Err(Error::new(table.source(), "a column is named twice as a target"));
         }
-        let rows = weighted_rows(table, rows, weights)?;
+        let rows = WeightedRows::new(table, rows, weights)?;
         match (task, &columns[..]) {
             (Task::Classify, [only]) => {
                 Ok(Self::Classes { name: only.name.clone(), classes: classes_of(table, only)? })
@@ -272,15 +272,15 @@ fn number_at(table: &Table, column: &Column, row: usize) -> Result<Option<f64>> 
     number.map_err(|cause| table.cell_error(column, row, cause))
 }
 
-fn moments_of(table: &Table, column: &Column, rows: &[(usize, f64)]) -> Result<(f64, f64)> {
+fn moments_of(table: &Table, column: &Column, rows: &WeightedRows) -> Result<(f64, f64)> {
     let mut values = Vec::with_capacity(rows.len());
-    for &(row, weight) in rows {
+    for (row, weight) in rows.iter() {
         values.extend(number_at(table, column, row)?.map(|x| (x, weight)));
     }
     if values.is_empty() {
         return Err(table.column_error(column, "no training row has a value for the target"));
     }
-    Ok(mean_and_deviation(&values))
+    Ok(mean_and_deviation(values.iter().copied()))
 }
 
 fn encode_numbers(table: &Table, column: &Column, centre: f64, scale: f64) -> Result<Vec<f64>> {

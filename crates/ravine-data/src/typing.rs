@@ -129,9 +129,8 @@ pub(crate) fn is_numeric_identifier(
     if !is_counter && !leads && !plain.ends_with("id") {
         return false;
     }
-    let values: Vec<_> = numbers_in(column, rows.clone()).collect();
-    let distinct = || values.iter().map(|x| x.to_bits()).collect::<HashSet<_>>().len();
-    if values.iter().any(|x| x.fract() != 0.0) || !are_identifiers(distinct(), values.len()) {
+    let values: Vec<_> = numbers_in(column, rows.clone()).take_while(|x| x.fract() == 0.0).collect();
+    if values.len() < 10 || numbers_in(column, rows.clone()).nth(values.len()).is_some() {
         return false;
     }
     // "user_id" and "userId" end in the word; "paid" does not, so it must also count the rows.
@@ -143,8 +142,10 @@ pub(crate) fn is_numeric_identifier(
     // Serial numbers are long, and mostly rise down the file.
     let rising = values.windows(2).filter(|pair| pair[0] >= 1e5 && pair[1] >= pair[0]).count();
     let are_serial = leads && name == "1" && 4 * rising > 3 * values.len();
-    let offsets: HashSet<_> =
-        rows.zip(&values).map(|(row, x)| (x - row as f64).to_bits()).collect();
+    let mut offsets = rows.zip(&values).map(|(row, x)| x - row as f64);
+    let counts_rows = offsets.next().is_some_and(|first| offsets.all(|offset| offset == first));
     let is_frame_index = plain == "unnamed:0" || plain.starts_with("indexlevel");
-    (is_word && !is_counter) || is_frame_index || are_serial || offsets.len() == 1
+    let distinct = || values.iter().map(|x| x.to_bits()).collect::<HashSet<_>>().len();
+    let may_identify = (is_word && !is_counter) || is_frame_index || are_serial;
+    counts_rows || (may_identify && are_identifiers(distinct(), values.len()))
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Debug};
 use std::sync::LazyLock;
 
 use crate::coding::Coding;
-use crate::data::{Encoder, Source, Target};
+use crate::data::{with_threads, Encoder, Source, Target};
 use crate::examples::{Sample, Weighting};
 use crate::graph::{Dtype, Params, default_threads};
 use crate::input::place_of;
@@ -73,7 +73,7 @@ impl Model {
 
     /// Predicts every row. A table's columns match by name, in any order.
     pub fn predict(&self, inputs: &Source) -> Result<Predictions<'_>> {
-        let field = self.coding.inputs(inputs, self.dtype())?;
+        let field = with_threads(Some(self.threads), || self.coding.inputs(inputs, self.dtype()))?;
         let predictions = match &self.learner {
             Learner::Network(network) => {
                 network.predict(&self.coding.target, &Dataset::new([field])?.all(), self.threads)?
@@ -100,7 +100,8 @@ impl Model {
         read: impl FnOnce(Scored) -> Result<T>,
     ) -> Result<T> {
         let weighting = Weighting { column: self.settings.weight.as_deref(), ..Default::default() };
-        let examples = self.coding.examples(data, self.dtype(), weighting)?;
+        let encode = || self.coding.examples(data, self.dtype(), weighting);
+        let examples = with_threads(Some(self.threads), encode)?;
         if let Learner::Network(network) = &self.learner {
             network.head.check_targets(examples.all())?;
         }

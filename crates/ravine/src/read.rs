@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::coding::Coding;
 use crate::data::{
-    self, Labelled, MnistFolder, ReadOptions, Source, Target, Targets, Task, Wanted,
+    self, Labelled, MnistFolder, ReadOptions, Source, Target, Targets, Task, Wanted, with_threads,
 };
 use crate::graph::Array;
 use crate::nn::recurrent::Outputs;
@@ -37,7 +37,7 @@ impl Data {
         let sequences = settings.reads_sequences() && settings.target.is_empty();
         let wanted = Wanted { sequences, ..Wanted::default() };
         let options = ReadOptions { expected, header: None };
-        let found = data::read_labelled(&path, &options, wanted)?;
+        let found = with_threads(settings.threads, || data::read_labelled(&path, &options, wanted))?;
         if found.has_test {
             settings.test.get_or_insert(path);
         }
@@ -76,7 +76,7 @@ impl Model {
     /// Reads data to predict or evaluate, in the light of the columns seen in training. A folder
     /// with MNIST's four files stands for its test images and labels.
     pub fn read(&self, path: impl AsRef<Path>, labels: Option<&Path>) -> Result<Data> {
-        self.coding.read(path.as_ref(), labels)
+        with_threads(Some(self.threads), || self.coding.read(path.as_ref(), labels))
     }
 }
 

@@ -157,8 +157,7 @@ impl Feature {
         let number_or = |fill| if let Reading::Number(x) = reading { x } else { fill };
         match (self, reading) {
             (&Self::Number { centre, scale, fill, tame, .. }, _) => {
-                let z = standardised(number_or(fill), centre, scale);
-                out[0] = finite(if tame { tamed(z) } else { z })?;
+                out[0] = finite(scaled(number_or(fill), centre, scale, tame))?;
             }
             (&Self::Boolean { fill, .. }, _) => out[0] = finite(number_or(fill))?,
             (Self::Date { span: [first, last], cycles, .. }, Reading::Number(days)) => {
@@ -192,6 +191,12 @@ impl Feature {
                 | Self::Category { indicator: true, .. }
         )
     }
+}
+
+#[inline]
+pub(super) fn scaled(x: f64, centre: f64, scale: f64, tame: bool) -> f64 {
+    let z = standardised(x, centre, scale);
+    if tame { tamed(z) } else { z }
 }
 
 fn number(x: Option<f64>) -> Reading<'static> {

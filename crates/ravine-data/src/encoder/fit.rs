@@ -9,12 +9,12 @@ use crate::column::Memo;
 use crate::date::{Order, order_of};
 use crate::error::quoted;
 use crate::levels::tally;
-use crate::moments::{mean_and_deviation, median_and_spread, weighted_rows};
+use crate::moments::{WeightedRows, mean_and_deviation, median_and_spread};
 use crate::names::folded;
 use crate::typing::{
     Content, are_identifiers, content, holds_dates, is_numeric_identifier, truth, unit_of,
 };
-use crate::{Column, Error, Result, Table, Value};
+use crate::{Column, Error, Result, Table, Value, parallel};
 
 /// The most levels of one column that get an input, and the most words.
 pub(super) const MAX_LEVELS: usize = 256;
@@ -38,14 +38,17 @@ pub(super) fn fit(
     for (name, kind) in &options.kinds {
         kinds[table.position(name)?].get_or_insert(*kind);
     }
-    let rows = weighted_rows(table, rows, options.weights)?;
+    let rows = &WeightedRows::new(table, rows, options.weights)?;
     let others = kinds.iter().skip(1).filter(|&&kind| kind != Some(Kind::Ignore)).count();
     let first_may_name_rows = !table.lines.is_empty() && others >= 4;
-    let mut fitter = Fitter { table, rows, options, first_may_name_rows, notes: Vec::new() };
-    let columns = table.columns().iter().zip(&kinds).map(|(column, &kind)| {
-        Ok(Field { name: column.name().into(), feature: fitter.feature(column, kind)? })
+    let new = || Fitter { table, rows, options, first_may_name_rows, notes: Vec::new() };
+    let threads = parallel::threads_for(rows.len() * kinds.len());
+    let fitted = parallel::map(threads, table.columns().iter().zip(&kinds), |(column, &kind)| {
+        let mut own = new();
+        Ok((Field { name: column.name().into(), feature: own.feature(column, kind)? }, own.notes))
     });
-    let mut columns: Vec<_> = columns.collect::<Result<_>>()?;
+    let (mut columns, notes): (Vec<_>, Vec<_>) = fitted.into_iter().collect::<Result<_>>()?;
+    let mut fitter = Fitter { notes: notes.concat(), ..new() };
     fitter.drop_constants(&mut columns, &kinds);
     let schema = Schema { header: table.has_header(), columns, excluded };
     if schema.width() == 0 {
@@ -62,7 +65,7 @@ pub(super) fn fit(
 struct Fitter<'a> {
     table: &'a Table,
     /// The training rows, with their weights.
-    rows: Vec<(usize, f64)>,
+    rows: &'a WeightedRows<'a>,
     options: &'a EncodeOptions<'a>,
     /// Whether the table is a file with several inputs after its first column.
     first_may_name_rows: bool,
@@ -71,7 +74,7 @@ struct Fitter<'a> {
 
 impl Fitter<'_> {
     fn rows(&self) -> impl Iterator<Item = usize> + Clone {
-        self.rows.iter().map(|&(row, _)| row)
+        self.rows.iter().map(|(row, _)| row)
     }
 
     fn feature(&mut self, column: &Column, kind: Option<Kind>) -> Result<Feature> {
@@ -109,33 +112,40 @@ impl Fitter<'_> {
         }
     }
 
-    /// The cells that `read` finds a number in, with their weights.
-    fn values(
+    /// How many of the rows `read` finds a value in, unless it refuses one.
+    fn count(
         &self,
         column: &Column,
-        mut read: impl FnMut(usize) -> Result<Option<f64>, String>,
-    ) -> Result<Vec<(f64, f64)>> {
-        let mut values = Vec::with_capacity(self.rows.len());
-        for &(row, weight) in &self.rows {
-            if let Some(x) = read(row).map_err(|cause| self.table.cell_error(column, row, cause))? {
-                values.push((x, weight));
-            }
-        }
-        Ok(values)
+        mut read: impl FnMut(usize) -> Result<bool, String>,
+    ) -> Result<usize> {
+        self.rows().try_fold(0, |count, row| {
+            let is_filled = read(row).map_err(|cause| self.table.cell_error(column, row, cause))?;
+            Ok(count + usize::from(is_filled))
+        })
     }
 
     fn number(&mut self, column: &Column, unit: &str) -> Result<Feature> {
-        let values = self.values(column, |row| column.finite(row, unit, || fix(column.name())))?;
-        if values.is_empty() {
+        let read = |row| column.finite(row, unit, || fix(column.name()));
+        let mut memo = Memo::new(column);
+        let count = self.count(column, |row| match column.plain(row) {
+            Some(_) => Ok(true),
+            None => memo.get(column, row, || read(row).map(|x| x.is_some())),
+        })?;
+        if count == 0 {
             return Ok(self.empty(column));
         }
+        let value = |(row, weight)| Some((column.plain(row).or_else(|| read(row).ok()?)?, weight));
+        let (sample, values) = (self.rows.sample(count), self.rows.iter().filter_map(value));
         let tame = self.options.scale && self.options.robust;
         let (fill, spread) =
-            if tame { median_and_spread(&values) } else { mean_and_deviation(&values) };
+            if tame { median_and_spread(sample.filter_map(value), values) } else { mean_and_deviation(values) };
         let (centre, scale) = if self.options.scale { (fill, spread) } else { (0.0, 1.0) };
-        let indicator = values.len() < self.rows.len();
-        let mut seen = HashSet::default();
-        values.iter().find(|(x, _)| seen.insert(x.to_bits()) && seen.len() == MAX_LEVELS);
+        let (mut seen, mut memo) = (HashSet::default(), Memo::new(column));
+        self.rows.iter().any(|row| {
+            let see = || Ok::<_, ()>(value(row).map(|(x, _)| seen.insert(x.to_bits())));
+            memo.get(column, row.0, see).is_ok() && seen.len() == MAX_LEVELS
+        });
+        let indicator = count < self.rows.len();
         Ok(Feature::Number {
             centre,
             scale,
@@ -148,27 +158,41 @@ impl Fitter<'_> {
     }
 
     fn boolean(&mut self, column: &Column) -> Result<Feature> {
-        let values = self.values(column, |row| match column.value(row) {
-            Value::Missing => Ok(None),
-            value => truth(value).map(|truth| Some(truth.into())).ok_or_else(|| {
-                let cell = quoted(&column.cell(row));
-                format!("{cell} is neither true nor false; correct it{}", fix(column.name()))
-            }),
-        })?;
-        if values.is_empty() {
+        let (mut memo, mut weights, mut count) = (Memo::new(column), [0.0; 2], 0);
+        for (row, weight) in self.rows.iter() {
+            let read = memo.get(column, row, || match column.value(row) {
+                Value::Missing => Ok(None),
+                value => truth(value).map(Some).ok_or_else(|| {
+                    let (cell, fix) = (quoted(&column.cell(row)), fix(column.name()));
+                    let cause = format!("{cell} is neither true nor false; correct it{fix}");
+                    self.table.cell_error(column, row, cause)
+                }),
+            });
+            if let Some(truth) = read? {
+                weights[usize::from(truth)] += weight;
+                count += 1;
+            }
+        }
+        if count == 0 {
             return Ok(self.empty(column));
         }
-        let indicator = values.len() < self.rows.len();
-        Ok(Feature::Boolean { fill: mean_and_deviation(&values).0, indicator })
+        let fill = weights[1] / (weights[0] + weights[1]);
+        Ok(Feature::Boolean { fill, indicator: count < self.rows.len() })
     }
 
     fn date(&mut self, column: &Column, order: Option<Order>) -> Result<Feature> {
         let (order, mut memo) = (order.or_else(|| order_of(column)), Memo::new(column));
-        let values = self.values(column, |row| {
-            memo.get(column, row, || days(column.name(), column.value(row), order))
+        // Each date is here at least once.
+        let mut dates = Vec::new();
+        let count = self.count(column, |row| {
+            memo.get(column, row, || {
+                let date = days(column.name(), column.value(row), order)?;
+                dates.extend(date);
+                Ok(date.is_some())
+            })
         })?;
-        let Some(&(some, _)) = values.first() else { return Ok(self.empty(column)) };
-        let all = || values.iter().map(|value| value.0);
+        let Some(&some) = dates.first() else { return Ok(self.empty(column)) };
+        let all = || dates.iter().copied();
         let (first, last) = (all().fold(some, f64::min), all().fold(some, f64::max));
         // A cycle that training has not seen whole would mislead about the rest of it.
         let is_daily = all().any(|days| (1..7).contains(&((days - some).abs() as u64)));
@@ -181,14 +205,14 @@ impl Fitter<'_> {
             span: [first, if last > first { last } else { first + 1.0 }],
             cycles: cycles.into_iter().filter_map(|(days, seen)| seen.then_some(days)).collect(),
             order,
-            indicator: values.len() < self.rows.len(),
+            indicator: count < self.rows.len(),
         })
     }
 
     /// `detected` is what the column was found to hold, unless the user chose its kind.
     fn category(&mut self, column: &Column, detected: Option<Content>) -> Feature {
         let name = quoted(column.name());
-        let (levels, cells) = tally(column, self.rows.iter().copied());
+        let (levels, cells) = tally(column, self.rows.iter());
         let count = levels.len();
         if count == 0 {
             return self.empty(column);
@@ -215,7 +239,7 @@ impl Fitter<'_> {
     fn text(&mut self, column: &Column) -> Feature {
         // For each word: the weight and the number of the rows that have it, and the latest one.
         let mut found = HashMap::<String, (f64, usize, Option<usize>)>::default();
-        for &(row, weight) in &self.rows {
+        for (row, weight) in self.rows.iter() {
             let Value::Text(text) = column.value(row) else { continue };
             for word in words_of(text) {
                 let (total, rows, latest) = found.entry(folded(word).collect()).or_default();
@@ -237,8 +261,8 @@ impl Fitter<'_> {
     /// would be left.
     fn drop_constants(&self, fields: &mut [Field], kinds: &[Option<Kind>]) {
         let is_constant = |column: &Column| {
-            let first = column.value(self.rows[0].0);
-            self.rows().all(|row| column.value(row) == first)
+            let mut values = self.rows().map(|row| column.value(row));
+            values.next().is_some_and(|first| values.all(|value| value == first))
         };
         let inputs = fields.iter_mut().zip(self.table.columns()).zip(kinds);
         let (constants, others): (Vec<_>, Vec<_>) = inputs

@@ -4,6 +4,7 @@ mod channels;
 mod feature;
 mod fit;
 mod meaning;
+mod reader;
 mod schema;
 
 use std::str::FromStr;
@@ -96,18 +97,20 @@ impl Default for EncodeOptions<'_> {
 }
 
 /// A type that rows are encoded to: `f32` or `f64`.
-pub trait Real: Copy + Default + From<f32> {
+pub trait Real: Copy + Default + From<f32> + Send {
     /// Rounds `x` to this type, unless the result is not finite.
     fn finite(x: f64) -> Option<Self>;
 }
 
 impl Real for f32 {
+    #[inline]
     fn finite(x: f64) -> Option<Self> {
         Some(x as f32).filter(|x| x.is_finite())
     }
 }
 
 impl Real for f64 {
+    #[inline]
     fn finite(x: f64) -> Option<Self> {
         x.is_finite().then_some(x)
     }

@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Real;
-use super::feature::{Feature, Reading};
-use crate::column::Memo;
-use crate::date::{Order, order_of};
+use super::feature::Feature;
+use super::reader::Reader;
 use crate::error::quoted;
 use crate::names::{loose, nearest};
-use crate::{Column, Error, Result, Table, Value};
+use crate::{Column, Error, Result, Table, Value, parallel};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Schema {
@@ -26,32 +25,6 @@ pub(super) struct Field {
     pub(super) name: String,
     #[serde(flatten)]
     pub(super) feature: Feature,
-}
-
-/// A feature at work on one column.
-struct Reader<'a> {
-    feature: &'a Feature,
-    column: &'a Column,
-    order: Option<Order>,
-    /// A number is quicker to read than to look up.
-    memo: Option<Memo<Reading<'a>>>,
-}
-
-impl<'a> Reader<'a> {
-    fn new(feature: &'a Feature, column: &'a Column) -> Self {
-        let order = matches!(feature, Feature::Date { .. }).then(|| order_of(column)).flatten();
-        let memo = (!matches!(feature, Feature::Number { .. })).then(|| Memo::new(column));
-        Self { feature, column, order, memo }
-    }
-
-    #[inline]
-    fn read(&mut self, row: usize) -> Result<Reading<'a>, String> {
-        let read = || self.feature.read_cell(self.column, row, self.order);
-        match &mut self.memo {
-            Some(memo) => memo.get(self.column, row, read),
-            None => read(),
-        }
-    }
 }
 
 impl Schema {
@@ -83,21 +56,26 @@ impl Schema {
     pub(super) fn encode<T: Real>(&self, table: &Table, out: &mut [T]) -> Result<()> {
         /// Rows encoded together: few enough to stay in cache while each column is written.
         const BLOCK: usize = 256;
-        let (mut readers, width) = (self.readers(table)?, self.width());
-        for start in (0..table.rows()).step_by(BLOCK) {
-            let mut offset = 0;
-            for reader in &mut readers {
-                let (feature, column) = (reader.feature, reader.column);
-                let slots = offset..offset + feature.width();
-                offset = slots.end;
-                for row in start..table.rows().min(start + BLOCK) {
-                    let out = &mut out[row * width..][slots.clone()];
-                    let written = reader.read(row).and_then(|cell| feature.write(cell, out));
-                    written.map_err(|cause| table.cell_error(column, row, cause))?;
+        let (readers, width) = (self.readers(table)?, self.width());
+        let threads = parallel::threads_for(table.rows() * readers.len());
+        // A few parts for each thread even out their speeds.
+        let rows = table.rows().div_ceil(4 * threads - 3).next_multiple_of(BLOCK).max(BLOCK);
+        let parts = (0..).step_by(rows).zip(out.chunks_mut(rows * width));
+        let encode = |(first, part): (usize, &mut [T])| {
+            let mut writers: Vec<_> = readers.iter().map(Reader::writer).collect();
+            for (first, block) in (first..).step_by(BLOCK).zip(part.chunks_mut(BLOCK * width)) {
+                let mut offset = 0;
+                for (reader, writer) in readers.iter().zip(&mut writers) {
+                    let slots = offset..offset + reader.feature.width();
+                    offset = slots.end;
+                    let rows = block.chunks_exact_mut(width).map(|row| &mut row[slots.clone()]);
+                    let failed = |(row, cause)| table.cell_error(reader.column, row, cause);
+                    writer.write((first..).zip(rows)).map_err(failed)?;
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        };
+        parallel::map(threads, parts, encode).into_iter().collect()
     }
 
     /// A note for each column with values that training did not tell apart.
@@ -105,9 +83,9 @@ impl Schema {
         let mut readers = self.readers(table)?;
         readers
             .retain(|it| matches!(it.feature, Feature::Category { .. } | Feature::Boolean { .. }));
-        let notes = readers.into_iter().filter_map(|mut reader| {
+        let notes = readers.into_iter().filter_map(|reader| {
             let column = reader.column;
-            let mut rows = (0..table.rows()).filter(|&row| reader.read(row) == Ok(Reading::Unseen));
+            let mut rows = reader.unseen();
             let (first, count) = (rows.next()?, 1 + rows.count());
             let cell = quoted(&column.cell(first));
             let cause = format!("the model does not know {cell}; rows with such a value: {count}");

@@ -22,14 +22,14 @@ pub(super) struct Input<'a> {
     pub(super) name: String,
     /// Its first bytes, unpacked.
     pub(super) head: Vec<u8>,
-    rest: Box<dyn Read + 'a>,
+    rest: Box<dyn Read + Send + 'a>,
 }
 
 impl<'a> Input<'a> {
     /// Opens a file, or standard input if the path is `-`.
     pub(super) fn open(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
-            return Self::new("standard input", io::stdin().lock());
+            return Self::new("standard input", io::stdin());
         }
         let failed = |error| Error::new(path.display(), error);
         let file = File::open(path).map_err(failed)?;
@@ -37,7 +37,7 @@ impl<'a> Input<'a> {
         Self::new(&path.display().to_string(), file)
     }
 
-    pub(super) fn new(name: &str, reader: impl Read + 'a) -> Result<Self> {
+    pub(super) fn new(name: &str, reader: impl Read + Send + 'a) -> Result<Self> {
         let input = Self::with_head(name, Counted { reader, count: 0 })?;
         if !input.head.starts_with(&[0x1f, 0x8b]) {
             return Ok(input);
@@ -46,7 +46,7 @@ impl<'a> Input<'a> {
         Self::with_head(name, Unpacked { decoder: MultiGzDecoder::new(packed), count: 0 })
     }
 
-    fn with_head(name: &str, mut rest: impl Read + 'a) -> Result<Self> {
+    fn with_head(name: &str, mut rest: impl Read + Send + 'a) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD).read_to_end(&mut head).map_err(|why| Error::new(name, why))?;
         Ok(Self { name: name.into(), head, rest: Box::new(rest) })
@@ -57,7 +57,7 @@ impl<'a> Input<'a> {
         self.head.utf8_chunks().next().map_or("", |chunk| chunk.valid())
     }
 
-    pub(super) fn into_reader(self) -> impl Read + 'a {
+    pub(super) fn into_reader(self) -> impl Read + Send + 'a {
         Cursor::new(self.head).chain(self.rest)
     }
 

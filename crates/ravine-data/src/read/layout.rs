@@ -2,10 +2,8 @@
 
 use std::collections::HashSet;
 
-use csv::StringRecord;
-
 use super::ReadOptions;
-use super::records::{Dialect, Records};
+use super::records::{Dialect, Record, Records};
 use crate::Value;
 use crate::date::is_date;
 use crate::names::loose;
@@ -18,7 +16,7 @@ pub(super) struct Layout {
     pub(super) dialect: Dialect,
     /// The number of cells in a row.
     pub(super) width: usize,
-    pub(super) header: Option<StringRecord>,
+    pub(super) header: Option<Record>,
     /// The number of records above the first row.
     pub(super) skip: usize,
 }
@@ -64,8 +62,8 @@ impl Layout {
         let (records, _) = first_records(&dialect.tidy(text), b' ');
         let width = records.last()?.len();
         let numbers =
-            |record: &StringRecord| record.iter().filter(|c| is_number(c) || !has_value(c)).count();
-        let is_row = |record: &StringRecord| record.len() == width && numbers(record) >= 2;
+            |record: &Record| record.iter().filter(|c| is_number(c) || !has_value(c)).count();
+        let is_row = |record: &Record| record.len() == width && numbers(record) >= 2;
         let mut skip = (0..records.len()).find(|&i| records[i..].iter().take(3).all(is_row))?;
         // Numbers above those rows are a ragged row, to be reported.
         while skip > 0 && 2 * numbers(&records[skip - 1]) > records[skip - 1].len() {
@@ -73,15 +71,15 @@ impl Layout {
         }
         let header =
             records[..skip].last().and_then(|names| match width + 1 - names.len().min(width + 1) {
-                0 if names[0] == *"#" || names[0].ends_with(':') => {
-                    Some(names.iter().skip(1).collect())
+                0 if names[0] == "#" || names[0].ends_with(':') => {
+                    Some(names[1..].to_vec())
                 }
                 1 => Some(names.clone()),
                 // R gives its column of row names no name.
-                2 => Some([""].into_iter().chain(names).collect()),
+                2 => Some([&[String::new()], &names[..]].concat()),
                 _ => None,
             });
-        let header = header.filter(|names: &StringRecord| names.len() == width);
+        let header = header.filter(|names: &Record| names.len() == width);
         Some(Self { dialect, width, header, skip })
     }
 }
@@ -90,7 +88,7 @@ impl Layout {
 struct Sample {
     separator: u8,
     spaced_quotes: bool,
-    records: Vec<StringRecord>,
+    records: Vec<Record>,
     /// The commonest number of cells.
     width: usize,
 }
@@ -98,16 +96,15 @@ struct Sample {
 impl Sample {
     fn take(text: &str, separator: u8) -> Self {
         let (mut records, end) = first_records(text, separator);
-        let spaced_quotes = records.iter().flatten().any(|cell| cell.starts_with(" \""));
+        let spaced_quotes = has_spaced_quotes(&text[..end], separator);
         if spaced_quotes {
             let unspaced =
-                Dialect { separator, spaced_quotes }.tidy(&text[..text.ceil_char_boundary(end)]);
+                Dialect { separator, spaced_quotes }.tidy(&text[..end]);
             records = first_records(&unspaced, separator).0;
         }
-        records.iter_mut().for_each(StringRecord::trim);
         let plain = || records.iter().filter(|record| !record[0].starts_with('#'));
         let count = |width| (plain().filter(|record| record.len() == width).count(), width);
-        let width = records.iter().map(StringRecord::len).max_by_key(|&width| count(width));
+        let width = records.iter().map(Record::len).max_by_key(|&width| count(width));
         Self { separator, spaced_quotes, width: width.unwrap_or(0), records }
     }
 
@@ -117,14 +114,14 @@ impl Sample {
     }
 
     /// Whether a record is as wide as the rows, but for trailing separators on it or on them.
-    fn fits(&self, record: &StringRecord) -> bool {
-        let ends_by = |record: &StringRecord, n| record.iter().skip(n).all(str::is_empty);
+    fn fits(&self, record: &Record) -> bool {
+        let ends_by = |record: &Record, n| record.iter().skip(n).all(String::is_empty);
         let mut rows = self.records.iter().filter(|row| row.len() == self.width);
         ends_by(record, self.width) && rows.all(|row| ends_by(row, record.len()))
     }
 
     /// Whether a record is too narrow or too empty to be the header.
-    fn is_title(&self, record: &StringRecord) -> bool {
+    fn is_title(&self, record: &Record) -> bool {
         let filled = record.iter().filter(|cell| !cell.is_empty()).count();
         let padded = !record[0].is_empty() && filled <= 2 && 2 * filled <= self.width;
         let short = (record.len() < self.width && filled <= 2) || record[0].starts_with('#');
@@ -132,8 +129,8 @@ impl Sample {
     }
 
     /// Whether a title is plainly no row, for when there is no header to mark where rows start.
-    fn is_caption(&self, title: &StringRecord) -> bool {
-        let alone = !is_number(&title[0]) && title.iter().skip(1).all(str::is_empty);
+    fn is_caption(&self, title: &Record) -> bool {
+        let alone = !is_number(&title[0]) && title.iter().skip(1).all(String::is_empty);
         let is_unique = || self.records.iter().filter(|row| row[0] == title[0]).count() == 1;
         (title[0].starts_with('#') && title.len() != self.width)
             || (alone && (title.len() < self.width || (title[0].contains(' ') && is_unique())))
@@ -151,7 +148,7 @@ impl Sample {
             if 2 * found.count() >= names.len().max(1) && (!is_title || record.len() == 1) {
                 return Some(i);
             }
-            if !is_title && record.iter().any(is_number) {
+            if !is_title && has_number(record) {
                 break;
             }
         }
@@ -160,22 +157,30 @@ impl Sample {
 }
 
 /// The first records, and the offset at which they end.
-fn first_records(text: &str, separator: u8) -> (Vec<StringRecord>, usize) {
-    let mut reader = Records::new(text, separator, 1);
-    let (mut records, mut record) = (Vec::new(), StringRecord::new());
+fn first_records(text: &str, separator: u8) -> (Vec<Record>, usize) {
+    let (mut reader, mut records) = (Records::new(text, separator), Vec::new());
     while records.len() < SAMPLE_RECORDS
-        && (records.len() < 5 || reader.offset() < SAMPLE_BYTES)
-        && reader.next_into(&mut record)
+        && (records.len() < 5 || reader.offset < SAMPLE_BYTES)
+        && let Some(record) = reader.next()
     {
-        records.push(record.clone());
+        records.push(record);
     }
-    (records, reader.offset())
+    (records, reader.offset)
+}
+
+/// Whether some cell has a space before its opening quote.
+fn has_spaced_quotes(text: &str, separator: u8) -> bool {
+    let (mut reader, mut bounds) = (Records::new(text, separator), Vec::new());
+    while reader.split(&mut bounds).is_some() {
+        bounds.pop();
+    }
+    bounds.into_iter().any(|start| text[start..].starts_with(" \""))
 }
 
 /// Whether `first` names the columns of `rows`, rather than being one of them.
-fn looks_like_header(first: &StringRecord, rows: &[StringRecord], options: &ReadOptions) -> bool {
+fn looks_like_header(first: &Record, rows: &[Record], options: &ReadOptions) -> bool {
     // pandas writes the columns of a plain array as 0, 1, 2.
-    if first.len() > 2 && first.iter().enumerate().all(|(i, cell)| cell == i.to_string()) {
+    if first.len() > 2 && first.iter().enumerate().all(|(i, cell)| *cell == i.to_string()) {
         return options.header != Some(false);
     }
     let (mut numbers, mut names_of_numbers) = (0, 0);
@@ -186,8 +191,8 @@ fn looks_like_header(first: &StringRecord, rows: &[StringRecord], options: &Read
         } else if below.clone().any(|other| other == cell) {
             // A category recurs, but so does a header where two files were joined.
             return rows.contains(first)
-                && !first.iter().any(is_number)
-                && rows.iter().flatten().any(is_number);
+                && !has_number(first)
+                && rows.iter().any(has_number);
         } else if 2 * below.clone().filter(|c| is_number(c) || is_date(c)).count() > below.count() {
             names_of_numbers += 1;
         }
@@ -203,6 +208,10 @@ fn looks_like_header(first: &StringRecord, rows: &[StringRecord], options: &Read
 
 fn has_value(cell: &str) -> bool {
     !Value::Text(cell).tidy().is_blank()
+}
+
+fn has_number(record: &Record) -> bool {
+    record.iter().any(|cell| is_number(cell))
 }
 
 fn is_number(cell: &str) -> bool {

@@ -3,20 +3,19 @@
 use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr2, memchr2_iter, memrchr2};
 
 use super::input::Input;
 use crate::{Error, Result};
 
 pub(super) const MAX_LINE: usize = 16 << 20;
-const PIECE: u64 = 256 << 10;
+const PIECE: u64 = 512 << 10;
 
 pub(super) struct Lines<'a> {
     name: String,
-    reader: Box<dyn Read + 'a>,
+    reader: Box<dyn Read + Send + 'a>,
     /// What was read past the end of the latest piece.
     pending: Vec<u8>,
-    /// The line on which the next piece starts.
-    line: u32,
     pub(super) has_ended: bool,
 }
 
@@ -25,55 +24,84 @@ impl<'a> Lines<'a> {
     pub(super) fn new(input: Input<'a>) -> Self {
         let (name, mut decoding) = (input.name.clone(), DecodeReaderBytesBuilder::new());
         let reader = decoding.utf8_passthru(true).strip_bom(true).build(input.into_reader());
-        Self { name, reader: Box::new(reader), pending: Vec::new(), line: 1, has_ended: false }
+        Self { name, reader: Box::new(reader), pending: Vec::new(), has_ended: false }
     }
 
-    /// Adds at least one more line to `text`, unless the file has ended.
-    pub(super) fn extend(&mut self, text: &mut String) -> Result<()> {
-        let end = self.fill()?;
-        let piece = as_text(&self.name, &self.pending[..end], self.line)?;
-        text.push_str(piece);
-        self.line += line_breaks(piece.as_bytes());
-        self.pending.drain(..end);
+    /// The first pieces, which hold at least six lines if the file does.
+    pub(super) fn start(&mut self) -> Result<String> {
+        let (mut start, mut piece, mut breaks) = (String::new(), Vec::new(), 0);
+        while !self.has_ended && (breaks < 6 || start.len() < 2 * PIECE as usize) {
+            self.next_piece(&mut piece)?;
+            let text = text_of(&piece);
+            start += text.map_err(|(more, why)| at_line(&self.name, 1 + breaks + more, &why))?;
+            breaks += line_breaks(&piece);
+        }
+        Ok(start)
+    }
+
+    /// Puts the next lines into `piece`: at least one, unless the file has ended. An overlong line
+    /// ends the file, and is left for [`text_of`] to refuse.
+    pub(super) fn next_piece(&mut self, piece: &mut Vec<u8>) -> Result<()> {
+        let mut filled = self.pending.len();
+        piece.resize(piece.len().max(filled), 0);
+        piece[..filled].copy_from_slice(&self.pending);
+        let end = loop {
+            let start = filled.saturating_sub(1);
+            filled = self.fill(piece, filled).inspect_err(|_| self.has_ended = true)?;
+            // The last byte may be half of a CRLF.
+            match memrchr2(b'\r', b'\n', &piece[start..filled.saturating_sub(1)]) {
+                _ if self.has_ended => break filled,
+                Some(at) => {
+                    break start + at + 1 + usize::from(piece[start + at..].starts_with(b"\r\n"));
+                }
+                None => self.has_ended = filled > MAX_LINE + 1,
+            }
+        };
+        self.pending.clear();
+        self.pending.extend(&piece[end..filled]);
+        piece.truncate(end);
         Ok(())
     }
 
-    /// Reads on, and returns where the last whole line ends.
-    fn fill(&mut self) -> Result<usize> {
-        while !self.has_ended {
-            let start = self.pending.len().saturating_sub(1);
-            let read = self.reader.by_ref().take(PIECE).read_to_end(&mut self.pending);
-            self.has_ended = (read.map_err(|why| Error::new(&self.name, why))? as u64) < PIECE;
-            // The last byte may be half of a CRLF.
-            let fresh = &self.pending[start..self.pending.len().saturating_sub(1)];
-            match fresh.iter().rposition(|byte| matches!(byte, b'\r' | b'\n')) {
-                Some(at) if !self.has_ended => {
-                    let is_pair = self.pending[start + at..].starts_with(b"\r\n");
-                    return Ok(start + at + 1 + usize::from(is_pair));
-                }
-                None if self.pending.len() > MAX_LINE => {
-                    let cause = format!("a line is over the limit of {} MiB", MAX_LINE >> 20);
-                    return Err(Error::new(format!("{}, line {}", self.name, self.line), cause));
-                }
-                _ => {}
+    /// Reads on into a buffer of which so much is `filled`, and returns how much then is. The bytes
+    /// of an earlier piece are written over, which saves zeroing them.
+    fn fill(&mut self, buffer: &mut Vec<u8>, mut filled: usize) -> Result<usize> {
+        buffer.resize(filled + PIECE as usize, 0);
+        while !self.has_ended && filled < buffer.len() {
+            match self.reader.read(&mut buffer[filled..]) {
+                Ok(length) => (filled, self.has_ended) = (filled + length, length == 0),
+                Err(why) if why.kind() == std::io::ErrorKind::Interrupted => {}
+                Err(why) => return Err(Error::new(&self.name, why)),
             }
         }
-        Ok(self.pending.len())
+        Ok(filled)
     }
+}
+
+/// A piece as text; or the number of line breaks before its fault, and the cause.
+pub(super) fn text_of(piece: &[u8]) -> Result<&str, (u32, String)> {
+    // Only its first line can be longer than one read.
+    if memchr2(b'\r', b'\n', piece).unwrap_or(piece.len()) > MAX_LINE {
+        return Err((0, format!("a line is over the limit of {} MiB", MAX_LINE >> 20)));
+    }
+    utf8(piece)
+}
+
+fn utf8(bytes: &[u8]) -> Result<&str, (u32, String)> {
+    let cause = || "this is not UTF-8 text; save it as UTF-8".into();
+    str::from_utf8(bytes).map_err(|error| (line_breaks(&bytes[..error.valid_up_to()]), cause()))
 }
 
 /// Bytes that start on this `line` of a file, as text.
 pub(super) fn as_text<'a>(name: &str, bytes: &'a [u8], line: u32) -> Result<&'a str> {
-    str::from_utf8(bytes).map_err(|error| {
-        let line = line + line_breaks(&bytes[..error.valid_up_to()]);
-        Error::new(format!("{name}, line {line}"), "this is not UTF-8 text; save it as UTF-8")
-    })
+    utf8(bytes).map_err(|(breaks, cause)| at_line(name, line + breaks, &cause))
+}
+
+pub(super) fn at_line(name: &str, line: u32, cause: &str) -> Error {
+    Error::new(format!("{name}, line {line}"), cause)
 }
 
 /// Counts LF, CRLF and CR alike.
 pub(super) fn line_breaks(text: &[u8]) -> u32 {
-    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
-    let inner: u32 =
-        pairs.map(|(&a, &b)| u32::from((a == b'\n') | ((a == b'\r') & (b != b'\n')))).sum();
-    inner + u32::from(matches!(text.last(), Some(b'\r' | b'\n')))
+    memchr2_iter(b'\r', b'\n', text).filter(|&at| !text[at..].starts_with(b"\r\n")).count() as u32
 }

@@ -12,6 +12,7 @@ mod numpy;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod records;
+mod rows;
 mod series;
 #[cfg(feature = "xlsx")]
 mod xlsx;

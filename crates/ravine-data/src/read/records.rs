@@ -1,10 +1,16 @@
 //! Splitting text into records of cells.
+//!
+//! Only the bounds of cells are found, 64 bytes at a time, and nothing is copied. A quote counts
+//! only at the start of a cell; within it, two quotes stand for one (RFC 4180).
 
 use std::borrow::Cow;
 
-use csv::StringRecord;
+use memchr::{memchr, memchr3};
 
 use super::lines::line_breaks;
+
+/// A record's cells, without their quotes and padding.
+pub(super) type Record = Vec<String>;
 
 /// How a file sets its cells apart.
 #[derive(Clone, Copy)]
@@ -55,63 +61,164 @@ fn single_spaced(text: &str) -> String {
 
 /// The records of some text that are neither blank nor rules, with their line numbers.
 pub(super) struct Records<'a> {
-    text: &'a [u8],
-    reader: csv::Reader<&'a [u8]>,
-    /// The offset and line at which the latest record starts. The reader's own count of lines
-    /// stops before blank ones, and misses those that end in a lone carriage return.
-    pub(super) start: usize,
-    pub(super) line: u32,
+    text: &'a str,
+    separator: u8,
+    /// Where the next record is looked for, and the number of line breaks before that.
+    pub(super) offset: usize,
+    pub(super) breaks: u32,
+}
+
+/// Where a record starts, and how it ends.
+pub(super) struct Found {
+    pub(super) offset: usize,
+    /// The number of line breaks before it.
+    pub(super) breaks: u32,
+    /// Whether the text ends inside a quoted cell.
+    pub(super) is_cut_short: bool,
+    /// Whether it ran over several lines for want of a closing quote.
+    pub(super) has_open_quote: bool,
 }
 
 impl<'a> Records<'a> {
-    /// The text starts on this `line`.
-    pub(super) fn new(text: &'a str, separator: u8, line: u32) -> Self {
-        let text = text.as_bytes();
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(separator).has_headers(false).flexible(true);
-        Self { text, reader: builder.from_reader(text), start: 0, line }
+    pub(super) fn new(text: &'a str, separator: u8) -> Self {
+        Self { text, separator, offset: 0, breaks: 0 }
     }
 
-    /// Reads a record, unless there is no more.
-    pub(super) fn next_into(&mut self, record: &mut StringRecord) -> bool {
-        loop {
-            let before = self.offset();
-            let more = self.reader.read_record(record);
-            let raw = &self.text[before..self.offset()];
-            let start = before + raw.iter().take_while(|b| matches!(b, b'\r' | b'\n')).count();
-            self.line += line_breaks(&self.text[self.start..start]);
-            self.start = start;
-            if !more.expect("UTF-8 in memory always splits into records of any length") {
-                return false;
-            }
+    /// Finds a record, and adds its bounds: where each cell starts, and where one more would.
+    #[inline]
+    pub(super) fn split(&mut self, bounds: &mut Vec<usize>) -> Option<Found> {
+        let first = bounds.len();
+        while self.offset < self.text.len() {
+            let found = self.split_any(bounds);
+            let own = &bounds[first..];
             // A lone pair of quotes is how a file of one column writes a missing value.
-            let is_missing = record.len() == 1 && self.text[start..].starts_with(b"\"");
-            if is_missing || !record.iter().all(is_filler) {
-                return true;
+            let is_missing = own.len() == 2 && self.text.as_bytes()[found.offset] == b'"';
+            if is_missing || found.is_cut_short || !cells(self.text, own).all(|it| is_filler(&it)) {
+                return Some(found);
+            }
+            bounds.truncate(first);
+        }
+        None
+    }
+
+    #[inline]
+    fn split_any(&mut self, bounds: &mut Vec<usize>) -> Found {
+        let (bytes, offset, breaks) = (self.text.as_bytes(), self.offset, self.breaks);
+        let mut found = Found { offset, breaks, is_cut_short: false, has_open_quote: false };
+        bounds.push(offset);
+        let (mut end, mut has_quotes) = (offset, false);
+        loop {
+            let plain = memchr3(b'\n', b'\r', b'"', &bytes[end..]).unwrap_or(bytes.len() - end);
+            push_after_each(self.separator, &bytes[end..], plain, end, bounds);
+            end += plain;
+            if bytes.get(end) != Some(&b'"') {
+                break;
+            } else if bounds.last() == Some(&end) {
+                let length = quoted_length(&bytes[end..]);
+                (found.is_cut_short, has_quotes) = (length.is_none(), true);
+                end = length.map_or(bytes.len(), |length| end + length);
+            } else {
+                end += 1;
             }
         }
+        bounds.push(end + 1);
+        let raw = &bytes[offset..end];
+        if has_quotes && let inner @ 1.. = line_breaks(raw) {
+            self.breaks += inner;
+            found.has_open_quote = raw.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
+        }
+        self.breaks += u32::from(end < bytes.len());
+        self.offset = bytes.len().min(end + 1 + usize::from(bytes[end..].starts_with(b"\r\n")));
+        found
     }
+}
 
-    pub(super) fn offset(&self) -> usize {
-        self.reader.position().byte() as usize
+impl Iterator for Records<'_> {
+    type Item = Record;
+
+    fn next(&mut self) -> Option<Record> {
+        let mut bounds = Vec::new();
+        self.split(&mut bounds)?;
+        Some(cells(self.text, &bounds).map(Cow::into_owned).collect())
     }
+}
 
-    /// Whether the latest record reaches the end of the text, so that it may be cut short.
-    pub(super) fn is_at_end(&self) -> bool {
-        self.offset() == self.text.len()
+/// Adds the place after each `separator` in the first `length` of some bytes, which are at `offset`.
+#[inline]
+fn push_after_each(separator: u8, bytes: &[u8], length: usize, offset: usize, to: &mut Vec<usize>) {
+    for start in (0..length).step_by(64) {
+        let mut mask = match bytes[start..].first_chunk() {
+            Some(block) => matches(block, separator),
+            None => matches(&padded(&bytes[start..]), separator),
+        };
+        mask &= u64::MAX >> (start + 64).saturating_sub(length);
+        while mask != 0 {
+            to.push(offset + start + mask.trailing_zeros() as usize + 1);
+            mask &= mask - 1;
+        }
     }
+}
 
-    /// Whether the latest record ran over several lines for want of a closing quote.
-    pub(super) fn has_open_quote(&self, record: &StringRecord) -> bool {
-        let raw = &self.text[self.start..self.offset()];
-        raw.contains(&b'"')
-            && record.as_slice().contains(['\r', '\n'])
-            && raw.iter().filter(|&&byte| byte == b'"').count() % 2 == 1
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; 64] {
+    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+}
+
+/// A bit for each place that has this byte.
+#[inline]
+fn matches(block: &[u8; 64], byte: u8) -> u64 {
+    // The comparison compiles to vector instructions, and the product gathers eight of its results.
+    let flags: [u8; 64] = std::array::from_fn(|at| u8::from(block[at] == byte));
+    let gather = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080);
+    flags.as_chunks().0.iter().rev().fold(0, |mask, flags| mask << 8 | gather(flags) >> 56)
+}
+
+/// How far the quote that opens some bytes reaches, unless it is not closed.
+#[inline]
+fn quoted_length(bytes: &[u8]) -> Option<usize> {
+    let mut end = 0;
+    while bytes.get(end) == Some(&b'"') {
+        end += 2 + memchr(b'"', &bytes[end + 1..])?;
+    }
+    Some(end)
+}
+
+/// The cells between some bounds.
+#[inline]
+pub(super) fn cells<'a>(text: &'a str, bounds: &[usize]) -> impl Iterator<Item = Cow<'a, str>> {
+    bounds.windows(2).map(|pair| content(&text[pair[0]..pair[1] - 1]))
+}
+
+/// A cell without its quotes and padding.
+#[inline]
+pub(super) fn content(cell: &str) -> Cow<'_, str> {
+    let Some(inner) = cell.strip_prefix('"') else { return trim(cell).into() };
+    match inner.strip_suffix('"') {
+        Some(inner) if !inner.contains('"') => trim(inner).into(),
+        _ => {
+            let (inner, rest) = match quoted_length(cell.as_bytes()) {
+                Some(length) => (&cell[1..length - 1], &cell[length..]),
+                None => (inner, ""),
+            };
+            (inner.replace("\"\"", "\"") + rest).trim().to_owned().into()
+        }
+    }
+}
+
+/// Few cells are padded, and testing for that is quicker than trimming.
+#[inline]
+fn trim(cell: &str) -> &str {
+    let is_bare = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) {
+        cell
+    } else {
+        cell.trim()
     }
 }
 
 /// Whether a cell is blank, or part of a rule such as `-----`.
+#[inline]
 fn is_filler(cell: &str) -> bool {
-    let cell = cell.trim();
-    cell.is_empty() || (cell.len() >= 3 && cell.bytes().all(|byte| b"-=:+| ".contains(&byte)))
+    let is_rule = |byte: &u8| matches!(byte, b'-' | b'=' | b':' | b'+' | b'|' | b' ');
+    cell.is_empty() || (cell.len() >= 3 && cell.as_bytes().iter().rev().all(is_rule))
 }
