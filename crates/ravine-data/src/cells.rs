@@ -148,7 +148,8 @@ impl Packer {
         self.cells.longs.extend(&more.longs);
         let words: Vec<u32> = more.words().map(|word| self.store(word)).collect();
         if words.is_empty() {
-            let moved = |&code: &u32| code.wrapping_add(first * u32::from(code >> INDEX_BITS == LONG));
+            let moved =
+                |&code: &u32| code.wrapping_add(first * u32::from(code >> INDEX_BITS == LONG));
             self.cells.codes.extend(more.codes.iter().map(moved));
         } else {
             self.cells.codes.extend(more.codes.iter().map(|&code| match code >> INDEX_BITS {

@@ -70,10 +70,12 @@ pub(crate) fn is_date(text: &str) -> bool {
 /// The order that a column's cells show, if any does.
 pub(crate) fn order_of(column: &Column) -> Option<Order> {
     let starts_with_year = |word: &&str| word.bytes().take_while(u8::is_ascii_digit).count() == 4;
-    column.words().filter(|word| !starts_with_year(word)).find_map(|word| match readings(word.trim()) {
-        [Some(_), None] => Some(Order::DayFirst),
-        [None, Some(_)] => Some(Order::MonthFirst),
-        _ => None,
+    column.words().filter(|word| !starts_with_year(word)).find_map(|word| {
+        match readings(word.trim()) {
+            [Some(_), None] => Some(Order::DayFirst),
+            [None, Some(_)] => Some(Order::MonthFirst),
+            _ => None,
+        }
     })
 }
 

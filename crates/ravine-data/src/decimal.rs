@@ -66,7 +66,8 @@ fn leading_digits(bytes: &[u8]) -> (u64, usize) {
 pub(crate) fn long(cell: &[u8]) -> Option<f64> {
     let (x, length) = fast_float2::parse_partial::<f64, _>(cell).ok()?;
     let digits = cell.strip_prefix(b"-").unwrap_or(cell);
-    let is_whole = || x.abs() < INEXACT && digits[0] != b'0' && digits.iter().all(u8::is_ascii_digit);
+    let is_whole =
+        || x.abs() < INEXACT && digits[0] != b'0' && digits.iter().all(u8::is_ascii_digit);
     let has_point = || cell.iter().find(|&&byte| byte == b'.').is_some();
     (length == cell.len() && x.is_finite() && (has_point() || is_whole())).then_some(x)
 }

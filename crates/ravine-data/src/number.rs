@@ -48,7 +48,7 @@ fn readings(text: &str) -> [Option<f64>; 2] {
 
 /// Parses digits with a decimal `mark`, grouped by `other` or by spaces, without allocating.
 fn bare(text: &str, mark: char, other: char) -> Option<f64> {
-    let whole = text.split([mark, 'e', 'E']).next()?;
+    let whole = text.split([mark, '．', 'e', 'E']).next()?;
     let is_gap = |c: char| c == other || c.is_whitespace() || "'’".contains(c);
     let mut groups = whole.split(is_gap).map(|group| group.chars().count());
     if let (Some(first), Some(last)) = (groups.next(), groups.next_back()) {
@@ -63,6 +63,7 @@ fn bare(text: &str, mark: char, other: char) -> Option<f64> {
         *buffer.get_mut(length)? = match c {
             _ if c == mark => b'.',
             '0'..='9' | 'e' | 'E' | '+' | '-' => c as u8,
+            '．' if mark == '.' => b'.',
             '０'..='９' => b'0' + (c as u32 - '０' as u32) as u8,
             _ => return None,
         };

@@ -129,7 +129,8 @@ pub(crate) fn is_numeric_identifier(
     if !is_counter && !leads && !plain.ends_with("id") {
         return false;
     }
-    let values: Vec<_> = numbers_in(column, rows.clone()).take_while(|x| x.fract() == 0.0).collect();
+    let values: Vec<_> =
+        numbers_in(column, rows.clone()).take_while(|x| x.fract() == 0.0).collect();
     if values.len() < 10 || numbers_in(column, rows.clone()).nth(values.len()).is_some() {
         return false;
     }

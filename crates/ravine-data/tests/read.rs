@@ -70,7 +70,11 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
             CLEAN.replace("0\n", "0\n# more\n")
         ),
         CLEAN.replacen('\n', "\n----,----,---\n", 1),
-        CLEAN.replace("1.5", "$1.50").replace("2.5", "２.５"),
+        CLEAN.replacen('\n', "\n-,-,-\n", 1),
+        CLEAN.replacen('\n', "\nkg,,–\n", 1),
+        CLEAN.replacen('\n', "\n[kg/m²],(name),[-]\n", 1),
+        format!("```csv\n{CLEAN}```\n"),
+        CLEAN.replace("1.5", "$1.50").replace("2.5", "２．５"),
         CLEAN.replace("1.5", "150%").replace("2.5", "250 %"),
         CLEAN.replace(".5", ".5 kg"),
         CLEAN.replace("\n,", "\n#DIV/0!,"),
@@ -107,6 +111,15 @@ fn headers_are_told_from_rows() {
         assert_eq!(table.has_header(), has_header, "{text:?}");
         assert_eq!(table.rows(), text.lines().count() - usize::from(has_header), "{text:?}");
     }
+}
+
+#[test]
+fn a_first_row_with_few_values_is_not_taken_for_units() {
+    for rows in ["-,Dream\n1,Biscoe", "NA,NA\n1,Dream", "-,-\n1,Dream\n-,-", "-,-", "3,-\n1,Dream"]
+    {
+        assert_eq!(csv(format!("mass,isle\n{rows}")).unwrap().rows(), rows.lines().count());
+    }
+    assert_fails(encoded("a,b\nunknown,\n1,2\n3,4\n"), &["line 2", "not a number"]);
 }
 
 #[test]
@@ -184,6 +197,57 @@ fn rows_and_lines_are_counted_across_the_pieces_of_a_large_file() {
         assert!((0..5000).all(|row| numbers.cell(row) == row.to_string() && notes.cell(row) == notes.cell(0)));
         assert_fails(csv([rows.as_bytes(), b"\xe9"].concat()), &["line 35001", "UTF-8"]);
     }
+}
+
+/// Rows of every kind of cell, which fill several pieces.
+fn large_file() -> String {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    let mut text = String::from("short,long,serial,word,day,note\n");
+    for row in 0..30_000u64 {
+        let x: f64 = rng.random_range(-500.0..500.0);
+        let short = if row % 17 == 0 { "NA".into() } else { format!(" {x:.*}", row as usize % 6) };
+        let short = if row % 5 == 0 { &short } else { short.trim() };
+        let (serial, word) = (row * row * 977, rng.random_range(0..1 + row / 50));
+        let day = format!("2024-{:02}-{:02}", 1 + row % 12, 1 + row % 28);
+        let notes = ["plain", "\"a, b\"", "\"say \"\"hi\"\"\"", "\"two\r\nlines\"", "5\" nail", ""];
+        let note = notes[rng.random_range(0..notes.len())];
+        text += &format!("{short},{},{serial},w{word},{day},{note}\r\n", x / 7.0);
+    }
+    text
+}
+
+#[test]
+fn a_large_file_has_the_cells_that_the_csv_crate_finds_on_any_number_of_threads() {
+    let text = large_file();
+    let [one, many] = [1, 4].map(|threads| {
+        with_threads(Some(threads), || {
+            let table = csv(&text).unwrap();
+            let encoder = fit(&table, &EncodeOptions { robust: true, ..Default::default() });
+            let encoder = encoder.unwrap().0;
+            (encoder.encode::<f32>(&table).unwrap(), encoder, table)
+        })
+    });
+    assert!(one.0 == many.0 && one.1 == many.1);
+    let records: Vec<_> = csv::Reader::from_reader(text.as_bytes()).into_records().collect();
+    assert_eq!(many.2.rows(), records.len());
+    for (row, record) in records.into_iter().enumerate() {
+        for (column, cell) in many.2.columns().iter().zip(&record.unwrap()) {
+            assert_eq!(column.cell(row), cell.trim(), "row {row}");
+        }
+    }
+}
+
+#[test]
+fn the_first_fault_of_a_large_file_is_the_one_reported() {
+    let rows = "1.25,2.5,3.75,4\n".repeat(120_000);
+    let with = |fault: &str| format!("a,b,c,d\n{rows}{fault}\n{rows}{fault}\n");
+    assert_fails(csv(with("1,2")), &["line 120002", "this one has 2"]);
+    assert_fails(csv(with("a,b,c,d")), &["line 120002", "repeats the header"]);
+    assert_fails(encoded(with("1,2,x3,4")), &["line 120002, column \"c\"", "not a number"]);
+    assert_fails(
+        csv(format!("a,b,c,d\n{rows}1,2,3,\"4\n{rows}")),
+        &["line 120002", "never closed"],
+    );
 }
 
 #[test]

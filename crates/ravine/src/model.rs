@@ -4,7 +4,7 @@ use std::fmt::{self, Debug};
 use std::sync::LazyLock;
 
 use crate::coding::Coding;
-use crate::data::{with_threads, Encoder, Source, Target};
+use crate::data::{Encoder, Source, Target, with_threads};
 use crate::examples::{Sample, Weighting};
 use crate::graph::{Dtype, Params, default_threads};
 use crate::input::place_of;

@@ -37,7 +37,8 @@ impl Data {
         let sequences = settings.reads_sequences() && settings.target.is_empty();
         let wanted = Wanted { sequences, ..Wanted::default() };
         let options = ReadOptions { expected, header: None };
-        let found = with_threads(settings.threads, || data::read_labelled(&path, &options, wanted))?;
+        let found =
+            with_threads(settings.threads, || data::read_labelled(&path, &options, wanted))?;
         if found.has_test {
             settings.test.get_or_insert(path);
         }

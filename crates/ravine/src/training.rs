@@ -105,9 +105,11 @@ impl<'a> Training<'a> {
     /// Trains. Pass `&mut ()` to do so unobserved.
     pub fn run(self, observer: &mut dyn Observer) -> Result<Run> {
         let watch = &mut Watch::new(observer, self.settings.max_time);
-        crate::data::with_threads(self.settings.threads, || self.with_job(true, watch, |job, test, watch| {
-            self.conclude(job, job.run(test, watch), watch)
-        }))
+        crate::data::with_threads(self.settings.threads, || {
+            self.with_job(true, watch, |job, test, watch| {
+                self.conclude(job, job.run(test, watch), watch)
+            })
+        })
     }
 
     /// Divides and encodes the data, and does `work` on the job and, if wanted, the test rows.

@@ -47,7 +47,8 @@ impl Channels {
                     sample.extend(own.filter(|(x, weight)| !x.is_nan() && *weight > 0.0));
                 }
                 if !sample.is_empty() {
-                    (fitted.centre[channel], fitted.scale[channel]) = mean_and_deviation(sample.iter().copied());
+                    (fitted.centre[channel], fitted.scale[channel]) =
+                        mean_and_deviation(sample.iter().copied());
                 }
             }
         }

@@ -137,8 +137,11 @@ impl Fitter<'_> {
         let value = |(row, weight)| Some((column.plain(row).or_else(|| read(row).ok()?)?, weight));
         let (sample, values) = (self.rows.sample(count), self.rows.iter().filter_map(value));
         let tame = self.options.scale && self.options.robust;
-        let (fill, spread) =
-            if tame { median_and_spread(sample.filter_map(value), values) } else { mean_and_deviation(values) };
+        let (fill, spread) = if tame {
+            median_and_spread(sample.filter_map(value), values)
+        } else {
+            mean_and_deviation(values)
+        };
         let (centre, scale) = if self.options.scale { (fill, spread) } else { (0.0, 1.0) };
         let (mut seen, mut memo) = (HashSet::default(), Memo::new(column));
         self.rows.iter().any(|row| {

@@ -48,7 +48,10 @@ impl Layout {
         let captions = records[..titles].iter().take_while(|r| sample.is_caption(r)).count();
         // A header of the wrong width is left among the rows, which reports it as ragged.
         let (header, skip) = match header {
-            Some(i) if sample.fits(&records[i]) => (Some(records[i].clone()), i + 1),
+            Some(i) if sample.fits(&records[i]) => (
+                Some(records[i].clone()),
+                i + 1 + usize::from(starts_with_units(&records[i + 1..])),
+            ),
             Some(i) => (None, i),
             None => (None, captions),
         };
@@ -71,9 +74,7 @@ impl Layout {
         }
         let header =
             records[..skip].last().and_then(|names| match width + 1 - names.len().min(width + 1) {
-                0 if names[0] == "#" || names[0].ends_with(':') => {
-                    Some(names[1..].to_vec())
-                }
+                0 if names[0] == "#" || names[0].ends_with(':') => Some(names[1..].to_vec()),
                 1 => Some(names.clone()),
                 // R gives its column of row names no name.
                 2 => Some([&[String::new()], &names[..]].concat()),
@@ -98,8 +99,7 @@ impl Sample {
         let (mut records, end) = first_records(text, separator);
         let spaced_quotes = has_spaced_quotes(&text[..end], separator);
         if spaced_quotes {
-            let unspaced =
-                Dialect { separator, spaced_quotes }.tidy(&text[..end]);
+            let unspaced = Dialect { separator, spaced_quotes }.tidy(&text[..end]);
             records = first_records(&unspaced, separator).0;
         }
         let plain = || records.iter().filter(|record| !record[0].starts_with('#'));
@@ -185,15 +185,12 @@ fn looks_like_header(first: &Record, rows: &[Record], options: &ReadOptions) -> 
     }
     let (mut numbers, mut names_of_numbers) = (0, 0);
     for (i, cell) in first.iter().enumerate().filter(|(_, cell)| has_value(cell)) {
-        let below = rows.iter().filter_map(|row| row.get(i)).filter(|cell| has_value(cell));
-        if is_number(cell) || is_date(cell) {
+        if is_measure(cell) {
             numbers += 1;
-        } else if below.clone().any(|other| other == cell) {
+        } else if values_in(rows, i).any(|other| other == cell) {
             // A category recurs, but so does a header where two files were joined.
-            return rows.contains(first)
-                && !has_number(first)
-                && rows.iter().any(has_number);
-        } else if 2 * below.clone().filter(|c| is_number(c) || is_date(c)).count() > below.count() {
+            return rows.contains(first) && !has_number(first) && rows.iter().any(has_number);
+        } else if holds_measures(rows, i) {
             names_of_numbers += 1;
         }
     }
@@ -204,6 +201,40 @@ fn looks_like_header(first: &Record, rows: &[Record], options: &ReadOptions) -> 
     let values = first.iter().filter_map(|cell| cell.parse::<f64>().ok());
     names_of_numbers > numbers
         || (options.header != Some(false) && values.is_sorted_by(|a, b| a < b))
+}
+
+/// Whether the first of the records under a header gives units, such as `mm`, `[kg]`, or `-` for
+/// none. It has no value that could be data, and unlike a mark of missing values it does not recur.
+fn starts_with_units(records: &[Record]) -> bool {
+    let [first, rows @ ..] = records else { return false };
+    let is_dash = |cell: &str| !cell.is_empty() && cell.chars().all(|c| "-–—".contains(c));
+    let is_unit = |(i, cell): (usize, &String)| {
+        let is_bracketed = cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
+        let is_symbol = (cell.chars().count() <= 6 || cell.contains('/')) && has_value(cell);
+        let is_label = i == 0 && ["unit", "units"].contains(&&*loose(cell).collect::<String>());
+        let is_new = !is_measure(cell) && values_in(rows, i).all(|other| other != cell);
+        is_new && (is_bracketed || is_label || (is_symbol && holds_measures(rows, i)))
+    };
+    let mut filled = first.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+    first.len() > 1
+        && rows.first().is_some_and(|row| row.len() == first.len())
+        && !rows.contains(first)
+        && filled.all(|cell| is_dash(cell.1) || is_unit(cell))
+}
+
+/// The cells of a column that are not missing.
+fn values_in(rows: &[Record], column: usize) -> impl Iterator<Item = &String> {
+    rows.iter().filter_map(move |row| row.get(column)).filter(|cell| has_value(cell))
+}
+
+/// Whether a column is mostly numbers or dates.
+fn holds_measures(rows: &[Record], column: usize) -> bool {
+    let values = || values_in(rows, column);
+    2 * values().filter(|cell| is_measure(cell)).count() > values().count()
+}
+
+fn is_measure(cell: &str) -> bool {
+    is_number(cell) || is_date(cell)
 }
 
 fn has_value(cell: &str) -> bool {

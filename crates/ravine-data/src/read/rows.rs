@@ -168,7 +168,10 @@ fn is_row(layout: &Layout, text: &str, bounds: &[usize]) -> Result<bool, String>
         header.len() == width && cells(text, bounds).zip(header).all(|(cell, name)| cell == *name)
     };
     if found != width {
-        match cells(text, bounds).next().is_some_and(|first| first.starts_with('#')) {
+        match cells(text, bounds)
+            .next()
+            .is_some_and(|first| first.starts_with('#') || first == "```")
+        {
             true => Ok(false),
             false => Err(format!("other rows have {width} cells, but this one has {found}")),
         }
