@@ -12,7 +12,8 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use crate::Value;
-use crate::decimal::{self, Decimal};
+use crate::decimal::{Decimal, signed};
+use crate::value::INEXACT;
 
 /// The most cells in a column, which is what the index in a code can count.
 pub(crate) const MAX_ROWS: usize = 1 << INDEX_BITS;
@@ -21,6 +22,8 @@ const NEGATIVE: u32 = 1 << (INDEX_BITS - 1);
 /// A code's top four bits are a decimal's places, or one of these.
 const WORD: u32 = 14;
 const LONG: u32 = 15;
+const POWERS: [f64; WORD as usize] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13];
 
 /// After this many distinct words a column is taken to have no end of them.
 pub(crate) const MAX_SHARED: usize = 1 << 14;
@@ -39,7 +42,7 @@ impl<'a> Cell<'a> {
     #[inline]
     pub(crate) fn value(self) -> Value<'a> {
         match self {
-            Self::Decimal(decimal) => Value::Number(decimal.value()),
+            Self::Decimal(decimal) => Value::Number(short_value(decimal)),
             Self::Long(x) => Value::Number(x).tidy(),
             Self::Word(text) => Value::Text(text).tidy(),
         }
@@ -72,24 +75,25 @@ pub(crate) struct Cells {
 }
 
 impl Cells {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, row: usize) -> Cell<'_> {
         let code = self.codes[row];
         let index = code as usize % MAX_ROWS;
         match code >> INDEX_BITS {
             WORD => Cell::Word(self.word(index)),
             LONG => Cell::Long(self.longs[index]),
-            places => {
-                let (negative, digits) = (code & NEGATIVE != 0, code % NEGATIVE);
-                Cell::Decimal(Decimal { negative, digits, places })
-            }
+            _ => Cell::Decimal(unpack(code)),
         }
     }
 
-    /// The number in a row, unless it has a word.
-    #[inline]
-    pub(crate) fn number(&self, row: usize) -> Option<Cell<'_>> {
-        (self.codes[row] >> INDEX_BITS != WORD).then(|| self.get(row))
+    pub(crate) fn numbers(&self) -> Numbers<'_> {
+        Numbers { codes: &self.codes, longs: &self.longs }
+    }
+
+    /// The cells that were packed as numbers, in order.
+    pub(crate) fn written(&self) -> impl Iterator<Item = Cell<'_>> {
+        let rows = (0..).zip(&self.codes).filter(|&(_, code)| code >> INDEX_BITS != WORD);
+        rows.map(|(row, _)| self.get(row))
     }
 
     /// The cells that were not packed as numbers. One that recurs is usually here once.
@@ -109,6 +113,40 @@ impl Cells {
     }
 }
 
+/// The part of some [`Cells`] that a loop over their numbers needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Numbers<'a> {
+    codes: &'a [u32],
+    longs: &'a [f64],
+}
+
+impl Numbers<'_> {
+    /// The number in a row, unless it has a word, or a point that may group thousands when that is
+    /// `in_doubt`.
+    #[inline(always)]
+    pub(crate) fn get(self, row: usize, in_doubt: bool) -> Option<f64> {
+        let code = self.codes[row];
+        match code >> INDEX_BITS {
+            WORD => None,
+            LONG => Some(self.longs[code as usize % MAX_ROWS]),
+            _ if in_doubt && Cell::Decimal(unpack(code)).may_be_grouped() => None,
+            _ => Some(short_value(unpack(code))),
+        }
+    }
+}
+
+#[inline(always)]
+fn unpack(code: u32) -> Decimal {
+    let (negative, digits) = (code & NEGATIVE != 0, (code % NEGATIVE).into());
+    Decimal { negative, digits, places: code >> INDEX_BITS }
+}
+
+#[inline(always)]
+fn short_value(Decimal { negative, digits, places }: Decimal) -> f64 {
+    // Both numbers are exact, so the quotient is rounded correctly.
+    signed(f64::from(digits as i32) / POWERS[places as usize], negative)
+}
+
 /// Packs cells as they come. `Table::new` refuses a column long enough for an index to wrap.
 #[derive(Clone, Default)]
 pub(crate) struct Packer {
@@ -118,12 +156,15 @@ pub(crate) struct Packer {
     hasher: RandomState,
     /// Whether the column has had [`MAX_SPELT`] words, here or in the packer that this one feeds.
     is_varied: bool,
+    /// Long decimals that have their codes. Their divisions overlap if they are done together.
+    waiting: Vec<Decimal>,
 }
 
 impl Packer {
     pub(crate) fn push(&mut self, cell: &str) {
         let code = self.code(cell);
         self.cells.codes.push(code);
+        self.convert();
     }
 
     /// Adds the cells at some `places` in a text, which `clean` rids of quotes and padding.
@@ -131,22 +172,31 @@ impl Packer {
     pub(crate) fn extend(
         &mut self,
         text: &str,
-        places: impl Iterator<Item = Range<usize>>,
+        places: impl ExactSizeIterator<Item = Range<usize>>,
         clean: impl Fn(&str) -> Cow<'_, str>,
     ) {
         let mut codes = std::mem::take(&mut self.cells.codes);
-        codes.extend(places.map(|place| {
-            let packed = pack(&text.as_bytes()[place.start..], place.len());
-            packed.unwrap_or_else(|| self.code(&clean(&text[place])))
-        }));
+        let first = codes.len();
+        codes.resize(first + places.len(), 0);
+        for (code, place) in codes[first..].iter_mut().zip(places) {
+            *code = match self.number(&text.as_bytes()[place.start..], place.len()) {
+                Some(code) => code,
+                None => match clean(&text[place.clone()]) {
+                    cell if cell.len() == place.len() => self.store(&cell),
+                    cell => self.code(&cell),
+                },
+            };
+        }
         self.cells.codes = codes;
+        self.convert();
     }
 
     /// Adds the cells of `other`, as if each had been pushed.
     pub(crate) fn append(&mut self, other: &mut Self) {
         let (more, first) = (&other.cells, self.cells.longs.len() as u32);
         self.cells.longs.extend(&more.longs);
-        let words: Vec<u32> = more.words().map(|word| self.store(word)).collect();
+        let words: Vec<u32> = more.words().map(|word| self.code(word)).collect();
+        self.convert();
         if words.is_empty() {
             let moved =
                 |&code: &u32| code.wrapping_add(first * u32::from(code >> INDEX_BITS == LONG));
@@ -171,18 +221,41 @@ impl Packer {
         self.shared.clear();
     }
 
-    #[inline]
     fn code(&mut self, cell: &str) -> u32 {
-        pack(cell.as_bytes(), cell.len()).unwrap_or_else(|| self.store(cell))
+        self.number(cell.as_bytes(), cell.len()).unwrap_or_else(|| self.store(cell))
+    }
+
+    /// The code of the first `length` of some bytes, if they are a plain number that loses nothing.
+    #[inline(always)]
+    fn number(&mut self, bytes: &[u8], length: usize) -> Option<u32> {
+        let decimal @ Decimal { negative, digits, places } = Decimal::read(bytes, length)?;
+        if digits < NEGATIVE.into() && places < WORD {
+            return Some(places << INDEX_BITS | (u32::from(negative) * NEGATIVE) | digits as u32);
+        }
+        // Long identifiers stay text, because rounding would merge them.
+        let is_measure = self.is_varied && (places > 0 || digits < INEXACT as u64);
+        is_measure.then(|| {
+            self.waiting.push(decimal);
+            LONG << INDEX_BITS | (self.cells.longs.len() + self.waiting.len() - 1) as u32
+        })
+    }
+
+    #[inline]
+    fn convert(&mut self) {
+        self.cells.longs.extend(self.waiting.drain(..).map(Decimal::value));
     }
 
     #[inline]
     fn store(&mut self, cell: &str) -> u32 {
-        let Self { cells, shared, hasher, is_varied } = self;
-        if *is_varied && let Some(x) = decimal::long(cell.as_bytes()) {
-            cells.longs.push(x);
-            return LONG << INDEX_BITS | (cells.longs.len() - 1) as u32;
+        if self.is_varied
+            && cell.bytes().any(|byte| byte == b'.')
+            && let Some(x) = cell.parse().ok().filter(|x: &f64| x.is_finite())
+        {
+            self.convert();
+            self.cells.longs.push(x);
+            return LONG << INDEX_BITS | (self.cells.longs.len() - 1) as u32;
         }
+        let Self { cells, shared, hasher, is_varied, .. } = self;
         let hash = hasher.hash_one(cell);
         if let Some(index) = shared.find(hash, |&index| cells.word(index as usize) == cell) {
             return WORD << INDEX_BITS | index;
@@ -196,11 +269,4 @@ impl Packer {
         *is_varied |= cells.ends.len() >= MAX_SPELT;
         WORD << INDEX_BITS | index
     }
-}
-
-/// The code of the first `length` of some bytes, if they are a short decimal.
-#[inline]
-fn pack(bytes: &[u8], length: usize) -> Option<u32> {
-    let Decimal { negative, digits, places } = Decimal::read(bytes, length)?;
-    Some(places << INDEX_BITS | (u32::from(negative) * NEGATIVE) | digits)
 }

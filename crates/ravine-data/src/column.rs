@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::Value;
-use crate::cells::{Cell, Cells, MAX_ROWS, MAX_SHARED, Packer};
+use crate::cells::{Cell, Cells, MAX_ROWS, MAX_SHARED, Numbers, Packer};
 use crate::number::Mark;
 use crate::value::in_doubt;
 
@@ -85,24 +85,19 @@ impl Column {
         }
     }
 
-    /// A cell that is plainly a finite number, as most are, and so needs no more reading.
-    #[inline]
-    pub(crate) fn plain(&self, row: usize) -> Option<f64> {
+    /// Its cells that are plainly finite numbers, as most are, and so need no more reading.
+    #[inline(always)]
+    pub(crate) fn plain(&self) -> Plain<'_> {
         match &self.store {
-            Store::Numbers(values) => Some(values[row]).filter(|x| x.is_finite()),
-            Store::Text(cells) => match cells.number(row)? {
-                cell if self.mark != Mark::Point && cell.may_be_grouped() => None,
-                Cell::Decimal(decimal) => Some(decimal.value()),
-                Cell::Long(x) => Some(x),
-                Cell::Word(_) => None,
-            },
+            Store::Numbers(values) => Plain::Numbers(values),
+            Store::Text(cells) => Plain::Text(cells.numbers(), self.mark != Mark::Point),
         }
     }
 
     /// A cell where a number belongs; text that is no number is the error.
     #[inline]
     pub(crate) fn number(&self, row: usize) -> Result<Option<f64>, &str> {
-        self.plain(row).map_or_else(|| self.value(row).number(self.mark), |x| Ok(Some(x)))
+        self.plain().get(row).map_or_else(|| self.value(row).number(self.mark), |x| Ok(Some(x)))
     }
 
     /// Like [`Column::number`] for numbers that may end in `unit`, but refuses what is infinite or
@@ -131,8 +126,7 @@ impl Column {
 
     /// The cells that came as text and were packed as numbers, in order.
     pub(crate) fn written(&self) -> impl Iterator<Item = Cell<'_>> {
-        let numbers = |cells| (0..self.rows()).filter_map(move |row| Cells::number(cells, row));
-        self.cells().into_iter().flat_map(numbers)
+        self.cells().into_iter().flat_map(Cells::written)
     }
 
     /// The cells that may not be plain numbers. One that recurs is usually here once.
@@ -153,6 +147,24 @@ impl Column {
     }
 }
 
+/// The plain numbers of a column, in a form that stays in registers.
+#[derive(Clone, Copy)]
+pub(crate) enum Plain<'a> {
+    Numbers(&'a [f64]),
+    /// With whether a point may group thousands.
+    Text(Numbers<'a>, bool),
+}
+
+impl Plain<'_> {
+    #[inline(always)]
+    pub(crate) fn get(self, row: usize) -> Option<f64> {
+        match self {
+            Self::Numbers(values) => Some(values[row]).filter(|x| x.is_finite()),
+            Self::Text(numbers, in_doubt) => numbers.get(row, in_doubt),
+        }
+    }
+}
+
 /// What a function gave for the latest cells of one column, so that a recurring cell is read once.
 pub(crate) struct Memo<T>(Vec<Option<(u64, T)>>);
 
@@ -163,7 +175,7 @@ impl<T: Copy> Memo<T> {
         Self(vec![None; (column.rows() / 8).min(words.clamp(256, MAX_SHARED)).next_power_of_two()])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get<E>(
         &mut self,
         column: &Column,

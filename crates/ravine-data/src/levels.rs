@@ -2,11 +2,13 @@
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::convert::Infallible;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Column;
+use crate::column::Memo;
 use crate::names::folded;
 use crate::value::{INEXACT, Value};
 
@@ -49,10 +51,13 @@ pub(crate) fn tally(
     rows: impl IntoIterator<Item = (usize, f64)>,
 ) -> (Vec<(String, f64)>, usize) {
     let (mut positions, mut cells) = (HashMap::default(), Vec::new());
+    let mut memo = Memo::new(column);
     for (row, weight) in rows {
-        let position = *positions.entry(column.key(row)).or_insert_with(|| {
-            cells.push((row, 0.0, 0));
-            cells.len() - 1
+        let Ok(position) = memo.get(column, row, || {
+            Ok::<_, Infallible>(*positions.entry(column.key(row)).or_insert_with(|| {
+                cells.push((row, 0.0, 0));
+                cells.len() - 1
+            }))
         });
         let (_, total, count) = &mut cells[position];
         (*total, *count) = (*total + weight, *count + 1);

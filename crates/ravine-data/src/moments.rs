@@ -39,6 +39,10 @@ impl<'a> WeightedRows<'a> {
         self.rows.len()
     }
 
+    pub(crate) fn positions(&self) -> impl Iterator<Item = usize> + Clone {
+        self.rows.iter().map(|&row| row as usize)
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
         self.every(1)
     }

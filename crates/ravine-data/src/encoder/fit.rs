@@ -74,7 +74,7 @@ struct Fitter<'a> {
 
 impl Fitter<'_> {
     fn rows(&self) -> impl Iterator<Item = usize> + Clone {
-        self.rows.iter().map(|(row, _)| row)
+        self.rows.positions()
     }
 
     fn feature(&mut self, column: &Column, kind: Option<Kind>) -> Result<Feature> {
@@ -112,29 +112,18 @@ impl Fitter<'_> {
         }
     }
 
-    /// How many of the rows `read` finds a value in, unless it refuses one.
-    fn count(
-        &self,
-        column: &Column,
-        mut read: impl FnMut(usize) -> Result<bool, String>,
-    ) -> Result<usize> {
-        self.rows().try_fold(0, |count, row| {
-            let is_filled = read(row).map_err(|cause| self.table.cell_error(column, row, cause))?;
-            Ok(count + usize::from(is_filled))
-        })
-    }
-
     fn number(&mut self, column: &Column, unit: &str) -> Result<Feature> {
         let read = |row| column.finite(row, unit, || fix(column.name()));
-        let mut memo = Memo::new(column);
-        let count = self.count(column, |row| match column.plain(row) {
-            Some(_) => Ok(true),
-            None => memo.get(column, row, || read(row).map(|x| x.is_some())),
-        })?;
+        let (plain, mut memo, mut count) = (column.plain(), Memo::new(column), self.rows.len());
+        for row in self.rows.positions().filter(|&row| plain.get(row).is_none()) {
+            let cell = memo.get(column, row, || read(row));
+            let cell = cell.map_err(|cause| self.table.cell_error(column, row, cause))?;
+            count -= usize::from(cell.is_none());
+        }
         if count == 0 {
             return Ok(self.empty(column));
         }
-        let value = |(row, weight)| Some((column.plain(row).or_else(|| read(row).ok()?)?, weight));
+        let value = |(row, weight)| Some((plain.get(row).or_else(|| read(row).ok()?)?, weight));
         let (sample, values) = (self.rows.sample(count), self.rows.iter().filter_map(value));
         let tame = self.options.scale && self.options.robust;
         let (fill, spread) = if tame {
@@ -144,10 +133,12 @@ impl Fitter<'_> {
         };
         let (centre, scale) = if self.options.scale { (fill, spread) } else { (0.0, 1.0) };
         let (mut seen, mut memo) = (HashSet::default(), Memo::new(column));
-        self.rows.iter().any(|row| {
-            let see = || Ok::<_, ()>(value(row).map(|(x, _)| seen.insert(x.to_bits())));
-            memo.get(column, row.0, see).is_ok() && seen.len() == MAX_LEVELS
-        });
+        for row in self.rows() {
+            let see = || read(row).map(|x| seen.extend(x.map(f64::to_bits)));
+            if memo.get(column, row, see).is_err() || seen.len() == MAX_LEVELS {
+                break;
+            }
+        }
         let indicator = count < self.rows.len();
         Ok(Feature::Number {
             centre,
@@ -186,14 +177,15 @@ impl Fitter<'_> {
     fn date(&mut self, column: &Column, order: Option<Order>) -> Result<Feature> {
         let (order, mut memo) = (order.or_else(|| order_of(column)), Memo::new(column));
         // Each date is here at least once.
-        let mut dates = Vec::new();
-        let count = self.count(column, |row| {
-            memo.get(column, row, || {
-                let date = days(column.name(), column.value(row), order)?;
-                dates.extend(date);
-                Ok(date.is_some())
-            })
-        })?;
+        let (mut dates, mut count) = (Vec::new(), 0);
+        for row in self.rows() {
+            let read =
+                || days(column.name(), column.value(row), order).inspect(|&it| dates.extend(it));
+            let date = memo.get(column, row, read);
+            count += usize::from(
+                date.map_err(|cause| self.table.cell_error(column, row, cause))?.is_some(),
+            );
+        }
         let Some(&some) = dates.first() else { return Ok(self.empty(column)) };
         let all = || dates.iter().copied();
         let (first, last) = (all().fold(some, f64::min), all().fold(some, f64::max));

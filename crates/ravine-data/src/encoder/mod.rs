@@ -97,7 +97,7 @@ impl Default for EncodeOptions<'_> {
 }
 
 /// A type that rows are encoded to: `f32` or `f64`.
-pub trait Real: Copy + Default + From<f32> + Send {
+pub trait Real: Copy + Default + From<f32> + PartialEq + Send {
     /// Rounds `x` to this type, unless the result is not finite.
     fn finite(x: f64) -> Option<Self>;
 }

@@ -19,13 +19,15 @@ pub(super) struct Reader<'a> {
 /// A reader with what one thread remembers of recurring cells.
 pub(super) struct Writer<'a, T> {
     reader: &'a Reader<'a>,
-    memory: Memory<'a, T>,
+    memory: Memory<T>,
 }
 
-enum Memory<'a, T> {
-    /// A date's sines take longer than reading it.
+enum Memory<T> {
+    /// All the inputs of a cell, if they are few.
     Inputs(Memo<[T; FEW]>),
-    Readings(Memo<Reading<'a>>),
+    /// The one input that a cell of a category sets, if it is known.
+    Level(Memo<Option<u32>>),
+    Nothing,
 }
 
 impl<'a> Reader<'a> {
@@ -47,10 +49,9 @@ impl<'a> Reader<'a> {
 
     pub(super) fn writer<T: Real>(&self) -> Writer<'_, T> {
         let memory = match self.feature {
-            Feature::Date { .. } if self.feature.width() <= FEW => {
-                Memory::Inputs(Memo::new(self.column))
-            }
-            _ => Memory::Readings(Memo::new(self.column)),
+            Feature::Category { .. } => Memory::Level(Memo::new(self.column)),
+            feature if feature.width() <= FEW => Memory::Inputs(Memo::new(self.column)),
+            _ => Memory::Nothing,
         };
         Writer { reader: self, memory }
     }
@@ -69,8 +70,9 @@ impl<T: Real> Writer<'_, T> {
         let &Feature::Number { centre, scale, tame, .. } = feature else {
             return rows.try_for_each(|(row, out)| self.write_any(row, out));
         };
+        let plain = column.plain();
         for (row, out) in rows {
-            match column.plain(row).and_then(|x| T::finite(scaled(x, centre, scale, tame))) {
+            match plain.get(row).and_then(|x| T::finite(scaled(x, centre, scale, tame))) {
                 Some(input) => out[0] = input,
                 None => self.write_any(row, out)?,
             }
@@ -78,14 +80,18 @@ impl<T: Real> Writer<'_, T> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_any(&mut self, row: usize, out: &mut [T]) -> Result<(), (usize, String)> {
         let Self { reader, memory } = self;
         let (feature, column, width) = (reader.feature, reader.column, out.len());
         let written = match memory {
-            Memory::Readings(memo) => {
-                let reading = memo.get(column, row, || reader.read(row));
-                reading.and_then(|reading| feature.write(reading, out))
+            Memory::Nothing => reader.read(row).and_then(|reading| feature.write(reading, out)),
+            Memory::Level(memo) => {
+                let level = memo.get(column, row, || {
+                    feature.write(reader.read(row)?, out)?;
+                    Ok(out.iter().position(|&it| it != T::default()).map(|level| level as u32))
+                });
+                level.map(|level| level.into_iter().for_each(|it| out[it as usize] = T::from(1.0)))
             }
             Memory::Inputs(memo) => {
                 let inputs = memo.get(column, row, || {

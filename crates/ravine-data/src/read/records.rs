@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr3};
 
 use super::lines::line_breaks;
+use crate::decimal::padded;
 
 /// A record's cells, without their quotes and padding.
 pub(super) type Record = Vec<String>;
@@ -159,11 +160,6 @@ fn push_after_each(separator: u8, bytes: &[u8], length: usize, offset: usize, to
     }
 }
 
-#[cold]
-fn padded(bytes: &[u8]) -> [u8; 64] {
-    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
-}
-
 /// A bit for each place that has this byte.
 #[inline]
 fn matches(block: &[u8; 64], byte: u8) -> u64 {
@@ -190,19 +186,21 @@ pub(super) fn cells<'a>(text: &'a str, bounds: &[usize]) -> impl Iterator<Item =
 }
 
 /// A cell without its quotes and padding.
-#[inline]
+#[inline(always)]
 pub(super) fn content(cell: &str) -> Cow<'_, str> {
     let Some(inner) = cell.strip_prefix('"') else { return trim(cell).into() };
     match inner.strip_suffix('"') {
         Some(inner) if !inner.contains('"') => trim(inner).into(),
-        _ => {
-            let (inner, rest) = match quoted_length(cell.as_bytes()) {
-                Some(length) => (&cell[1..length - 1], &cell[length..]),
-                None => (inner, ""),
-            };
-            (inner.replace("\"\"", "\"") + rest).trim().to_owned().into()
-        }
+        _ => unescaped(cell).into(),
     }
+}
+
+fn unescaped(cell: &str) -> String {
+    let (inner, rest) = match quoted_length(cell.as_bytes()) {
+        Some(length) => (&cell[1..length - 1], &cell[length..]),
+        None => (&cell[1..], ""),
+    };
+    (inner.replace("\"\"", "\"") + rest).trim().to_owned()
 }
 
 /// Few cells are padded, and testing for that is quicker than trimming.
