@@ -2,7 +2,8 @@
 
     python bench/read.py FOLDER [KIND ...]
 
-It writes the files into FOLDER unless they are there. pandas is timed without its import.
+It writes the files into FOLDER unless they are there. Each program times itself, from opening the
+file to holding the result. They take turns, and the best of the rounds is printed.
 """
 
 import argparse
@@ -10,7 +11,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,8 @@ import pandas as pd
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = 20_000
 PANDAS = (
-    "import sys, time, pandas; start = time.perf_counter(); pandas.read_csv(sys.argv[1]); "
-    "print(time.perf_counter() - start)"
+    "import sys, time, pandas; start = time.perf_counter(); "
+    "frame = pandas.read_csv(sys.argv[1]); print(time.perf_counter() - start)"
 )
 
 
@@ -50,15 +50,14 @@ def write(path: Path, block: pd.DataFrame, megabytes: int) -> None:
         file.writelines([rows] * round(megabytes * 1e6 / len(rows)))
 
 
-def measure(command: list) -> tuple[str, float, float]:
-    """A command's output, seconds and peak megabytes."""
-    start = time.perf_counter()
+def measure(command: list) -> tuple[float, float]:
+    """The seconds that a command prints, and its peak megabytes."""
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command[0]} failed")
-    return output, time.perf_counter() - start, usage.ru_maxrss / 1000
+    return float(output), usage.ru_maxrss / 1000
 
 
 def build() -> str:
@@ -73,13 +72,15 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("kinds", nargs="*", default=list(KINDS))
     parser.add_argument("--megabytes", type=int, default=500)
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    ravine = build()
+    commands = {"ravine": [build()], "pandas": [sys.executable, "-c", PANDAS]}
     for kind in arguments.kinds:
         path = arguments.folder / f"{kind}-{arguments.megabytes}.csv"
         if not path.exists():
             write(path, KINDS[kind](np.random.default_rng(0)), arguments.megabytes)
-        _, seconds, peak = measure([ravine, path])
-        print(f"{kind:8} ravine {seconds:5.2f} s {peak:5.0f} MB", end="    ")
-        output, _, peak = measure([sys.executable, "-c", PANDAS, path])
-        print(f"pandas {float(output):5.2f} s {peak:5.0f} MB", flush=True)
+        rounds = [
+            [measure([*it, path]) for it in commands.values()] for _ in range(arguments.rounds)
+        ]
+        for name, (seconds, peak) in zip(commands, np.min(rounds, axis=0), strict=True):
+            print(f"{kind:8} {name} {seconds:5.2f} s {peak:5.0f} MB", flush=True)

@@ -107,15 +107,21 @@ fn long(window: &Window, start: usize, end: usize) -> Option<(u64, usize, usize)
     } else if window[point] != b'.' || point + 1 == end {
         return None;
     }
-    // Always taking three words costs less than a branch on the length, which varies.
-    let (places, mut others) = (end - point - 1, 0);
-    for done in [0, 8, 16] {
-        let count = places.saturating_sub(done).min(8);
-        let word = aligned(window, end.min(point + 1 + done), count);
-        digits = digits.checked_mul(TENS[count])?.checked_add(join(word))?;
+    // An `f64` prints with 15 to 17 digits. With the last taken apart, all those go the same way.
+    let (mut at, last) = (point + 1, window[end - 1] ^ b'0');
+    let mut others = u64::from(last > 9);
+    let mut take = |at: usize, count: usize| {
+        let word = aligned(window, at, count);
         others |= above_nine(word);
+        digits = digits.checked_mul(TENS[count])?.checked_add(join(word))?;
+        Some(at + count)
+    };
+    while end - 1 - at > 8 {
+        at = take(at, 8)?;
     }
-    (others == 0).then_some((digits, point - start, places))
+    take(at, end - 1 - at)?;
+    let digits = digits.checked_mul(10)?.checked_add(last.into())?;
+    (others == 0).then_some((digits, point - start, end - point - 1))
 }
 
 /// The values of up to eight digits, a byte each, after enough zeros to fill a word.
