@@ -8,6 +8,7 @@ use crate::sequences::Owners;
 use crate::{Data, Error, Result};
 
 /// Every row of some data, encoded.
+#[derive(Clone)]
 pub(crate) struct Examples<'a> {
     /// What a loss gets: inputs, targets and, if rows count unequally, weights of mean 1.
     pub dataset: Dataset<'a>,

@@ -109,7 +109,7 @@ impl Bank {
     ///
     /// Step `k` is `c ← Aₖ c + (I - Aₖ) e₀ f`, and the `Aₖ` commute. So if `v` is `e₀` after the
     /// later steps, taken in any order, sample `k` adds `v - Aₖ v`.
-    fn kernel(&self, steps: usize) -> Vec<f64> {
+    pub(super) fn kernel(&self, steps: usize) -> Vec<f64> {
         let order = self.dynamics.order();
         let mut kernel = vec![0.0; self.width() * steps];
         for (own, &window) in kernel.chunks_exact_mut(order * steps).zip(&self.windows) {

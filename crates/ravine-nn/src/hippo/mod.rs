@@ -16,11 +16,13 @@ mod dynamics;
 mod layer;
 mod memory;
 mod polynomials;
+mod shares;
 mod triangular;
 
 pub use bank::Bank;
 pub use layer::{HippoCell, HippoLayer};
 pub use memory::{Error, Hippo};
+pub use shares::Shares;
 
 /// How much each moment of the past counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

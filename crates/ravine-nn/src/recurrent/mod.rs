@@ -8,7 +8,9 @@ mod lstm;
 mod pixels;
 mod rnn;
 mod stack;
+mod stage;
 mod weights;
+mod window;
 
 use ravine_graph::{Scan, Tensor};
 
@@ -18,6 +20,7 @@ pub use pixels::{Pixels, Shuffle};
 pub use rnn::Rnn;
 pub use stack::{Outputs, Stack};
 pub use weights::CellWeights;
+pub use window::{Delay, Window};
 
 /// One step of a recurrence, on a batch of rows.
 ///
@@ -71,8 +74,8 @@ pub struct Pass {
     /// How many steps came before the first, unless none did.
     pub position: Option<Tensor>,
     pub(crate) outputs: Outputs,
-    /// If rows differ in length, `[steps, rows, 1]` with 1 at the last step of each.
-    pub(crate) ends: Option<Tensor>,
+    /// If rows differ in length, their lengths as `[rows, 1]`.
+    pub(crate) lengths: Option<Tensor>,
     /// Zeros to add to the first part of each state. Their gradient is the backward signal.
     pub(crate) nudges: Option<Tensor>,
 }
@@ -98,16 +101,25 @@ impl Pass {
         sequences: &[Tensor],
         step: impl FnOnce(&[Tensor], &[Tensor]) -> Vec<Tensor>,
     ) -> (Vec<Tensor>, Vec<Tensor>) {
-        let all = [sequences, self.nudges.as_slice()].concat();
-        let (last, every) = Scan::over(&all).run(&self.state, |state, items| {
-            let (items, nudge) = items.split_at(sequences.len());
+        let ends = self.ends(self.x.dim(0)).filter(|_| self.outputs == Outputs::Last);
+        let all = [sequences, ends.as_slice(), self.nudges.as_slice()].concat();
+        // Rows that end early have their parts kept beside the state, so no step need be stored.
+        let kept = if ends.is_some() { &self.state[..count] } else { &[] };
+        let start = [&self.state[..], kept].concat();
+        let (mut last, every) = Scan::over(&all).run(&start, |carried, items| {
+            let (state, kept) = carried.split_at(self.state.len());
+            let (items, rest) = items.split_at(sequences.len());
+            let (end, nudge) = rest.split_at(ends.as_slice().len());
             let mut next = step(state, items);
             next.iter_mut().zip(nudge).for_each(|(part, &nudge)| *part = *part + nudge);
-            (next.clone(), next.into_iter().take(count).collect())
+            let kept = kept.iter().zip(&next).map(|(&kept, &part)| end[0].select(part, kept));
+            let parts = next.iter().copied().take(count).collect();
+            (next.iter().copied().chain(kept).collect(), parts)
         });
-        let parts = match (self.outputs, self.ends) {
+        let parts = match (self.outputs, ends) {
+            (Outputs::Every, _) => every,
             (Outputs::Last, None) => last[..count].to_vec(),
-            _ => every.into_iter().map(|part| self.wanted(part)).collect(),
+            (Outputs::Last, Some(_)) => last.split_off(self.state.len()),
         };
         (parts, last)
     }
@@ -116,7 +128,7 @@ impl Pass {
     /// last as `[rows, width]`.
     #[track_caller]
     pub fn wanted(&self, every: Tensor) -> Tensor {
-        match (self.outputs, self.ends) {
+        match (self.outputs, self.ends(every.dim(0))) {
             (Outputs::Every, _) => every,
             (Outputs::Last, None) => every.at(0, every.dim(0) - 1),
             // Padding comes after a row's steps, so it cannot have changed them.
@@ -124,9 +136,20 @@ impl Pass {
         }
     }
 
+    /// How many steps each of the [wanted](Self::wanted) outputs has seen.
+    pub fn steps_so_far(&self) -> Tensor {
+        let own = self.wanted(stage::numbers(self.x.dim(0)));
+        self.position.map_or(own, |position| position + own)
+    }
+
+    /// If rows differ in length, `[steps, rows, 1]` with 1 at the last step of each.
+    fn ends(&self, steps: usize) -> Option<Tensor> {
+        self.lengths.map(|lengths| stage::numbers(steps).equal(lengths))
+    }
+
     /// Whether nothing matters but the state after whole sequences of equal length.
     pub(crate) fn is_one_shot(&self) -> bool {
-        let extras = [self.position, self.ends, self.nudges];
+        let extras = [self.position, self.lengths, self.nudges];
         self.outputs == Outputs::Last && extras == [None; 3]
     }
 }

@@ -2,7 +2,8 @@
 
 use ravine_graph::{Tensor, fail};
 
-use super::{Pass, Recurrent};
+use super::stage::{Extras, Stage};
+use super::{Pass, Recurrent, Window};
 use crate::{Layer, Mode};
 
 /// Which steps of a sequence get an output.
@@ -25,19 +26,6 @@ pub struct Stack {
     stages: Vec<Stage>,
 }
 
-enum Stage {
-    Recurrent(Box<dyn Recurrent>),
-    EachStep(Box<dyn Layer>),
-}
-
-/// What a run may do beside computing the outputs.
-#[derive(Default)]
-struct Extras<'a> {
-    /// How many steps came before, and the state that they left, which the run replaces.
-    carried: Option<(Tensor, &'a mut [Tensor])>,
-    probes: Option<&'a mut Vec<Tensor>>,
-}
-
 impl Stack {
     /// No layers yet.
     pub fn new(channels: usize, outputs: Outputs) -> Self {
@@ -50,24 +38,50 @@ impl Stack {
     }
 
     /// The same, for a layer whose type is known only at run time.
-    pub fn then_boxed(mut self, layer: Box<dyn Recurrent>) -> Self {
-        self.stages.push(Stage::Recurrent(layer));
-        self
+    pub fn then_boxed(self, layer: Box<dyn Recurrent>) -> Self {
+        self.with(Stage::Recurrent(layer))
     }
 
     /// These layers and then one that reads each step as if it were a row.
-    pub fn then_each_step(mut self, layer: impl Layer + 'static) -> Self {
-        self.stages.push(Stage::EachStep(Box::new(layer)));
+    pub fn then_each_step(self, layer: impl Layer + 'static) -> Self {
+        self.with(Stage::EachStep(Box::new(layer)))
+    }
+
+    /// These layers and then a convolution or a pool, which reads such windows of this many
+    /// channels. Each row gets what it would get alone, whatever its padding.
+    pub fn then_sliding(self, layer: impl Layer + 'static, window: Window, channels: usize) -> Self {
+        self.with(Stage::Sliding { layer: Box::new(layer), window, channels })
+    }
+
+    /// These layers, plus at each step what those of `branch` make of them.
+    pub fn then_residual(self, branch: Self) -> Self {
+        self.with(Stage::Residual(branch))
+    }
+
+    fn with(mut self, stage: Stage) -> Self {
+        self.stages.push(stage);
         self
     }
 
     /// The width of each part of each layer's state.
     pub fn state(&self) -> Vec<usize> {
-        let widths = |stage: &Stage| match stage {
-            Stage::Recurrent(layer) => layer.state(),
-            Stage::EachStep(_) => Vec::new(),
-        };
-        self.stages.iter().flat_map(widths).collect()
+        self.stages.iter().flat_map(Stage::state).collect()
+    }
+
+    /// Whether every step gets an output that no later step changes, so that it can
+    /// [`resume`](Self::resume).
+    pub fn is_causal(&self) -> bool {
+        self.stages.iter().all(Stage::is_causal)
+    }
+
+    /// The length of a row of `steps` after each layer.
+    pub fn lengths(&self, steps: usize) -> impl Iterator<Item = usize> {
+        self.stages.iter().scan(steps, |steps, stage| {
+            if let Stage::Sliding { window, .. } = stage {
+                *steps = window.length_after(*steps);
+            }
+            Some(*steps)
+        })
     }
 
     /// Goes on from the `state` that `position` earlier steps left, and updates it. The result has
@@ -76,9 +90,11 @@ impl Stack {
     pub fn resume(&self, x: Tensor, position: Tensor, state: &mut [Tensor]) -> Tensor {
         if state.len() != self.state().len() {
             return fail(format!("resume: the state has {} parts", self.state().len()));
+        } else if !self.is_causal() {
+            return fail("resume: a convolution or a pool is not causal");
         }
-        let extras = Extras { carried: Some((position, state)), probes: None };
-        self.run(x, Mode::Predict, Outputs::Every, extras)
+        let extras = Extras { state: Some(state), ..Extras::new(Mode::Predict) };
+        self.run(x, Some(position), Outputs::Every, extras)
     }
 
     /// Like [`forward`](Layer::forward), and adds a `[steps, rows, width]` tensor to `probes` for
@@ -86,66 +102,42 @@ impl Stack {
     /// layer's state, or at another layer's output.
     #[track_caller]
     pub fn probe(&self, x: Tensor, mode: Mode, probes: &mut Vec<Tensor>) -> Tensor {
-        self.run(x, mode, self.outputs, Extras { carried: None, probes: Some(probes) })
+        self.run(x, None, self.outputs, Extras { probes: Some(probes), ..Extras::new(mode) })
     }
 
     #[track_caller]
-    fn run(&self, x: Tensor, mode: Mode, outputs: Outputs, mut extras: Extras) -> Tensor {
+    fn run(&self, x: Tensor, position: Option<Tensor>, outputs: Outputs, extras: Extras) -> Tensor {
         let channels = self.channels;
-        let (rows, steps, is_padded) = match *x.shape() {
-            [rows, steps, found] if found == channels => (rows, steps, false),
-            [rows, steps, found] if found == channels + 1 => (rows, steps, true),
+        let is_padded = match *x.shape() {
+            [_, _, found] if found == channels => false,
+            [_, _, found] if found == channels + 1 => true,
             _ => return fail(format!("shape {:?} is not [rows, steps, {channels}]", x.shape())),
         };
-        let x = x.swap_axes(0, 1);
-        let ends = is_padded.then(|| {
-            let present = x.slice(2, channels..channels + 1).stop_gradient();
-            present - present.pad(0, 0, 1).slice(0, 1..steps + 1)
-        });
-        let mut pass = Pass {
-            x: x.slice(2, 0..channels),
-            state: Vec::new(),
-            position: extras.carried.as_ref().map(|carried| carried.0),
-            outputs,
-            ends,
-            nudges: None,
-        };
-        let mut state = extras.carried.map(|carried| carried.1);
-        for (number, stage) in (1..).zip(&self.stages) {
-            pass.outputs = if number == self.stages.len() { outputs } else { Outputs::Every };
-            let mut probe = |tensor: Tensor| {
-                let probes = extras.probes.as_mut()?;
-                probes.push(tensor.watch());
-                probes.last().copied()
-            };
-            pass.x = match stage {
-                Stage::EachStep(layer) => {
-                    let y = layer.forward(pass.x.reshape([steps * rows, pass.x.dim(2)]), mode);
-                    let y = y.reshape([steps, rows, y.shape().size() / (steps * rows)]);
-                    pass.wanted(probe(y).unwrap_or(y))
-                }
-                Stage::Recurrent(layer) => {
-                    let widths = layer.state();
-                    let own = state.as_mut().and_then(|rest| rest.split_off_mut(..widths.len()));
-                    let zeros = widths.iter().map(|&width| Tensor::full([rows, width], 0.0));
-                    pass.state = own.as_deref().map_or_else(|| zeros.collect(), <[_]>::to_vec);
-                    pass.nudges = probe(Tensor::full([steps, rows, widths[0]], 0.0));
-                    let (y, last) = layer.run(&pass);
-                    own.into_iter().flatten().zip(last).for_each(|(part, new)| *part = new);
-                    y
-                }
-            };
-        }
+        let lengths =
+            is_padded.then(|| x.slice(2, channels..channels + 1).stop_gradient().sum_over(1));
+        let x = x.swap_axes(0, 1).slice(2, 0..channels);
+        let pass = Pass { x, state: Vec::new(), position, outputs, lengths, nudges: None };
+        let y = self.through(pass, &mut { extras });
         match outputs {
-            Outputs::Last if self.stages.is_empty() => pass.wanted(pass.x),
-            Outputs::Last => pass.x,
-            Outputs::Every => pass.x.swap_axes(0, 1).reshape([rows * steps, pass.x.dim(2)]),
+            Outputs::Last => y,
+            Outputs::Every => y.swap_axes(0, 1).reshape([y.dim(1) * y.dim(0), y.dim(2)]),
         }
+    }
+
+    /// The outputs that `pass` wants of the last layer.
+    #[track_caller]
+    pub(super) fn through(&self, mut pass: Pass, extras: &mut Extras) -> Tensor {
+        let Some((last, others)) = self.stages.split_last() else { return pass.wanted(pass.x) };
+        let outputs = std::mem::replace(&mut pass.outputs, Outputs::Every);
+        for stage in others {
+            pass.x = stage.run(&mut pass, extras);
+        }
+        last.run(&mut Pass { outputs, ..pass }, extras)
     }
 }
 
 impl Layer for Stack {
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
-        self.run(x, mode, self.outputs, Extras::default())
+        self.run(x, None, self.outputs, Extras::new(mode))
     }
 }

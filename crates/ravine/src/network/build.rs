@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::graph::{self, Params, Tensor, trace};
+use crate::nn::hippo::Shares;
 use crate::nn::{Dense, Init, Layer, Mode, Ramps, Sequential};
 use crate::settings::Layers;
 
@@ -20,8 +21,9 @@ pub(crate) struct Builder {
     pub grey: Option<Vec<usize>>,
     /// Whether no layer has been made yet.
     pub is_at_inputs: bool,
-    /// The layer that is to be placed by the training rows.
+    /// The layers that are to be placed by the training rows.
     pub ramps: Option<Box<Ramps>>,
+    pub shares: Option<Box<Shares>>,
     /// How many more weights are allowed.
     room: usize,
     /// How many layers of each kind have been named.
@@ -37,6 +39,7 @@ impl Builder {
             grey: None,
             is_at_inputs: true,
             ramps: None,
+            shares: None,
             room,
             counts: HashMap::new(),
         }

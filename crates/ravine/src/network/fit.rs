@@ -39,7 +39,13 @@ pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
         network.head.check_targets(sample)?;
     }
 
+    let train = network.features(job.train, threads, watch)?;
+    let valid = job.valid.map(|valid| network.features(valid, threads, watch)).transpose()?;
     let mut fitting = Fitting::new(job, &network, threads);
+    fitting.job.train.examples = train.as_ref().unwrap_or(job.train.examples);
+    if let (Some(sample), Some(Some(features))) = (&mut fitting.job.valid, &valid) {
+        sample.examples = features;
+    }
     if let Some((model, checkpoint)) = resumed {
         fitting.restore(model, checkpoint)?;
     }

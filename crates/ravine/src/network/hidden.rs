@@ -1,6 +1,7 @@
 //! The layers before the output layer, which may run through the steps of a sequence.
 
 use super::Builder;
+use super::steps::Steps;
 use crate::graph::Tensor;
 use crate::nn::recurrent::{Outputs, Stack};
 use crate::nn::{Layer, Mode, Sequential};
@@ -13,15 +14,16 @@ pub(crate) struct Hidden {
     pub after: Sequential,
     /// The number of steps in training, or 1.
     pub steps: usize,
+    /// Whether the stack gives one output a row, which training cannot change.
+    is_fixed: bool,
 }
 
 impl Builder {
     pub(super) fn hidden(&mut self, layers: &Layers, outputs: Outputs) -> Result<Hidden, String> {
         let all = &layers.layers;
-        let Some(last) = all.iter().rposition(|(_, layer)| matches!(layer.reads, Reads::Steps(_)))
-        else {
-            let before = self.stack(layers)?;
-            return Ok(Hidden { before, stack: None, after: Sequential::default(), steps: 1 });
+        let Some(last) = all.iter().rposition(|(_, layer)| layer.is_recurrent()) else {
+            let (before, after) = (self.stack(layers)?, Sequential::default());
+            return Ok(Hidden { before, stack: None, after, steps: 1, is_fixed: false });
         };
         let pixels = all[..last].iter().position(|(_, layer)| matches!(layer.reads, Reads::Pixels));
         let first = pixels.map_or(0, |pixels| pixels + 1);
@@ -33,23 +35,26 @@ impl Builder {
                 self.shape
             ));
         };
-        (self.shape, self.is_at_inputs) = (vec![channels], false);
-        let mut stack = Stack::new(channels, outputs);
-        for (at, (text, spec)) in all.iter().enumerate().take(last + 1).skip(first) {
-            stack = match &spec.reads {
-                Reads::Steps(make) => {
-                    let failed = |cause| format!("layer {}, `{text}`: {cause}", at + 1);
-                    stack.then_boxed(make(self, steps).map_err(failed)?)
-                }
-                _ => stack.then_each_step(self.stack_part(layers, at..at + 1)?),
-            };
-        }
+        (self.shape, self.grey) = (vec![channels], None);
+        let stack = self.steps(Steps::new([steps, channels], outputs), layers, first..last + 1)?.stack;
+        let is_fixed = self.shares.is_some() && last == 0 && outputs == Outputs::Last;
         let after = self.stack_part(layers, last + 1..all.len())?;
-        Ok(Hidden { before, stack: Some(stack), after, steps })
+        Ok(Hidden { before, stack: Some(stack), after, steps, is_fixed })
     }
 }
 
 impl Hidden {
+    /// The stack, if its outputs can be found once and then fed to `forward` in place of the rows.
+    pub fn fixed_stack(&self) -> Option<&Stack> {
+        self.stack.as_ref().filter(|_| self.is_fixed)
+    }
+
+    /// The length of a row of `steps` after a layer.
+    pub fn length_after(&self, layer: usize, steps: usize) -> usize {
+        let count = (layer + 1).saturating_sub(self.before.layers().len());
+        self.stack.iter().flat_map(|stack| stack.lengths(steps)).take(count).last().unwrap_or(steps)
+    }
+
     /// Like `forward`, and adds a tensor for each layer to take a gradient by. Each comes with
     /// whether it is `[steps, rows, width]`, as those of the stack are.
     pub fn probe(&self, x: Tensor, probes: &mut Vec<(Tensor, bool)>) -> Tensor {
@@ -73,6 +78,8 @@ impl Hidden {
 impl Layer for Hidden {
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
         let x = self.before.forward(x, mode);
-        self.after.forward(self.stack.as_ref().map_or(x, |stack| stack.forward(x, mode)), mode)
+        let has_steps = x.shape().len() > 2;
+        let stack = self.stack.as_ref().filter(|_| has_steps || !self.is_fixed);
+        self.after.forward(stack.map_or(x, |stack| stack.forward(x, mode)), mode)
     }
 }

@@ -10,9 +10,11 @@ mod hidden;
 mod inspect;
 mod objective;
 mod ramps;
+mod shares;
 mod signal;
 mod start;
 mod statistics;
+mod steps;
 mod stream;
 mod temperature;
 
@@ -23,6 +25,7 @@ use crate::data::Target;
 use crate::examples::Sample;
 use crate::graph::{Dtype, Params, Runner, Tensor, trace};
 use crate::metrics::Scored;
+use crate::nn::hippo::Shares;
 use crate::nn::{Dense, Init, Layer, Mode, Ramps};
 use crate::optim::{Rows, Runners};
 use crate::predictions::width_of;
@@ -54,6 +57,7 @@ pub(crate) struct Network {
     /// The shape of one row after the hidden layers.
     features: Vec<usize>,
     ramps: Option<Box<Ramps>>,
+    shares: Option<Box<Shares>>,
     output: Dense,
     pub head: Head,
     pub params: Params,
@@ -79,12 +83,13 @@ impl Network {
         }
         let output = builder.named_dense("output", width_of(&coding.target)).map_err(failed)?;
         let head = Head::new(**chosen(&settings.loss), &coding.target);
-        let Builder { params, shape: features, ramps, .. } = builder;
+        let Builder { params, shape: features, ramps, shares, .. } = builder;
         Ok(Self {
             hidden,
             reading,
             features,
             ramps,
+            shares,
             output,
             head,
             params,

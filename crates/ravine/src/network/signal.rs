@@ -46,7 +46,7 @@ impl Network {
         let mut all: Vec<_> = names.chain(["output".into()]).map(start).collect();
 
         let (mut runners, mut has_steps) = (Runners::new(self.dtype(), threads), Vec::new());
-        let mut counts: Vec<f64> = Vec::new();
+        let mut counts = vec![Vec::new(); all.len()];
         let (inputs, rows) = (&examples.dataset.fields()[0], examples.dataset.select(rows)?);
         for batch in rows.chunks(self.chunk().min(32)) {
             let runner = runners.load(batch, |batch| self.signal(batch, &mut has_steps))?;
@@ -57,17 +57,16 @@ impl Network {
                 {
                     norms.norm += own.iter().copied().fold(0.0, f64::hypot) / count;
                     if has_steps[layer] {
-                        let own = &own[..length_of(inputs, row).unwrap_or(own.len())];
+                        let length = |steps| self.hidden.length_after(layer, steps);
+                        let own = &own[..length_of(inputs, row).map_or(own.len(), length)];
                         add(&mut norms.by_step, own.iter().copied());
-                        if has_steps[..layer].iter().all(|has| !has) {
-                            add(&mut counts, own.iter().map(|_| 1.0));
-                        }
+                        add(&mut counts[layer], own.iter().map(|_| 1.0));
                     }
                 }
             }
         }
-        for norms in &mut all {
-            norms.by_step.iter_mut().zip(&counts).for_each(|(sum, count)| *sum /= count);
+        for (norms, counts) in all.iter_mut().zip(counts) {
+            norms.by_step.iter_mut().zip(counts).for_each(|(sum, count)| *sum /= count);
         }
         Ok(all)
     }

@@ -31,6 +31,7 @@ impl Network {
         let mut network = Self::new(job.settings, job.coding, *init, MAX_WEIGHTS)?;
         network.centre_outputs(job);
         network.place_ramps(job);
+        network.place_shares(job, threads)?;
         watch.observer.started(job.settings);
         let stop = match (start, job.base) {
             (&Start::Pretrain { epochs, noise }, _) => {

@@ -46,7 +46,8 @@ struct Place {
 }
 
 impl Model {
-    /// A stream at the start of a sequence. The model must be recurrent, and not read images.
+    /// A stream at the start of a sequence. The model must be recurrent and causal, and not read
+    /// images.
     pub fn stream(&self) -> Result<Stream> {
         let network = self.network()?;
         let hidden = &network.hidden;
@@ -57,6 +58,11 @@ impl Model {
                 "only a recurrent model of sequences can stream",
             ));
         };
+        if !stack.is_causal() {
+            let cause = "to stream, each convolution needs pad=causal and no stride, and there \
+                         can be no pool";
+            return Err(Error::input("the model", cause));
+        }
         let (widths, channels) = (stack.state(), self.coding.encoder.shape()[1]);
         let place =
             Place { steps: 0, state: vec![0.0; widths.iter().sum()], latest: vec![0.0; channels] };

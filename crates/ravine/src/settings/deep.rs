@@ -2,11 +2,13 @@
 
 use super::choice::Args;
 use super::grammar::{self, is_same_name};
+use super::layers::Reads;
 use super::readers::{count, whole};
 use super::{LayerSpec, Layers, Problem, Settings};
 use crate::Result;
 use crate::graph::Tensor;
 use crate::network::Builder;
+use crate::nn::recurrent::{Delay, Window};
 use crate::nn::{BatchNorm, Conv, Layer, LayerNorm, Mode, Pool, Residual, Sequential};
 
 /// The most zeros that a convolution may add on each side.
@@ -51,18 +53,23 @@ impl Builder {
         Ok((self.name(kind), channels))
     }
 
-    /// The `k`th branch starts `k` times smaller, so that the variance of their sum is bounded at
-    /// any depth. What shrinks is its last weight or gain; biases are zero anyway.
     fn residual(&mut self, layers: &Layers) -> Result<Residual<Sequential>, String> {
         let earlier = self.params.trained().count();
         let branch = self.stack(layers)?;
+        self.shrink_branch(earlier);
+        Ok(Residual(branch))
+    }
+
+    /// The `k`th branch starts `k` times smaller, so that the variance of their sum is bounded at
+    /// any depth. What shrinks is the last weight or gain after the `earlier` arrays; biases are
+    /// zero anyway.
+    pub(crate) fn shrink_branch(&mut self, earlier: usize) {
         let (k, params) = (self.number("residual") as f64, &mut self.params);
         let own = params.trained().skip(earlier);
         if let Some(last) = own.filter(|&param| params[param].iter().any(|x| x != 0.0)).last() {
             let values = params[last].to_vec();
             params[last].assign(values.into_iter().map(|value| value / k));
         }
-        Ok(Residual(branch))
     }
 }
 
@@ -76,23 +83,32 @@ fn layer<L: Layer + 'static>(
 pub(super) fn conv(args: &mut Args) -> Result<LayerSpec, String> {
     let (outputs, size) = (args.required("channels", count)?, args.required("size", count)?);
     let stride = args.get("stride", 1, count)?;
-    let pad = args.get("pad", 0, |text| match whole(text)? {
-        pad @ ..=MAX_PAD => Ok(pad as usize),
-        pad => Err(format!("{pad} is over the limit of {MAX_PAD}")),
+    let [before, pad] = args.get("pad", [0; 2], |text| match text {
+        _ if is_same_name("causal", text) => Ok([size - 1, 0]),
+        _ => match whole(text).map_err(|cause| format!("{cause}; `causal` is also allowed"))? {
+            pad @ ..=MAX_PAD => Ok([pad as usize; 2]),
+            pad => Err(format!("{pad} is over the limit of {MAX_PAD}")),
+        },
     })?;
-    Ok(layer(move |builder| {
+    let reads = Reads::Windows(Window { size, stride, pad: [before, pad] });
+    let conv = layer(move |builder| {
         let (inputs, axes) = builder.sliding()?;
         let shape = [vec![size; axes], vec![inputs, outputs]].concat();
         builder.reserve(&shape)?;
         builder.reserve(&[outputs])?;
         let name = builder.name("conv");
-        Ok(Conv { stride, pad, ..Conv::new(&mut builder.params, &name, &shape[..], builder.init) })
-    }))
+        let conv = Conv::new(&mut builder.params, &name, &shape[..], builder.init);
+        let delay = (before > pad).then_some(Delay(before));
+        let layers = delay.into_iter().fold(Sequential::default(), Sequential::then);
+        Ok(layers.then(Conv { stride, pad, ..conv }))
+    });
+    Ok(LayerSpec { reads, ..conv })
 }
 
 pub(super) fn pool(args: &mut Args, kind: fn(usize) -> Pool) -> Result<LayerSpec, String> {
-    let pool = kind(args.get("size", 2, count)?);
-    Ok(layer(move |builder| builder.sliding().map(|_| pool)))
+    let size = args.get("size", 2, count)?;
+    let reads = Reads::Windows(Window { size, stride: size, pad: [0; 2] });
+    Ok(LayerSpec { reads, ..layer(move |builder| builder.sliding().map(|_| kind(size))) })
 }
 
 pub(super) fn layernorm(_: &mut Args) -> Result<LayerSpec, String> {
@@ -112,7 +128,8 @@ pub(super) fn batchnorm(_: &mut Args) -> Result<LayerSpec, String> {
 pub(super) fn residual(args: &mut Args) -> Result<LayerSpec, String> {
     let layers = args.required("layers", Layers::read)?;
     let suits = layers.layers.iter().find_map(|(_, layer)| layer.suits);
-    Ok(LayerSpec { suits, ..layer(move |builder| builder.residual(&layers)) })
+    let reads = Reads::Branch(layers.clone());
+    Ok(LayerSpec { suits, reads, ..layer(move |builder| builder.residual(&layers)) })
 }
 
 /// Stages that each halve the sides and double the channels, until a few positions are left.

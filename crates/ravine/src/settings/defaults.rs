@@ -34,6 +34,7 @@ impl Settings {
     /// Gives a value to each setting that a network's training reads.
     pub(crate) fn complete(&mut self, problem: &Problem) -> Result<()> {
         self.complete_for_table(problem)?;
+        self.complete_for_series(problem)?;
         self.default_to("model", "mlp")?;
         if let ModelSpec::Svm(_) = **chosen(&self.model) {
             return crate::svm::complete(self);
@@ -44,8 +45,8 @@ impl Settings {
         self.default_to("init", self.layers().suited_init())?;
         self.default_to("dtype", "f32")?;
         self.complete_loss(problem.target)?;
-        self.complete_convolutional(problem)?;
         self.complete_recurrent(problem)?;
+        self.complete_convolutional(problem)?;
         self.complete_optimizer(problem)?;
         self.complete_length(problem)
     }

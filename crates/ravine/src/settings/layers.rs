@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::choice::{Entry, Named, choose, names};
 use super::readers::{below_one, count, finite};
-use super::{deep, grammar, recurrent};
+use super::{deep, grammar, recurrent, series};
 use crate::network::Builder;
-use crate::nn::recurrent::Recurrent;
+use crate::nn::recurrent::{Recurrent, Window};
 use crate::nn::{Activation, Dropout, Layer, Pool};
 
 type Make = dyn Fn(&mut Builder) -> Result<Box<dyn Layer>, String> + Send + Sync;
@@ -24,6 +24,10 @@ pub(crate) enum Reads {
     Pixels,
     /// A sequence, to go through step by step.
     Steps(Arc<MakeRecurrent>),
+    /// An image or a sequence, to slide along.
+    Windows(Window),
+    /// Whatever the layers that it holds take it to be.
+    Branch(Layers),
 }
 
 /// One layer, before it has weights.
@@ -71,6 +75,7 @@ impl Named for LayerSpec {
         ("orthogonal", recurrent::orthogonal),
         ("hippo", recurrent::hippo),
         ("ssm", recurrent::ssm),
+        ("shares", series::shares),
         ("pixels", recurrent::pixels),
     ];
 }
@@ -89,6 +94,11 @@ impl LayerSpec {
             suits: None,
             reads: Reads::Rows,
         }
+    }
+
+    /// A layer that only a stack can hold.
+    pub(super) fn of_steps(reads: Reads, suits: Option<&'static str>) -> Self {
+        Self { make: Arc::new(|_| Err("it reads a sequence".into())), suits, reads }
     }
 
     fn activation(activation: Activation, suits: &'static str) -> Self {

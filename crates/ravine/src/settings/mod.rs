@@ -23,6 +23,7 @@ mod recurrent;
 mod remedy;
 mod run;
 mod schedule;
+mod series;
 mod solver;
 mod svm;
 mod tabular;

@@ -14,8 +14,7 @@ use crate::nn::orthogonal::{By, Orthogonal};
 use crate::nn::recurrent::{Gru, Lstm, Outputs, Pixels, Recurrent, Rnn, Shuffle};
 use crate::nn::{Init, Ssm};
 
-/// The names of the recurrent layers. All but `ssm` are presets too.
-const KINDS: [&str; 6] = ["rnn", "gru", "lstm", "orthogonal", "hippo", "ssm"];
+const PRESETS: [&str; 5] = ["rnn", "gru", "lstm", "orthogonal", "hippo"];
 /// The most coefficients of one channel in windows: a step multiplies by a matrix of that size.
 const MAX_WINDOWED: usize = 2048;
 const MAX_ORTHOGONAL: usize = 4096;
@@ -66,8 +65,7 @@ fn layer<L: Recurrent + 'static>(
         let (params, init) = (&mut builder.params, builder.init);
         Ok(Box::new(make(Site { params, name: &name, shape: [channels, units], steps, init })))
     }));
-    let nested = |_: &mut _| Err("a recurrent layer cannot be inside another layer".into());
-    Ok(LayerSpec { make: Arc::new(nested), suits: Some("lecun"), reads })
+    Ok(LayerSpec::of_steps(reads, Some("lecun")))
 }
 
 fn gated<L: Recurrent + 'static>(
@@ -178,9 +176,9 @@ pub(super) fn hippo_preset(problem: &Problem) -> String {
 impl Settings {
     /// Whether the model has recurrent layers, or is a preset that will.
     pub fn is_recurrent(&self) -> bool {
-        let terms =
-            self.model.iter().flat_map(|model| grammar::parse(&model.to_string())).flatten();
-        terms.into_iter().any(|term| KINDS.iter().any(|kind| is_same_name(kind, &term.word)))
+        let terms = self.model.iter().flat_map(|model| grammar::parse(&model.to_string()));
+        terms.flatten().any(|term| PRESETS.iter().any(|name| is_same_name(name, &term.word)))
+            || self.layers().layers.iter().any(|(_, layer)| layer.is_recurrent())
     }
 
     /// Whether the model reads its inputs as sequences, with no `pixels` to make them.
