@@ -89,7 +89,7 @@ fn bad_ts_files_are_refused_with_the_line_and_the_cause() {
         ),
         ("@timeStamps true\n@data\n(0,1):(1,2):a", "line 4: channels 1 and 2 have different time"),
         ("@timeStamps true\n@data\n1,2:a", "line 4: \"1,2\" is not (time,value)"),
-        ("1,2:a", "line 2: a row comes before the @data line"),
+        ("1,2:a", "line 2: \"1,2:a\" comes before the @data line"),
         ("", "it has no @data line"),
         ("@data", "it holds no values"),
     ];
@@ -100,12 +100,31 @@ fn bad_ts_files_are_refused_with_the_line_and_the_cause() {
 }
 
 #[test]
+fn a_stray_first_line_is_named_and_never_makes_series_a_table() {
+    let (of_ts, of_ucr) = ("@classLabel true a\n@data\n1,2:a\n", "1\t0.5\t2\t3\t9\n2\t3\t4\t5\t6\n");
+    let cases = [
+        ("a.ts", "\x1b[32m# About\x1b[0m", of_ts, "colour codes"),
+        ("a.ts", "About", of_ts, "\"About\" comes before the @data line"),
+        ("A_TRAIN.tsv", "\x1b[32m1\t2\t3\t4\t5", of_ucr, "colour codes"),
+        ("A_TRAIN.tsv", "My series", of_ucr, "at step 1, \"series\" is not a number"),
+        ("A_TRAIN.tsv", "1\t2\tabout 3\t4\t5", of_ucr, "at step 2, \"about 3\" is not a number"),
+        ("A_TRAIN.tsv", "label\t0\t1\t2\t3", of_ucr, "it numbers the steps"),
+    ];
+    for (name, first, rest, cause) in cases {
+        let error = read_text(name, &format!("{first}\n{rest}"), Wanted::default()).unwrap_err();
+        assert!(error.place().ends_with("line 1") && error.cause().contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn ucr_files_are_known_by_their_name_or_by_the_model() {
     let (text, sequences) =
         ("2\t1\t2\tNaN\n-1\t3\t4\t5\n", Wanted { sequences: true, ..Wanted::default() });
     let found = [
         read_text("A_TRAIN.tsv", text, Wanted::default()),
         read_text("a.csv", &text.replace('\t', ","), sequences),
+        read_text("a.csv", &text.replace('\t', ";"), sequences),
+        read_text("a.tsv", "\"2\"\t\"1\"\t\"2\"\t\"\"\n-1\t3\t4\t5", sequences),
         read_text("a.txt", &text.replace('\t', "   "), sequences),
     ];
     for found in found.map(Result::unwrap) {

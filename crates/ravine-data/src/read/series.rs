@@ -13,7 +13,10 @@ fn lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
     (1..).zip(lines.map(str::trim)).filter(is_content)
 }
 
-/// Whether the text opens with a `.ts` header.
+/// How many lines are looked at to tell a format.
+const OPENING: usize = 20;
+
+/// Whether the text has a `.ts` header. Stray lines before it must not make it pass for a table.
 pub(super) fn is_ts(text: &str) -> bool {
     const KEYS: [&str; 6] = [
         "@problemname",
@@ -23,9 +26,9 @@ pub(super) fn is_ts(text: &str) -> bool {
         "@targetlabel",
         "@equallength",
     ];
-    let keys = lines(text).map_while(|(_, line)| line.split_whitespace().next());
-    let mut keys = keys.take_while(|key| key.starts_with('@'));
-    keys.any(|key| KEYS.iter().any(|known| key.eq_ignore_ascii_case(known)))
+    let is_key = |word: &str| KEYS.iter().any(|key| word.eq_ignore_ascii_case(key));
+    let has_key = |line: &str| line.split_whitespace().next().is_some_and(is_key);
+    lines(text).take(OPENING).any(|(_, line)| has_key(line))
 }
 
 /// Whether the archive would give a file this name: its content alone looks like any table's.
@@ -34,25 +37,41 @@ pub(super) fn has_ucr_name(name: &str) -> bool {
     name.ends_with("_TRAIN.tsv") || name.ends_with("_TEST.tsv")
 }
 
-/// Whether the first line is a label and then numbers, and so no header.
+/// Whether a line near the top is a label and then numbers, with no names of columns above it.
 pub(super) fn is_ucr(text: &str) -> bool {
-    lines(text).next().is_some_and(|(_, line)| {
+    let count = |(_, line)| {
         let values = || cells(line).skip(1);
-        values().next().is_some() && values().all(|cell| number(cell).is_ok())
+        (values().count(), values().filter(|cell| number(cell).is_ok()).count())
+    };
+    let counts: Vec<_> = lines(text).take(OPENING).map(count).collect();
+    let first = counts.iter().position(|&(values, numbers)| values > 0 && numbers == values);
+    first.is_some_and(|first| {
+        let has_names = |&(values, numbers): &(_, usize)| values > 2 * numbers;
+        !counts[..first].iter().any(|above| above.0 >= counts[first].0 && has_names(above))
     })
 }
 
-/// The archive's older releases have commas or runs of spaces for tabs.
+/// The archive's older releases have commas or runs of spaces for tabs, and a spreadsheet may save
+/// semicolons and quotes.
 fn cells(line: &str) -> impl Iterator<Item = &str> {
-    let mark = ['\t', ','].into_iter().find(|&mark| line.contains(mark)).unwrap_or(' ');
-    line.split(mark).filter(move |cell| mark != ' ' || !cell.is_empty())
+    let mark = ['\t', ';', ','].into_iter().find(|&mark| line.contains(mark)).unwrap_or(' ');
+    let cells = line.split(mark).filter(move |cell| mark != ' ' || !cell.is_empty());
+    cells.map(|cell| cell.trim_matches('"'))
 }
 
 fn number(cell: &str) -> Result<f64, String> {
     Ok(Value::Text(cell.trim()).tidy().finite(Mark::Unknown, "", String::new)?.unwrap_or(f64::NAN))
 }
 
+/// Colour codes would hide a comment's mark, or make a label another class.
+fn refuse_colours(name: &str, text: &str) -> Result<()> {
+    let cause = "it has a terminal's colour codes; save the file as plain text";
+    let coloured = lines(text).find(|(_, line)| line.contains('\x1b'));
+    coloured.map_or(Ok(()), |(line, _)| Err(at_line(name, line, cause.into())))
+}
+
 pub(super) fn parse_ucr(name: &str, text: &str) -> Result<Labelled> {
+    refuse_colours(name, text)?;
     let mut series = Series::default();
     for (line, row) in lines(text) {
         let mut cells = cells(row);
@@ -60,10 +79,15 @@ pub(super) fn parse_ucr(name: &str, text: &str) -> Result<Labelled> {
         let added = values(cells).and_then(|channel| series.add(line, &[channel]));
         added.map_err(|cause| at_line(name, line, cause))?;
     }
+    if series.starts_with_step_numbers() {
+        let cause = "it numbers the steps, but this format has no header; remove it";
+        return Err(at_line(name, series.lines[0], cause.into()));
+    }
     series.finish(name, Some(Task::Classify))
 }
 
 pub(super) fn parse_ts(name: &str, text: &str) -> Result<Labelled> {
+    refuse_colours(name, text)?;
     let (mut lines, mut header) = (lines(text), Header::default());
     loop {
         let (line, entry) = lines.next().ok_or_else(|| Error::new(name, "it has no @data line"))?;
@@ -119,7 +143,12 @@ impl<'a> Header<'a> {
             }
             "@targetlabel" if flag()? => self.task = Some(Task::Regress),
             key if key.starts_with('@') => {}
-            _ => return Err("a row comes before the @data line".into()),
+            _ => {
+                return Err(format!(
+                    "{} comes before the @data line, but is no @key and no # comment",
+                    quoted(entry)
+                ));
+            }
         }
         Ok(())
     }
@@ -210,6 +239,14 @@ impl Series<'_> {
         self.lengths.push(steps);
         self.lines.push(line);
         Ok(())
+    }
+
+    /// Whether the first row counts its steps from 0 or 1, among rows that are not whole numbers.
+    fn starts_with_step_numbers(&self) -> bool {
+        let (first, others) = self.values.split_at(self.lengths.first().copied().unwrap_or(0));
+        let counts_from = |start: u32| first.iter().zip(start..).all(|(&x, n)| x == f64::from(n));
+        let are_measured = || others.iter().any(|x| x.fract().abs() > 0.0);
+        first.len() >= 4 && (counts_from(0) || counts_from(1)) && are_measured()
     }
 
     fn finish(self, name: &str, task: Option<Task>) -> Result<Labelled> {

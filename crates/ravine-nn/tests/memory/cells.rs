@@ -1,19 +1,21 @@
-use ravine_graph::{Dtype, Param, Params, Role, Tensor, grad, gradients, jvp};
+use ravine_graph::{Dtype, Param, Params, Role, Runner, Tensor, grad, gradients, jvp, trace};
 use ravine_nn::hippo::{Bank, HippoCell, HippoLayer, Measure};
 use ravine_nn::orthogonal::{By, Orthogonal};
-use ravine_nn::recurrent::{Cell, Gru, Lstm, Outputs, Pixels, Recurrent, Rnn, Shuffle, Stack};
-use ravine_nn::{Distribution, Init, Layer, Mode, Ssm};
+use ravine_nn::recurrent::{Cell, Delay, Gru, Lstm, Outputs, Pixels, Recurrent, Rnn, Shuffle, Stack, Window};
+use ravine_nn::{Conv, Distribution, Init, Layer, Mode, Sequential, Ssm};
 use serde_json::Value;
 
 use crate::{assert_close, evaluate, wiggles};
 
 const INIT: Init = Init::Lecun(Distribution::Normal);
-const KINDS: [&str; 11] = [
+const KINDS: [&str; 13] = [
     "rnn",
     "gru",
     "lstm",
     "givens",
     "exp",
+    "projection",
+    "residual",
     "legs",
     "legt",
     "lagt",
@@ -24,6 +26,12 @@ const KINDS: [&str; 11] = [
 
 /// Two layers of one kind, from 2 channels to 3 units. Equal kinds get equal weights.
 fn model(kind: &str, outputs: Outputs, params: &mut Params) -> Stack {
+    if kind == "residual" {
+        let conv = Sequential::default().then(Delay(2)).then(Conv::new(params, "0", [3, 2, 3], INIT));
+        let branch = Stack::new(3, Outputs::Every).then(Gru::new(params, "1", [3, 3], INIT));
+        let window = Window { size: 3, stride: 1, pad: [2, 0] };
+        return Stack::new(2, outputs).then_sliding(conv, window, 2).then_residual(branch);
+    }
     let bank = || Bank::new(kind[..4].parse::<Measure>().unwrap(), 5, &[3.0, 20.0]);
     let mut layer = |name: &str, shape| -> Box<dyn Recurrent> {
         match kind {
@@ -32,6 +40,7 @@ fn model(kind: &str, outputs: Outputs, params: &mut Params) -> Stack {
             "lstm" => Box::new(Lstm::new(params, name, shape, INIT).spanning(params, 9)),
             "givens" => Box::new(Orthogonal::new(params, name, shape, By::Givens(3), INIT)),
             "exp" => Box::new(Orthogonal::new(params, name, shape, By::Exp, INIT)),
+            "projection" => Box::new(Orthogonal::new(params, name, shape, By::Projection, INIT)),
             "ssm" => Box::new(Ssm::new(params, name, shape, [4, 9], INIT)),
             "legs-cell" | "legt-cell" => {
                 Box::new(HippoCell::new(params, name, shape, bank(), INIT))
@@ -82,41 +91,51 @@ fn values_and_gradients_are_pytorchs_on_rows_of_unequal_length() {
     }
 }
 
+/// Two rows of six steps, or with `is_ragged` of six and four.
+fn two_rows(is_ragged: bool) -> Tensor {
+    let x = Tensor::constant([2, 6, 2], &wiggles(24));
+    let present = Tensor::range(12).to_real().reshape([2, 6, 1]).less(10.0);
+    if is_ragged { Tensor::concat(&[x * present, present], 2) } else { x }
+}
+
 #[test]
-fn first_and_second_derivatives_match_finite_differences() {
-    for (kind, (stack, params)) in
-        KINDS.into_iter().flat_map(|kind| both(kind).map(|it| (kind, it)))
-    {
-        let direction = |param: Param| wiggles(param.shape().size());
-        // The loss, its slope along the direction, and that slope's slope by both modes.
-        let at = |distance: f64| {
-            let mut moved = params.clone();
-            for param in params.iter() {
-                let values = params[param].iter().zip(direction(param));
-                moved[param].assign(values.map(|(x, v)| x + (0.05 + distance) * v));
-            }
-            let results = evaluate(&moved, || {
-                let x = Tensor::constant([2, 6, 2], &wiggles(24));
-                let loss = stack.forward(x, Mode::Train).sin().sum();
+fn gradients_and_hessian_products_match_finite_differences() {
+    let direction = |param: Param| wiggles(param.shape().size());
+    let joined = |all: Vec<Tensor>| {
+        Tensor::concat(&all.iter().map(|it| it.reshape([it.shape().size()])).collect::<Vec<_>>(), 0)
+    };
+    for kind in KINDS {
+        let [last, every] = both(kind);
+        for ((stack, params), is_ragged) in [(&last, false), (&last, true), (&every, true)] {
+            let graph = trace(|| {
+                let loss = stack.forward(two_rows(is_ragged), Mode::Train).sin().sum();
                 let weights: Vec<Tensor> = params.iter().map(Param::tensor).collect();
                 let v: Vec<_> =
                     params.iter().map(|p| Tensor::constant(p.shape(), &direction(p))).collect();
-                let slope = |y| {
-                    let terms =
-                        gradients(y, &weights).into_iter().zip(&v).map(|(g, &v)| (g * v).sum());
-                    terms.reduce(|sum, term| sum + term).unwrap()
-                };
-                let first = slope(loss);
-                match distance {
-                    0.0 => vec![first, slope(first), jvp(&[first], &weights, &v)[0]],
-                    _ => vec![loss, first],
-                }
+                let gradient = joined(gradients(loss, &weights));
+                let slope = (gradient * joined(v.clone())).sum();
+                let by_reverse = joined(gradients(slope, &weights));
+                vec![loss, gradient, slope, by_reverse, jvp(&[gradient], &weights, &v)[0]]
             });
-            results.concat()
-        };
-        let (before, after) = (at(-1e-6), at(1e-6));
-        let [slope, bend] = [0, 1].map(|which| (after[which] - before[which]) / 2e-6);
-        assert_close(&at(0.0), &[slope, bend, bend], 1e-6, kind);
+            let mut runner = Runner::new(graph.unwrap().compile(Dtype::F64, 1));
+            let [before, here, after] = [-1e-6, 0.0, 1e-6].map(|distance| {
+                let mut moved = params.clone();
+                for param in params.iter() {
+                    let values = params[param].iter().zip(direction(param));
+                    moved[param].assign(values.map(|(x, v)| x + (0.05 + distance) * v));
+                }
+                runner.run(&[&moved], &mut []).unwrap();
+                [0, 1, 2, 3, 4].map(|output| runner.output(output).to_vec())
+            });
+            let [slope, product] = [0, 1].map(|output| {
+                let pairs = after[output].iter().zip(&before[output]);
+                pairs.map(|(after, before)| (after - before) / 2e-6).collect::<Vec<_>>()
+            });
+            assert!(product.iter().any(|entry| entry.abs() > 1e-2), "{kind}");
+            assert_close(&here[2], &slope, 1e-6, kind);
+            assert_close(&here[3], &product, 1e-5, kind);
+            assert_close(&here[4], &product, 1e-5, kind);
+        }
     }
 }
 

@@ -3,6 +3,8 @@
 mod cells;
 mod hippo;
 mod orthogonal;
+mod shares;
+mod sliding;
 
 use ravine_graph::{Params, Runner, Tensor, trace};
 

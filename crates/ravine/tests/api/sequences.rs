@@ -3,7 +3,7 @@ use ravine::{Data, Metric, Model, Run, Settings, Training};
 
 use crate::common::{StopAfter, assert_close, assert_says, noise, outputs};
 
-const MODELS: [&str; 9] = [
+const MODELS: [&str; 12] = [
     "rnn(12)",
     "gru(8) dense(6) tanh",
     "dense(4) lstm(8) dropout(0.1) gru(6)",
@@ -13,6 +13,9 @@ const MODELS: [&str; 9] = [
     "hippo(8, order=4, measure=legt, window=3 9) hippo(8, order=3, measure=lagt)",
     "hippo(8, order=5, feedback=true)",
     "ssm(12)",
+    "conv(6, 3, pad=causal) relu gru(8)",
+    "dense(8) residual(ssm(8) dense(8)) residual(layernorm conv(8, 2, pad=causal) residual(rnn(8)))",
+    "shares(160, order=4, window=2 5)",
 ];
 
 fn settings(text: &str) -> Settings {
@@ -45,6 +48,10 @@ fn uneven(rows: usize) -> Vec<usize> {
 
 fn rises(row: &[f64]) -> Vec<f64> {
     vec![f64::from(row[row.len() - 2..].iter().sum::<f64>() > 0.0)]
+}
+
+fn sums(row: &[f64]) -> Vec<f64> {
+    vec![f64::from(row.iter().sum::<f64>() > 0.0)]
 }
 
 /// The value one step earlier, which the first step does not have.
@@ -193,7 +200,8 @@ fn presets_spell_their_layers_and_read_images_as_pixels() {
         let spelt = |data| {
             train(data, &format!("model {preset}; epochs 1")).model.settings().get("model").unwrap()
         };
-        assert!(spelt(&data).as_str().unwrap().starts_with(&format!("{preset}(")));
+        let first = if preset == "hippo" { "shares" } else { preset };
+        assert!(spelt(&data).as_str().unwrap().starts_with(&format!("{first}(")));
         assert!(spelt(&images).as_str().unwrap().contains(&format!("pixels {preset}(")));
     }
     assert!(train(&data, "epochs 1").model.settings().is_recurrent());
@@ -216,6 +224,51 @@ fn solvers_train_recurrent_models_but_refuse_constraints() {
 }
 
 #[test]
+fn convolutions_and_pools_shorten_rows_of_unequal_length_for_a_recurrent_layer() {
+    let (data, test) = (walks(0, &uneven(320), sums), walks(1, &uneven(200), sums));
+    let run = train(&data, "model conv(8, 3, pad=2) tanh avgpool(2) gru(8); epochs 30; lr 0.02");
+    let accuracy = run.model.evaluate(&test).unwrap().get(Metric::Accuracy).unwrap();
+    assert!(accuracy > 0.9, "{accuracy}");
+    let norms = run.model.gradient_norms(&test).unwrap();
+    assert_eq!(norms.iter().map(|it| it.by_step.len()).collect::<Vec<_>>(), [13, 13, 6, 6, 0]);
+    assert!(norms[3].by_step.iter().all(|&norm| norm > 0.0));
+    assert_says(&run.model.stream().err().unwrap().to_string(), &["pad=causal"]);
+}
+
+/// Noise with a burst of one of two pitches somewhere in it.
+fn bursts(seed: u64, rows: usize) -> Data {
+    let mut values: Vec<f64> = noise(seed, rows * 120).iter().map(|x| 0.2 * x).collect();
+    for (row, values) in values.chunks_mut(120).enumerate() {
+        let (pitch, start) = ([0.5, 0.9][row % 2], (row * 37 + seed as usize * 11) % 80);
+        (0..40).for_each(|step| values[start + step] += (pitch * step as f64).sin());
+    }
+    let labels = Column::numbers("y", (0..rows).map(|row| (row % 2) as f64).collect());
+    let inputs = Source::Arrays(Arrays::new("bursts", &[rows, 120, 1], values).unwrap());
+    Data { labels: Some(Table::new("labels", vec![labels]).unwrap()), ..inputs.into() }
+}
+
+#[test]
+fn the_default_finds_a_shape_wherever_it_lies_from_a_dozen_rows() {
+    let run = train(&bursts(0, 12), "epochs 20");
+    assert_eq!(run.model.evaluate(&bursts(1, 40)).unwrap().get(Metric::Accuracy), Some(1.0));
+}
+
+#[test]
+fn stored_shares_train_as_computed_ones_do_and_resume_exactly() {
+    let data = walks(0, &uneven(40), rises);
+    let rest = "epochs 5; valid 0.25; init zeros; dtype f64";
+    let settings = settings(&format!("model shares(32); {rest}"));
+    let start = Training::new(&data, &settings);
+    let (whole, part) = (start.run(&mut ()).unwrap(), start.run(&mut StopAfter(9)).unwrap());
+    let saved = Model::from_bytes(&part.model.to_bytes()).unwrap();
+    assert_eq!(outputs(&start.resume(&saved).run(&mut ()).unwrap(), &data), outputs(&whole, &data));
+    // The history's losses come from the stored outputs, and the final scores from the rows.
+    let history = whole.model.history();
+    let best = &history.epochs[history.best_epoch.unwrap() as usize - 1];
+    assert_close(&[best.valid_loss.unwrap()], &[whole.valid.get(Metric::Loss).unwrap()], 1e-9);
+}
+
+#[test]
 fn mistakes_are_named() {
     let (last, every) = (walks(0, &uneven(6), rises), walks(0, &uneven(6), delayed));
     assert_says(&failure(&last, "model dense(3)"), &["walks, row 1", "recurrent"]);
@@ -225,6 +278,11 @@ fn mistakes_are_named() {
     assert_says(&failure(&last, "model lstm(100000)"), &["lstm(100000)", "limit"]);
     assert_says(&failure(&last, "model gru(2); init pretrain"), &["pretrain", "recurrent"]);
     assert_says(&failure(&crate::common::chequer(0, 20), "target y; model gru(2)"), &["`pixels`"]);
+    assert_says(&failure(&every, "model conv(4, 3) gru(2)"), &["layer 1", "pad=causal"]);
+    assert_says(&failure(&last, "model residual(maxpool(2) gru(2))"), &["maxpool", "residual"]);
+    assert_says(&failure(&last, "model residual(gru(5))"), &["2 channels", "dense(5)"]);
+    assert_says(&failure(&last, "model conv(4, 30) gru(2)"), &["window of 30"]);
+    assert_says(&failure(&last, "model dense(3) shares(8)"), &["first layer"]);
     let refused = |text| Settings::default().with("model", text).unwrap_err().to_string();
     assert_says(&refused("orthogonal(4, by=expo)"), &["did you mean `exp`"]);
     assert_says(&refused("hippo(4, window=9)"), &["measure=legt"]);
