@@ -101,7 +101,8 @@ fn bad_ts_files_are_refused_with_the_line_and_the_cause() {
 
 #[test]
 fn a_stray_first_line_is_named_and_never_makes_series_a_table() {
-    let (of_ts, of_ucr) = ("@classLabel true a\n@data\n1,2:a\n", "1\t0.5\t2\t3\t9\n2\t3\t4\t5\t6\n");
+    let (of_ts, of_ucr) =
+        ("@classLabel true a\n@data\n1,2:a\n", "1\t0.5\t2\t3\t9\n2\t3\t4\t5\t6\n");
     let cases = [
         ("a.ts", "\x1b[32m# About\x1b[0m", of_ts, "colour codes"),
         ("a.ts", "About", of_ts, "\"About\" comes before the @data line"),

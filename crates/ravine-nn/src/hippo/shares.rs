@@ -65,10 +65,10 @@ impl Shares {
         };
         let banks: Vec<_> = (0..count).map(bank).collect();
         let outputs = readings + banks.iter().map(|(_, own)| latest(own).len()).sum::<usize>();
-        let mut add = |part: &str, shape: &[usize]| {
-            params.add(&format!("{name}.{part}"), shape, Role::State)
-        };
-        let (weight, bias) = (add("weight", &[channels * order, readings]), add("bias", &[readings]));
+        let mut add =
+            |part: &str, shape: &[usize]| params.add(&format!("{name}.{part}"), shape, Role::State);
+        let (weight, bias) =
+            (add("weight", &[channels * order, readings]), add("bias", &[readings]));
         let (centre, scale) = (add("centre", &[outputs]), add("scale", &[outputs]));
         params[scale].assign(repeat(1.0));
         Self { banks, weight, bias, centre, scale }
@@ -115,7 +115,8 @@ impl Shares {
 
     /// Standardises the outputs, given `[rows, outputs]` of them from before that.
     pub fn standardise(&self, params: &mut Params, outputs: &[f64]) {
-        let column = |at: usize| mean_and_spread(outputs[at..].iter().step_by(self.outputs()).copied());
+        let column =
+            |at: usize| mean_and_spread(outputs[at..].iter().step_by(self.outputs()).copied());
         let columns: Vec<_> = (0..self.outputs()).map(column).collect();
         params[self.centre].assign(columns.iter().map(|(mean, _)| *mean));
         params[self.scale].assign(columns.iter().map(|(_, spread)| 1.0 / (spread + LEAST_SPREAD)));

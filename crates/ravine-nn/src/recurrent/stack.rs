@@ -49,7 +49,12 @@ impl Stack {
 
     /// These layers and then a convolution or a pool, which reads such windows of this many
     /// channels. Each row gets what it would get alone, whatever its padding.
-    pub fn then_sliding(self, layer: impl Layer + 'static, window: Window, channels: usize) -> Self {
+    pub fn then_sliding(
+        self,
+        layer: impl Layer + 'static,
+        window: Window,
+        channels: usize,
+    ) -> Self {
         self.with(Stage::Sliding { layer: Box::new(layer), window, channels })
     }
 

@@ -1,7 +1,9 @@
 use ravine_graph::{Dtype, Param, Params, Role, Runner, Tensor, grad, gradients, jvp, trace};
 use ravine_nn::hippo::{Bank, HippoCell, HippoLayer, Measure};
 use ravine_nn::orthogonal::{By, Orthogonal};
-use ravine_nn::recurrent::{Cell, Delay, Gru, Lstm, Outputs, Pixels, Recurrent, Rnn, Shuffle, Stack, Window};
+use ravine_nn::recurrent::{
+    Cell, Delay, Gru, Lstm, Outputs, Pixels, Recurrent, Rnn, Shuffle, Stack, Window,
+};
 use ravine_nn::{Conv, Distribution, Init, Layer, Mode, Sequential, Ssm};
 use serde_json::Value;
 
@@ -27,7 +29,8 @@ const KINDS: [&str; 13] = [
 /// Two layers of one kind, from 2 channels to 3 units. Equal kinds get equal weights.
 fn model(kind: &str, outputs: Outputs, params: &mut Params) -> Stack {
     if kind == "residual" {
-        let conv = Sequential::default().then(Delay(2)).then(Conv::new(params, "0", [3, 2, 3], INIT));
+        let conv =
+            Sequential::default().then(Delay(2)).then(Conv::new(params, "0", [3, 2, 3], INIT));
         let branch = Stack::new(3, Outputs::Every).then(Gru::new(params, "1", [3, 3], INIT));
         let window = Window { size: 3, stride: 1, pad: [2, 0] };
         return Stack::new(2, outputs).then_sliding(conv, window, 2).then_residual(branch);

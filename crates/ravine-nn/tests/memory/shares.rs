@@ -49,7 +49,8 @@ fn shares_count_the_readings_of_streaming_memories() {
 fn thresholds_spread_over_the_quantiles_and_outputs_are_standardised() {
     let values = wiggles(2 * 40 * 10);
     let (shares, mut params, raw) = placed(&values, 40, 400);
-    let column = |all: &[f64], at: usize| all[at..].iter().step_by(shares.outputs()).copied().collect();
+    let column =
+        |all: &[f64], at: usize| all[at..].iter().step_by(shares.outputs()).copied().collect();
     let mean = |values: Vec<f64>| values.iter().sum::<f64>() / values.len() as f64;
     let mut quarters = [0; 4];
     (0..400).for_each(|at| quarters[(4.0 * mean(column(&raw, at))) as usize] += 1);

@@ -24,7 +24,8 @@ fn each_padded_row_gets_what_the_plain_layers_give_it_alone() {
             let found = evaluate(&params, || {
                 let x = Tensor::constant([steps, 2], &wiggles(2 * steps));
                 let filled = |x: Tensor, least: usize| x.pad(1, 0, least.saturating_sub(x.dim(1)));
-                let y = conv.apply(filled(dense.apply(x).unsqueeze(0), size.saturating_sub(2 * pad)));
+                let y =
+                    conv.apply(filled(dense.apply(x).unsqueeze(0), size.saturating_sub(2 * pad)));
                 let plain = Stack::new(4, Outputs::Last).then(rnn);
                 let marked = Tensor::concat(&[x, Tensor::full([steps, 1], 1.0)], 1);
                 let run = |x: Tensor| stack.forward(x.unsqueeze(0), Mode::Predict);
@@ -46,7 +47,10 @@ fn a_residual_adds_its_branch_at_each_step() {
     let found = evaluate(&params, || {
         let x = Tensor::constant([3, 5, 2], &wiggles(30));
         let residual = Stack::new(2, Outputs::Every).then_residual(branch());
-        vec![residual.forward(x, Mode::Train), x.reshape([15, 2]) + branch().forward(x, Mode::Train)]
+        vec![
+            residual.forward(x, Mode::Train),
+            x.reshape([15, 2]) + branch().forward(x, Mode::Train),
+        ]
     });
     assert_eq!(found[0], found[1]);
 }

@@ -36,7 +36,8 @@ impl Builder {
             ));
         };
         (self.shape, self.grey) = (vec![channels], None);
-        let stack = self.steps(Steps::new([steps, channels], outputs), layers, first..last + 1)?.stack;
+        let stack =
+            self.steps(Steps::new([steps, channels], outputs), layers, first..last + 1)?.stack;
         let is_fixed = self.shares.is_some() && last == 0 && outputs == Outputs::Last;
         let after = self.stack_part(layers, last + 1..all.len())?;
         Ok(Hidden { before, stack: Some(stack), after, steps, is_fixed })

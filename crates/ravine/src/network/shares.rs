@@ -20,7 +20,12 @@ const SAMPLE_STEPS: usize = 1 << 20;
 const MAX_STORED: usize = 1 << 28;
 
 impl Builder {
-    pub fn shares(&mut self, count: usize, order: usize, windows: &[f64]) -> Result<Shares, String> {
+    pub fn shares(
+        &mut self,
+        count: usize,
+        order: usize,
+        windows: &[f64],
+    ) -> Result<Shares, String> {
         if !self.is_at_inputs {
             return Err("shares must be the first layer, on sequences".into());
         }
@@ -43,7 +48,8 @@ impl Network {
         shares.place(&mut self.params, rows.len(), row);
 
         let count = (SAMPLE_STEPS / self.hidden.steps).clamp(32, SAMPLE_ROWS).min(rows.len());
-        let (stack, mut outputs) = (Stack::new(channels, Outputs::Last).then(*shares.clone()), vec![]);
+        let (stack, mut outputs) =
+            (Stack::new(channels, Outputs::Last).then(*shares.clone()), vec![]);
         self.each_chunk(&stack, dataset, &rows[..count], threads, |_, values| {
             outputs.extend(values.iter());
             true
@@ -95,7 +101,8 @@ impl Network {
     ) -> Result<()> {
         let mut runners = Runners::new(self.dtype(), threads);
         for batch in dataset.select(rows)?.chunks(self.chunk()) {
-            let runner = runners.load(batch, |batch| vec![stack.forward(batch[0], Mode::Predict)])?;
+            let runner =
+                runners.load(batch, |batch| vec![stack.forward(batch[0], Mode::Predict)])?;
             runner.run(&[&self.params], &mut [])?;
             if !take(batch.positions(), runner.output(0)) {
                 break;

@@ -41,7 +41,8 @@ fn doublings(steps: usize) -> Vec<f64> {
 impl Settings {
     /// A small set of labelled series is best classified by a linear layer on many fixed features.
     pub(super) fn complete_for_series(&mut self, problem: &Problem) -> Result<()> {
-        let is_preset = self.model.as_ref().is_some_and(|it| it.to_string().eq_ignore_ascii_case("hippo"));
+        let is_preset =
+            self.model.as_ref().is_some_and(|it| it.to_string().eq_ignore_ascii_case("hippo"));
         let has_one_class = problem.target.task() == Task::Classify
             && self.outputs.as_deref() == Some(&Outputs::Last);
         if !(is_preset && problem.has_steps && has_one_class && problem.rows < MANY_ROWS) {
