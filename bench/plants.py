@@ -138,6 +138,22 @@ def plants() -> Iterator[Plant]:
         ("many", f"--model linear {ADAGRAD} --lr 0.5", "--lr 0.005"),
     )
     yield from each(
+        "clip-too-tight",
+        ("many", f"{RELU} {SGD}", "--clip 0.001"),
+        ("wave", f"{TANH} {HEAVY}", "--clip 0.01"),
+        ("amount", f"{GELU} {NESTEROV}", "--clip 'value(1e-5)'"),
+        ("ring", f"{RELU} {SGD}", "--clip 0.02"),
+        ("two", f"{RELU} {ADAM}", "--clip 1e-11"),
+    )
+    yield from each(
+        "decay-too-strong",
+        ("many", f"{RELU} {ADAM}", "--weight-decay 0.1"),
+        ("wave", f"{TANH} {HEAVY}", "--weight-decay 0.3"),
+        ("amount", f"{GELU} --optimizer adamw --lr 0.01", "--weight-decay 30"),
+        ("ring", f"{RELU} {SGD}", "--weight-decay 0.05"),
+        ("two", f"{TANH} --optimizer lbfgs", "--weight-decay 1"),
+    )
+    yield from each(
         "ill-conditioned",
         ("uneven-line", f"--model linear {SGD}", "--scale none --lr 3e-6"),
         ("uneven-wave", f"{RELU} {HEAVY}", "--scale none --lr 1e-7"),
@@ -241,6 +257,14 @@ def plants() -> Iterator[Plant]:
         ("uneven-ring", "--model 'svm(c=1, gamma=0.2)'", "--scale none"),
         ("uneven-line", "--model 'svm(c=10, gamma=0.05)'", "--scale none"),
         ("amount", "--model 'svm(c=3, gamma=0.1)'", "--scale none"),
+    )
+    yield from each(
+        "c-too-low",
+        ("two", "--model 'svm(c=1, gamma=scale)'", "--model 'svm(c=1e-5, gamma=scale)'"),
+        ("ring", "--model 'svm(c=1, gamma=scale)'", "--model 'svm(c=1e-3)'"),
+        ("wave", "--model 'svm(c=10, gamma=scale)'", "--model 'svm(c=0.005, gamma=0.2)'"),
+        ("many", "--model 'svm(linear, c=1)'", "--model 'svm(linear, c=1e-4)'"),
+        ("amount", "--model 'linear-svm(c=1)'", "--model 'linear-svm(c=1e-5)'"),
     )
     machines = [
         ("many", "c=10"),

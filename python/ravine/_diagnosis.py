@@ -35,7 +35,7 @@ class Finding(Generic[Fix]):
     fix: Fix
 
     def __str__(self) -> str:
-        return f"{self.id}: {self.evidence}.\nTry: {self.fix}"
+        return f"{self.id}: {self.evidence}." + (f"\nTry: {self.fix}" if self.fix else "")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from ravine import _core, _diagnosis, _inputs, _sequences, _settings
+from ravine import _core, _diagnosis, _images, _inputs, _sequences, _settings
 from ravine._certificate import Certificate
 from ravine._types import Array, Data, Floats
 
@@ -98,7 +98,7 @@ class Estimator(BaseEstimator, ABC):
         X : array, data frame or list of arrays
             The inputs. Text columns are categories, and missing values are allowed. Sequences are
             (rows, steps, channels) or a list of (steps, channels), and images are (rows, height,
-            width, channels).
+            width, channels) or have their channels first.
         y : array, series or data frame, optional
             The targets. Leave them out if the `target` setting names columns of `X`. A target
             for each step is (rows, steps, columns) or a list; (rows, steps) needs outputs="every".
@@ -126,6 +126,12 @@ class Estimator(BaseEstimator, ABC):
             raise ValueError("with X_val, give y_val exactly when y is given")
         resumed = self._fitted() if resume else None
         as_sequences, outputs = _core.reads_sequences(settings), settings.get("outputs")
+        X, X_val = (
+            _images.to_fit(rows, resumed.row_shape)
+            if resumed
+            else _images.to_train(rows, None if as_sequences else settings.get("model"))
+            for rows in (X, X_val)
+        )
         inputs = _inputs.read(X, as_sequences=as_sequences and y is not None)
         y = _sequences.flatten_steps(y, inputs.lengths, outputs)
         names, targets = self._columns_of_y(y, settings)
@@ -176,18 +182,25 @@ class Estimator(BaseEstimator, ABC):
         return _sequences.Stream(model, self._predictions, scores)
 
     def report(
-        self, path: str | PathLike[str] | None = None, X: Data = None, y: Data = None
+        self,
+        path: str | PathLike[str] | None = None,
+        X: Data = None,
+        y: Data = None,
+        sample_weight: Data = None,
     ) -> _diagnosis.Report:
         """The run's HTML report, which a notebook shows inline, and which is written to `path`.
 
         Given the training data again, it runs every probe, as `ravine diagnose` does.
         """
-        model, diagnosis = self._fitted(), self._diagnosis
+        model, diagnosis, metrics = self._fitted(), self._diagnosis, getattr(self, "metrics_", {})
         if X is not None:
-            diagnosis = _core.diagnose(
-                model, _settings.from_keywords(vars(self)), self._labelled(X, y)
-            )
-        name, metrics = type(self).__name__, getattr(self, "metrics_", {})
+            limits = _settings.from_keywords(vars(self))
+            examples = self._labelled(X, y, sample_weight)
+            diagnosis, scores, notes = _core.diagnose(model, limits, examples)
+            metrics = metrics or scores
+            for note in notes:
+                warnings.warn(note, stacklevel=2)
+        name = type(self).__name__
         page = _diagnosis.report(name, self.settings_, diagnosis, metrics, is_full=X is not None)
         if path is not None:
             page.save(path)
@@ -227,8 +240,8 @@ class Estimator(BaseEstimator, ABC):
         """Become the estimator of a fitted model."""
         self._model, self._coding = model, coding
         self.settings_ = _settings.to_keywords(model.settings)
-        diagnosis = _core.diagnose(model, {}, None)
-        diagnosis["unchecked"].append("every finding: a file keeps none, so give report the data")
+        diagnosis = _core.outline(model)
+        diagnosis["unchecked"].append("all but the run's own findings: a file keeps no more")
         self._keep(diagnosis)
         history = model.history
         epochs = history["epochs"]
@@ -270,8 +283,9 @@ class Estimator(BaseEstimator, ABC):
 
     def _read_later(self, X: Data) -> _inputs.Inputs:
         """Inputs for a fitted model. Named columns match by name, and others by position."""
-        X = _inputs.in_form(X, self._fitted().reads_sparse)
-        inputs = _inputs.read(X, as_sequences=self._fitted().reads_arrays)
+        model = self._fitted()
+        X = _images.to_fit(_inputs.in_form(X, model.reads_sparse), model.row_shape)
+        inputs = _inputs.read(X, as_sequences=model.reads_arrays)
         by_name = inputs.names is not None and hasattr(self, "feature_names_in_")
         if not by_name and inputs.width != getattr(self, "n_features_in_", inputs.width):
             raise ValueError(

@@ -8,9 +8,9 @@ from sklearn.utils import check_array
 
 from ravine import _arrays, _sequences
 from ravine._core import Source
-from ravine._types import Array, Data, Floats
+from ravine._types import Array, Data
 
-Cells = Floats | list[str | None]
+Cells = _arrays.Lent | list[str | None]
 
 
 @dataclass
@@ -29,8 +29,9 @@ def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
     if is_frame(X) and not as_sequences:
         return _frame(X, name)
     if sparse.issparse(X):
-        X = _arrays.canonical(check_array(X, "csr", dtype=np.float64, input_name=name))
-        return Inputs(Source.sparse(name, _arrays.sparse_rows(X)), X.shape[1])
+        X = _arrays.canonical(check_array(X, "csr", input_name=name))
+        width, starts, *entries = _arrays.sparse_rows(X)
+        return Inputs(Source.sparse(name, width, starts, *map(_arrays.lent, entries)), width)
     if arrays := _sequences.read(X, name, as_sequences):
         source, channels, lengths = arrays
         return Inputs(source, channels, lengths=lengths)
@@ -61,11 +62,11 @@ def cells_of(column: Data) -> Cells:
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     if values.dtype.kind in "iuf":
-        return values.astype(np.float64, copy=False)
+        return _arrays.lent(values)
     if values.dtype.kind == "M":
         return [None if text == "NaT" else text for text in np.datetime_as_string(values, "auto")]
     if values.dtype.kind == "m":
-        return np.asarray(values / np.timedelta64(1, "s"))
+        return _arrays.lent(values / np.timedelta64(1, "s"))
     if values.dtype.kind == "S":
         values = np.strings.decode(values)
     if hasattr(column, "isna"):
@@ -88,6 +89,6 @@ def _matrix(array: Array, name: str) -> Inputs:
     if array.ndim != 2 or array.size == 0:
         check_array(array, dtype=None, ensure_all_finite=False, input_name=name)
     if array.dtype.kind in "biuf":
-        return Inputs(Source.matrix(name, array.astype(np.float64, copy=False)), array.shape[1])
+        return Inputs(Source.matrix(name, _arrays.lent(array)), array.shape[1])
     columns = [(str(at), cells_of(column)) for at, column in enumerate(array.T)]
     return Inputs(Source.table(name, columns, False), len(columns))

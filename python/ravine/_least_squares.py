@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ravine import _core
+from ravine import _arrays, _core, _settings
 from ravine._tracing import as_point, trace
 from ravine._types import Data, Floats
 
@@ -59,10 +59,10 @@ def least_squares(residuals: Callable[[Any], Any], x0: Data, *, steps: int = 10_
     """
     start = as_point(x0)
     program, shape = trace(residuals, start.shape)
-    found = _core.least_squares(program, start.reshape(-1), steps)
+    found = _core.least_squares(program, start.reshape(-1), _settings.step_count(steps))
     square = (start.size, start.size)
     shapes = {"x": start.shape, "std_errors": start.shape, "residuals": shape, "covariance": square}
-    fit = Fit(**found | {name: found[name].reshape(shape) for name, shape in shapes.items()})
+    fit = Fit(**_arrays.reshaped(found, **shapes))
     if fit.stop != "converged":
         message = f"the fit has not converged ({fit.stop}); try another start"
         warnings.warn(message, RuntimeWarning, stacklevel=2)

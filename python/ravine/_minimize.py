@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ravine import _core, _settings
+from ravine import _arrays, _core, _settings
 from ravine._tracing import as_point, trace_scalar
-from ravine._tracing.tracer import Shape
 from ravine._types import Data, Floats
 
 
@@ -66,15 +65,11 @@ def minimize(
     >>> r.x, r.kind
     (array([3.]), 'minimum')
     """
-    if steps < 0:
-        raise ValueError(f"steps: expected a whole number from 0 up, but found {steps}")
-    start = as_point(x0)
     keywords = {"optimizer": optimizer, "lr": lr, "clip": clip, "schedule": schedule}
     settings = _settings.from_keywords(
         keywords | {"weight_decay": weight_decay, "average": average}
     )
-    program = trace_scalar(f, start.shape)
-    return _shaped(_core.minimize(program, start.reshape(-1), settings, steps), start.shape)
+    return _follow(_core.minimize, f, x0, settings, _settings.step_count(steps))
 
 
 def gradient_flow(
@@ -88,11 +83,10 @@ def gradient_flow(
     >>> gradient_flow(lambda x: (x**2).sum() / 2, [1.0], time=1).x.round(6)
     array([0.367879])
     """
+    return _follow(_core.gradient_flow, f, x0, time, tolerance)
+
+
+def _follow(run: Callable[..., Any], f: Callable[[Any], Any], x0: Data, *options: Any) -> Result:
     start = as_point(x0)
-    program = trace_scalar(f, start.shape)
-    return _shaped(_core.gradient_flow(program, start.reshape(-1), time, tolerance), start.shape)
-
-
-def _shaped(fields: dict[str, Any], shape: Shape) -> Result:
-    x, path = fields.pop("x").reshape(shape), fields.pop("path").reshape(-1, *shape)
-    return Result(x=x, path=path, **fields)
+    found = run(trace_scalar(f, start.shape), start.reshape(-1), *options)
+    return Result(**_arrays.reshaped(found, x=start.shape, path=(-1, *start.shape)))

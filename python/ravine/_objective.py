@@ -53,7 +53,7 @@ class Objective(ABC):
     def minimize(self, x0: Data, *, optimizer: str = "lbfgs", steps: int = 1000) -> Solution:
         """Run a second-order solver from `x0`, for at most `steps` iterations."""
         settings = _settings.from_keywords({"optimizer": optimizer})
-        start = as_point(x0).reshape(-1)
+        start, steps = as_point(x0).reshape(-1), _settings.step_count(steps)
         return Solution(**_core.minimize_objective(self._subject(), start, settings, steps))
 
     def _subject(self) -> tuple[object, bool]:

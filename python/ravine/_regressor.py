@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags, check_array
 
+from ravine._arrays import lent
 from ravine._estimator import Estimator
 from ravine._inputs import Cells
 from ravine._types import Array, Data, Floats
@@ -41,4 +42,6 @@ class Regressor(RegressorMixin, Estimator):
         return None
 
     def _encode(self, targets: list[Array], coding: None) -> list[Cells]:
-        return [check_array(y, dtype=np.float64, ensure_2d=False, input_name="y") for y in targets]
+        return [
+            lent(check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")) for y in targets
+        ]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ravine import _core
+from ravine import _arrays, _core
 from ravine._types import Array, Data, Floats
 
 
@@ -25,15 +25,16 @@ def read(X: Data, name: str, as_sequences: bool) -> tuple[_core.Source, int, Arr
                     "(steps, channels), with as many channels as the first"
                 )
         lengths, steps = np.array([len(row) for row in rows]), np.concatenate(rows)
-        return _core.Source.sequences(name, lengths.tolist(), steps), steps.shape[1], lengths
+        source = _core.Source.sequences(name, lengths.tolist(), _arrays.lent(_arrays.dense(steps)))
+        return source, steps.shape[1], lengths
     array = np.asarray(X)
-    if array.ndim == 2 and as_sequences:
-        array = _numbers(array, name)[..., None]
-    if array.ndim < 3:
+    if array.ndim < (2 if as_sequences else 3):
         return None
     # Bytes are an image's pixels, and stay bytes.
-    values = array if array.dtype == np.uint8 else _numbers(array, name)
-    return _core.Source.arrays(name, values), array.shape[-1], np.full(len(array), array.shape[1])
+    is_images = array.ndim > 2 and array.dtype == np.uint8
+    array = _arrays.dense(np.atleast_3d(array if is_images else _numbers(array, name)))
+    source = _core.Source.arrays(name, _arrays.lent(array))
+    return source, array.shape[-1], np.full(len(array), array.shape[1])
 
 
 def flatten_steps(y: Data, lengths: Array | None, outputs: object) -> Data:
@@ -110,6 +111,7 @@ def _numbers(values: Data, name: str) -> Array:
     array = np.asarray(values)
     if array.dtype.kind not in "biufO":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    return array.astype(
-        np.float32 if array.itemsize <= 2 or array.dtype == "f4" else np.float64, copy=False
-    )
+    # Bytes would be taken for pixels.
+    if array.dtype.kind == "b" or array.dtype == np.uint8:
+        return array.astype(np.int16)
+    return array.astype(np.float64) if array.dtype == object else array

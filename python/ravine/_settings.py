@@ -32,6 +32,13 @@ def to_keywords(settings: Mapping[str, object]) -> dict[str, object]:
     return {KEYWORDS[name]: value for name, value in settings.items()}
 
 
+def step_count(steps: int) -> int:
+    """A minimiser's `steps`, checked."""
+    if steps < 0:
+        raise ValueError(f"steps: expected a whole number from 0 up, but found {steps}")
+    return steps
+
+
 def thread_count(n_jobs: int) -> int:
     """What a negative `n_jobs` means: -1 is every core, and -2 all but one."""
     return max(_core.default_threads() + 1 + n_jobs, 1)

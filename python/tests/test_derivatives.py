@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import optimize, special
+from scipy import optimize, sparse, special
 
 import ravine
 from ravine._tracing import functions, ufuncs
@@ -46,6 +46,14 @@ def written_in_place(x):
     before = y[1, 0]
     y[1, 0] = 7
     return y + row + before
+
+
+def written_through_flat(x):
+    y = 1.0 * x
+    y.T.flat[1:3] = x[1, 1] ** 2
+    part = y.flat[:2]
+    part *= 3
+    return y
 
 
 def results_are_not_views(x):
@@ -97,6 +105,11 @@ EXPRESSIONS = [
     lambda x: np.ones(2),
     lambda x: np.triu(x, k=1) + np.diag(x[0, :1], k=-2)[1:] + np.clip(x, a_min=0, a_max=0.5),
     lambda x: sum(np.pad(x, 1, mode=m) for m in ("constant", "edge", "reflect", "wrap")),
+    lambda x: np.real(x) * x.real + np.imag(x) + x.imag + x.mT.flat[3] + sum(x.flat),
+    lambda x: np.logaddexp.reduce(x) + np.logaddexp.reduce(x, -1, keepdims=True) + np.add.reduce(x),
+    lambda x: np.maximum.reduce(x, None) * np.minimum.reduce(x) * np.multiply.reduce(x),
+    lambda x: np.einsum("ij,ij", x, x),
+    written_through_flat,
     written_in_place,
     results_are_not_views,
 ]
@@ -105,6 +118,21 @@ EXPRESSIONS = [
 @pytest.mark.parametrize("f", EXPRESSIONS, ids=range(len(EXPRESSIONS)))
 def test_expressions(f):
     check(f)
+
+
+@pytest.mark.parametrize(
+    "subscripts",
+    [
+        *("ij->ji", "ij->", "ji", "ii", "ii->i", "ij,jk", "ij,kj->ik", "i,j", "i,ij,j", ",i"),
+        *("bij,bjk->bki", "ij,ij->i", "ijk,jl,km->iml", "ij,k->j", "iij,jk", "i,j,k,ijk->"),
+        *("...j,j", "b...,...->...b", "...ij,...jk->...ik", "Ij,ij->j", "iJ,ij->ij"),
+    ],
+)
+def test_einsum(subscripts, rng):
+    sizes = {"b": 2, "i": 2, "j": 3, "k": 4, "l": 2, "m": 3, ".": 2, "I": 1, "J": 1}
+    inputs = subscripts.split("->")[0].replace("...", ".").split(",")
+    picks = [rng.integers(6, size=[sizes[axis] for axis in axes]) for axes in inputs]
+    check(lambda x: np.einsum(subscripts.lower(), *(x.ravel()[pick] for pick in picks)))
 
 
 def test_the_expressions_use_every_function():
@@ -136,6 +164,14 @@ def test_derivatives_hold_at_awkward_points():
     assert ravine.grad(np.arcsinh)(0.0) == 1
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_nothing_overflows_that_does_not_in_numpy(scale):
+    assert_allclose(ravine.grad(lambda x: np.hypot(*x))([3 * scale, 4 * scale]), [0.6, 0.8])
+    assert_allclose(ravine.grad(np.arcsinh)(scale), 1 / np.hypot(1, scale))
+    x = np.array([1000.0, 1001.0, -np.inf])
+    assert_allclose(ravine.grad(np.logaddexp.reduce)(x), special.softmax(x))
+
+
 def into_floats(x):
     y = np.zeros(2)
     y[0] = x[0]
@@ -165,6 +201,11 @@ def added_to_floats(x):
         (lambda x: np.pad(x, 1, "mean").sum(), "in the mode 'mean'"),
         (lambda x: np.clip(x, 0, 1, out=x).sum(), "with `out`"),
         (lambda x: x[x.argmax()], "method argmax cannot be traced"),
+        (special.logsumexp, "SciPy's logsumexp cannot be traced; write np.logaddexp.reduce"),
+        (lambda x: special.softmax(x)[0], "SciPy's softmax cannot be traced; write np.exp"),
+        (lambda x: (sparse.eye_array(2).tocsr() @ x).sum(), "sparse product.*toarray"),
+        (lambda x: (x @ sparse.eye_array(2)).sum(), "only real numbers"),
+        (lambda x: x.nbytes, "no attribute 'nbytes'"),
         (lambda x: round(x[0]), "round cannot be traced"),
         (lambda x: (1j * x).sum(), "only real numbers"),
         (lambda x: None, "not None"),

@@ -35,11 +35,15 @@ def test_the_report_is_written_shown_and_deepened_by_data(tmp_path):
     assert "&lt;up&gt;" in report.html
     assert report._repr_html_().count('"') == 4
     assert "Hessian" not in report.html
-    assert "Hessian" in model.report(X=X, y=model.predict(X)).html
+    with pytest.warns(UserWarning, match="X is not what the model was trained on"):
+        assert "Hessian" in model.report(X=X, y=model.predict(X)).html
 
 
-def test_a_loaded_model_reports_its_curves(tmp_path):
-    ravine.Regressor(**SMALL).fit(X, y).save(tmp_path / "model.ravine")
+@pytest.mark.filterwarnings("error")
+def test_a_loaded_model_has_its_findings_and_curves(tmp_path):
+    model = ravine.Regressor(**SMALL, lr=1e-5).fit(X, y)
+    model.save(tmp_path / "model.ravine")
     loaded = ravine.load(tmp_path / "model.ravine")
-    assert loaded.findings_ == []
+    assert loaded.findings_ == model.findings_ != []
     assert "Learning rate" in loaded.report().html
+    assert f"{model.metrics_['valid']['rmse']:.4g}" in loaded.report(X=X, y=y).html

@@ -36,6 +36,13 @@ ENDLESS = {
     "Classifier": lambda: ravine.Classifier(epochs=10**9, patience="none").fit(X, Y),
     "lbfgs": lambda: MLPClassifier(2000, solver="lbfgs", tol=0, max_iter=10**9).fit(X, Y),
     "SVC": lambda: SVC(kernel="linear", C=1e9, max_iter=10**15).fit(X, Y),
+    "jacobian": lambda: ravine.jacobian(lambda x: x + np.sum(np.sin(np.outer(x, x)), 1))(
+        np.ones(3000)
+    ),
+    "predict, Classifier": lambda: (
+        ravine.Classifier(model="svm(c=1, gamma=1)").fit(X[:, :1], Y).predict(np.zeros((10**7, 1)))
+    ),
+    "predict, SVC": lambda: SVC().fit(X[:, :1], Y).predict(np.zeros((10**7, 1))),
     "gradient_flow": lambda: ravine.gradient_flow(
         lambda x: 1e9 * x[0] ** 2 + np.sum(np.sin(x[1] * X)), [1, 1], time=1
     ),

@@ -51,6 +51,29 @@ def test_a_fault_is_named_and_its_lines_cure_it(cause, layers, lr, scale):
     assert loss_fn(module(x), y) < 0.2 * y.var()
 
 
+def test_too_much_decay_is_named():
+    data, module = batches(), stack(nn.ReLU, 1)
+    optimizer = torch.optim.Adam(module.parameters(), 0.01, weight_decay=3)
+    first = ravine.torch.diagnose(module, nn.MSELoss(), data, optimizer, steps=100).findings[0]
+    assert first.id == "decay-too-strong"
+    exec(first.fix, {"optimizer": optimizer})
+    assert optimizer.param_groups[0]["weight_decay"] <= 1e-3
+
+
+def test_a_weight_that_is_nan_is_named_and_repaired():
+    data, module = batches(), stack(nn.ReLU, 1)
+    module[2].weight.data[0, 3] = torch.nan
+    optimizer = torch.optim.SGD(module.parameters(), 0.05)
+    (found,) = ravine.torch.diagnose(module, nn.MSELoss(), data, optimizer, steps=100).findings
+    assert (found.id, found.place) == ("diverged", "2.weight")
+    exec(found.fix, {"torch": torch, "module": module, "optimizer": optimizer})
+    assert module(data[0][0]).isfinite().all()
+
+    data[0][0][1, 1] = torch.nan
+    with pytest.raises(ValueError, match="first batch's inputs hold NaN"):
+        ravine.torch.diagnose(module, nn.MSELoss(), data, optimizer, steps=100)
+
+
 def test_nothing_of_the_users_is_changed():
     data, loss_fn = batches(), nn.MSELoss()
     module = nn.Sequential(

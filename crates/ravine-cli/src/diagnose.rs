@@ -54,19 +54,24 @@ impl Diagnose {
         (limits.max_time, limits.threads) = (self.max_time, self.threads.map(usize::from));
         let mut unused = Checkpoints::new(&self.model, None, None);
         let mut progress = Progress::new(interrupt, &mut unused, false);
-        let diagnosis = Training::new(&data, &limits).diagnose(&model, &mut progress)?;
+        let training = Training::new(&data, &limits);
+        let [train, valid] = training.scores(&model)?;
+        let diagnosis = training.diagnose(&model, &mut progress)?;
         drop(progress);
 
         let summary = format!("The diagnosis of {}.", self.model.display());
         let (data, settings) = (&self.data, model.settings());
-        let account = Account { data, settings, summary: &summary, scores: &[], to_probe: None };
+        let scores = &[("train", &train), ("valid", &valid)];
+        let account = Account { data, settings, summary: &summary, scores, to_probe: None };
         let report = destination.write(&account.html(&diagnosis))?;
         if self.json {
             let mut object = json!(diagnosis);
+            object["metrics"] = json!({"train": train, "valid": valid});
             object["report"] = report.to_string_lossy().into();
             show::result(object)?;
         } else {
-            show::result(format!("{}\n\nWrote {}.", text(&diagnosis), report.display()))?;
+            let (scores, text) = (show::scores(scores), text(&diagnosis));
+            show::result(format!("{scores}\n\n{text}\n\nWrote {}.", report.display()))?;
         }
         if interrupt.has_come() { Err(Failure::Interrupted) } else { Ok(()) }
     }

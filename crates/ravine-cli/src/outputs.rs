@@ -58,14 +58,24 @@ pub fn check(output: &Path, inputs: &[&Path]) -> Outcome {
     tempfile::tempfile_in(folder).map(drop).map_err(|error| refused(error.kind()))
 }
 
-/// Calls `write` on `path`, after giving any file that is there a number.
-pub fn write_keeping_older(path: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+/// The first `NAME.1.ENDING`, `NAME.2.ENDING` and so on that is free. A model and a report share a
+/// number only if they are of one run, so neither may have it yet.
+pub fn numbered(path: &Path) -> PathBuf {
+    let own = path.extension().unwrap_or_default().to_string_lossy();
+    let name = |number: u64, ending: &str| path.with_extension(format!("{number}.{ending}"));
+    let is_free = |&at: &u64| [&own, "ravine", "html"].iter().all(|it| !name(at, it).exists());
+    name((1..).find(is_free).expect("there is no last number"), &own)
+}
+
+/// Calls `write` on `path`, after giving any file that is there a number. It returns that name.
+pub fn write_keeping_older(
+    path: &Path,
+    write: impl FnOnce(&Path) -> Result<()>,
+) -> Result<Option<PathBuf>> {
     if !path.exists() {
-        return write(path);
+        return write(path).map(|()| None);
     }
-    let ending = path.extension().unwrap_or_default().to_string_lossy();
-    let mut numbered = (1u64..).map(|number| path.with_extension(format!("{number}.{ending}")));
-    let older = numbered.find(|path| !path.exists()).expect("there is no last number");
+    let older = numbered(path);
     // Renaming would leave nothing at `path` if the process were killed now.
     let contents = || fs::File::open(path);
     ravine::write_atomically(&older, |copy| io::copy(&mut contents()?, copy).map(drop))?;
@@ -73,6 +83,10 @@ pub fn write_keeping_older(path: &Path, write: impl FnOnce(&Path) -> Result<()>)
     let permitted =
         path.metadata().and_then(permit).map_err(|why| Error::input(older.display(), why));
     permitted.and_then(|()| write(path)).inspect_err(|_| drop(fs::remove_file(&older)))?;
-    show::note(format!("note: the earlier {} is now {}", path.display(), older.display()));
-    Ok(())
+    note_move(path, &older);
+    Ok(Some(older))
+}
+
+pub fn note_move(from: &Path, to: &Path) {
+    show::note(format!("note: the earlier {} is now {}", from.display(), to.display()));
 }

@@ -36,7 +36,7 @@ impl Checkpoints {
         let start = Instant::now();
         match self.is_ours {
             true => model.save(&self.path)?,
-            false => outputs::write_keeping_older(&self.path, |path| model.save(path))?,
+            false => _ = outputs::write_keeping_older(&self.path, |path| model.save(path))?,
         }
         (self.is_ours, self.has_written, self.last_cost) = (true, true, start.elapsed());
         Ok(())

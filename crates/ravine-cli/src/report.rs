@@ -56,6 +56,18 @@ impl Account<'_> {
     }
 }
 
+/// Moves away the report on a model that has been replaced, to where that model went if it was kept.
+pub fn retire(model: &Path, kept_at: Option<&Path>, inputs: &[&Path]) {
+    let page = outputs::beside(model, "html");
+    if page.is_file() && outputs::check(&page, inputs).is_ok() {
+        let to = kept_at.map_or_else(|| outputs::numbered(&page), |it| outputs::beside(it, "html"));
+        match std::fs::rename(&page, &to) {
+            Ok(()) => outputs::note_move(&page, &to),
+            Err(why) => show::note(format!("note: {} is out of date: {why}", page.display())),
+        }
+    }
+}
+
 fn score_table(sets: &[(&str, &Metrics)]) -> Vec<Vec<String>> {
     let metrics: Vec<Metric> =
         sets.iter().take(1).flat_map(|set| set.1.iter()).map(|it| it.0).collect();
@@ -87,7 +99,7 @@ impl Destination {
         let write = |path: &Path| write_atomically(path, |file| file.write_all(html.as_bytes()));
         match self.is_named {
             true => write(&self.path)?,
-            false => outputs::write_keeping_older(&self.path, write)?,
+            false => _ = outputs::write_keeping_older(&self.path, write)?,
         }
         Ok(self.path)
     }

@@ -11,7 +11,7 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::SettingFlags;
 use crate::interrupt::Interrupt;
 use crate::progress::{Checkpoints, Progress};
-use crate::report::Account;
+use crate::report::{self, Account};
 use crate::{folds, outputs, show};
 
 /// Train a model and save it
@@ -86,10 +86,11 @@ impl Train {
             self.report(&run, &checkpoints.path, None, rows, folds.as_ref()).ok();
             return Err(Failure::Interrupted);
         }
-        match self.out {
-            Some(_) => run.model.save(&path)?,
+        let kept_at = match self.out {
+            Some(_) => run.model.save(&path).map(|()| None)?,
             None => outputs::write_keeping_older(&path, |path| run.model.save(path))?,
-        }
+        };
+        report::retire(&path, kept_at.as_deref(), &inputs);
         checkpoints.clear();
         let page = self.write_page(&run, &settings, &path, &inputs);
         self.report(&run, &path, page.as_deref(), rows, folds.as_ref())?;
@@ -103,6 +104,8 @@ impl Train {
         let (findings, summary) = (&diagnosis.findings, format!("It diverged at step {step}."));
         let account =
             Account { data: &self.data, settings, summary: &summary, scores: &[], to_probe: None };
+        // An earlier model stays, and so must its report.
+        let path = if path.exists() { &outputs::beside(path, "diverged.ravine") } else { path };
         let page = account.write_beside(path, inputs, diagnosis);
         if self.json {
             let error = error.to_string();

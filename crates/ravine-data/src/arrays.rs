@@ -3,19 +3,10 @@
 use std::ops::Range;
 
 use crate::source::size;
-use crate::{Error, Images, Result};
+use crate::{Error, Images, Numbers, Result};
 
 /// The most axes that one row may have.
 const MAX_RANK: usize = 4;
-
-/// Numbers in either precision. NaN is missing.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Numbers {
-    /// Single precision.
-    F32(Vec<f32>),
-    /// Double precision.
-    F64(Vec<f64>),
-}
 
 /// Rows that are arrays of numbers. They may differ in the length of their first axis, whose
 /// positions are called steps: a sequence has shape `[steps, channels]`.
@@ -35,35 +26,6 @@ pub struct Arrays {
     /// Row `r` has the steps `starts[r]..starts[r + 1]`.
     starts: Vec<usize>,
     values: Numbers,
-}
-
-impl From<Vec<f32>> for Numbers {
-    fn from(values: Vec<f32>) -> Self {
-        Self::F32(values)
-    }
-}
-
-impl From<Vec<f64>> for Numbers {
-    fn from(values: Vec<f64>) -> Self {
-        Self::F64(values)
-    }
-}
-
-impl Numbers {
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::F32(values) => values.len(),
-            Self::F64(values) => values.len(),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn get(&self, at: usize) -> f64 {
-        match self {
-            Self::F32(values) => values[at].into(),
-            Self::F64(values) => values[at],
-        }
-    }
 }
 
 impl Arrays {
@@ -176,7 +138,7 @@ impl TryFrom<&Images> for Arrays {
     type Error = Error;
 
     fn try_from(images: &Images) -> Result<Self> {
-        let values: Vec<f32> = images.pixels.iter().map(|&byte| byte.into()).collect();
+        let values = Numbers::U8(images.pixels.clone());
         Self::new(&images.source, &[&[images.rows()], &images.shape[..]].concat(), values)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::Value;
 use crate::cells::{Cell, Cells, MAX_ROWS, Packer};
 use crate::number::Mark;
 use crate::value::in_doubt;
+use crate::{Numbers, Value};
 
 /// A named column, of numbers or of text as it was written.
 #[derive(Clone, Debug)]
@@ -18,6 +18,7 @@ pub struct Column {
 #[derive(Clone, Debug)]
 enum Store {
     Numbers(Vec<f64>),
+    Strided { values: Numbers, first: usize, step: usize, rows: usize },
     Text(Cells),
 }
 
@@ -25,6 +26,20 @@ impl Column {
     /// A column of numbers, in which NaN is missing.
     pub fn numbers(name: impl Into<String>, values: Vec<f64>) -> Self {
         Self { name: name.into(), store: Store::Numbers(values), mark: Mark::Point }
+    }
+
+    /// A column that shares `rows` of these numbers: every `step`th, from the one at `first`.
+    /// Panics if there are too few.
+    pub fn strided(
+        name: impl Into<String>,
+        values: Numbers,
+        first: usize,
+        step: usize,
+        rows: usize,
+    ) -> Self {
+        assert!(rows == 0 || first + (rows - 1) * step < values.len(), "too few numbers");
+        let store = Store::Strided { values, first, step, rows };
+        Self { name: name.into(), store, mark: Mark::Point }
     }
 
     /// A column of text, read like a column of a file: it may spell numbers, dates or missing
@@ -53,6 +68,7 @@ impl Column {
     pub fn rows(&self) -> usize {
         match &self.store {
             Store::Numbers(values) => values.len(),
+            Store::Strided { rows, .. } => *rows,
             Store::Text(cells) => cells.codes.len(),
         }
     }
@@ -67,6 +83,9 @@ impl Column {
     fn get(&self, row: usize) -> Cell<'_> {
         match &self.store {
             Store::Numbers(values) => Cell::Long(values[row]),
+            Store::Strided { values, first, step, .. } => {
+                Cell::Long(values.get(first + row * step))
+            }
             Store::Text(cells) => cells.get(row),
         }
     }
@@ -111,6 +130,7 @@ impl Column {
     pub(crate) fn key(&self, row: usize) -> u64 {
         match &self.store {
             Store::Numbers(values) => values[row].to_bits(),
+            Store::Strided { values, first, step, .. } => values.get(first + row * step).to_bits(),
             Store::Text(cells) => cells.codes[row].into(),
         }
     }
@@ -124,7 +144,7 @@ impl Column {
     /// The cells that may not be plain numbers. One that recurs is usually here once.
     pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
         let cells = match &self.store {
-            Store::Numbers(_) => None,
+            Store::Numbers(_) | Store::Strided { .. } => None,
             Store::Text(cells) => Some(cells),
         };
         cells.into_iter().flat_map(Cells::words)

@@ -35,6 +35,7 @@ mod names;
 mod number;
 #[cfg(feature = "read")]
 mod read;
+mod shared;
 mod source;
 mod sparse;
 mod split;
@@ -43,7 +44,7 @@ mod target;
 mod typing;
 mod value;
 
-pub use arrays::{Arrays, Numbers};
+pub use arrays::Arrays;
 pub use column::Column;
 pub use date::Order;
 pub use encoder::{Decision, EncodeOptions, Encoder, Kind, Real};
@@ -57,6 +58,7 @@ pub use read::{
     Labelled, MnistFolder, ReadOptions, Wanted, read, read_bytes, read_labelled, read_labels,
     read_libsvm,
 };
+pub use shared::{Numbers, Shared};
 pub use source::{Images, Source};
 pub use sparse::SparseRows;
 pub use split::{Split, folds, split};

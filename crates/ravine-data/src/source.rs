@@ -1,6 +1,6 @@
 //! What a data file holds.
 
-use crate::{Arrays, SparseRows, Table};
+use crate::{Arrays, Shared, SparseRows, Table};
 
 /// The inputs of a data set.
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ pub struct Images {
     /// The shape of one image, such as `[28, 28]`.
     pub shape: Vec<usize>,
     /// The images one after another, each row-major.
-    pub pixels: Vec<u8>,
+    pub pixels: Shared<u8>,
 }
 
 impl Images {

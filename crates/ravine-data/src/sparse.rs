@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::{Column, Table};
+use crate::{Column, Numbers, Shared, Table};
 
 /// The rows of a LIBSVM file. A cell's column is its index as written, so a file that counts from 1
 /// leaves column 0 empty, and files that count from 0 and from 1 never disagree.
@@ -17,9 +17,9 @@ pub struct SparseRows {
     /// Row `r` has the cells `starts[r]..starts[r + 1]`.
     pub starts: Vec<usize>,
     /// Each cell's column. They rise within a row.
-    pub indices: Vec<u32>,
+    pub indices: Shared<u32>,
     /// Each cell's number.
-    pub values: Vec<f64>,
+    pub values: Numbers,
     /// One more than the largest index.
     pub columns: usize,
     pub(crate) table: OnceLock<Table>,
@@ -29,7 +29,7 @@ impl SparseRows {
     /// Rows from memory, which have no labels and no lines. The arguments are the fields.
     pub fn new(
         source: &str,
-        (starts, indices, values): (Vec<usize>, Vec<u32>, Vec<f64>),
+        (starts, indices, values): (Vec<usize>, impl Into<Shared<u32>>, impl Into<Numbers>),
         columns: usize,
     ) -> Self {
         let (labels, table) = (vec![f64::NAN; starts.len().saturating_sub(1)], OnceLock::new());
@@ -38,8 +38,8 @@ impl SparseRows {
             lines: vec![],
             labels,
             starts,
-            indices,
-            values,
+            indices: indices.into(),
+            values: values.into(),
             columns,
             table,
         }
@@ -53,7 +53,7 @@ impl SparseRows {
     /// A row's cells, each with its column.
     pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
         (self.starts[row]..self.starts[row + 1])
-            .map(|at| (self.indices[at] as usize, self.values[at]))
+            .map(|at| (self.indices[at] as usize, self.values.get(at)))
     }
 
     /// The labels, as a table with the one column `label`. Whole numbers are classes.

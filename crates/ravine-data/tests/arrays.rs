@@ -1,7 +1,7 @@
 //! Sequences and arrays: their files, and their encoding.
 
 use ravine_data::{
-    Arrays, EncodeOptions, Encoder, Labelled, Numbers, ReadOptions, Result, Source, Task, Wanted,
+    Arrays, EncodeOptions, Encoder, Labelled, ReadOptions, Result, Source, Task, Wanted,
     read_bytes, read_labelled, read_labels,
 };
 
@@ -26,10 +26,7 @@ fn numpy(name: &str, wanted: Wanted) -> Result<Labelled> {
 /// The lengths and the values, with -9 for a missing one.
 fn contents(found: &Labelled) -> (Vec<usize>, Vec<f64>) {
     let Source::Arrays(arrays) = &found.inputs else { panic!("not read as arrays") };
-    let values: Vec<f64> = match arrays.values() {
-        Numbers::F32(values) => values.iter().map(|&x| x.into()).collect(),
-        Numbers::F64(values) => values.iter().map(|&x| if x.is_nan() { -9.0 } else { x }).collect(),
-    };
+    let values = arrays.values().iter().map(|x| if x.is_nan() { -9.0 } else { x }).collect();
     (arrays.lengths().collect(), values)
 }
 
@@ -138,7 +135,7 @@ fn an_archive_keeps_bytes_as_bytes_and_test_rows_apart() {
     let test = numpy("images.npz", Wanted { test: true, ..Wanted::default() }).unwrap();
     assert_eq!((labels(&train), train.has_test), (vec!["a".into(), "é".into()], true));
     let Source::Images(images) = test.inputs else { panic!("not read as images") };
-    assert_eq!((images.shape, images.pixels), (vec![3, 2], vec![6, 7, 8, 9, 10, 11]));
+    assert_eq!((images.shape, images.pixels.to_vec()), (vec![3, 2], vec![6, 7, 8, 9, 10, 11]));
 }
 
 #[test]

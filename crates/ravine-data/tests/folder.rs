@@ -19,7 +19,7 @@ fn find(path: &Path) -> ImageFolder {
 fn read(path: &Path, shape: &[usize]) -> (Vec<u8>, Table) {
     let found = find(path).read(shape).unwrap();
     let Source::Images(images) = found.inputs else { panic!("these are images") };
-    (images.pixels, found.labels.unwrap())
+    (images.pixels.to_vec(), found.labels.unwrap())
 }
 
 fn cells(table: &Table, column: &str) -> Vec<String> {

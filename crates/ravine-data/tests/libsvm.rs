@@ -28,7 +28,10 @@ fn every_spelling_gives_the_same_rows() {
             panic!("{text:?} is not read as sparse rows")
         };
         assert_eq!((rows.labels, rows.starts), (vec![1.0, -1.0, 2.0], vec![0, 2, 2, 3]));
-        assert_eq!((rows.indices, rows.values), (vec![1, 3, 2], vec![0.5, -20.0, 1.0]));
+        assert_eq!(
+            (&*rows.indices, &*rows.values.doubles()),
+            (&[1, 3, 2][..], &[0.5, -20.0, 1.0][..])
+        );
         assert_eq!(rows.columns, 4);
     }
 }

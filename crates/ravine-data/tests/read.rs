@@ -218,7 +218,7 @@ fn an_mnist_folder_gives_images_and_classes() {
         .map(|path| read(path, &ReadOptions::default()).unwrap());
     let (encoder, _) = Encoder::fit(&train, &[0], &EncodeOptions::default()).unwrap();
     let (Source::Images(train), Source::Images(test)) = (train, test) else { panic!() };
-    assert_eq!((train.rows(), &train.pixels), (5, &values));
+    assert_eq!((train.rows(), &train.pixels[..]), (5, &values[..]));
     assert_eq!((encoder.shape(), encoder.pixel_scale()), (vec![2, 3], Some(1.0 / 255.0)));
     assert_fails(encoder.check_images(&test), &["[3, 2]", "[2, 3]"]);
 

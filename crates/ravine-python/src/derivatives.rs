@@ -7,11 +7,11 @@ use pyo3::prelude::*;
 use ravine::graph::grad;
 use ravine::optim::{Function, Objective, VectorFunction};
 
-use crate::detached::detached;
+use crate::detached::{Signals, detached, interruptible};
 use crate::error::{Error, Result};
 use crate::program::Program;
 
-type Evaluate = Box<dyn FnMut(&[f64]) -> Result<Vec<f64>> + Send>;
+type Evaluate = Box<dyn FnMut(&[f64], &mut Signals) -> Result<Vec<f64>> + Send>;
 
 /// A gradient, Jacobian or Hessian, as a function between flat vectors.
 #[pyclass(frozen, module = "ravine._core")]
@@ -21,12 +21,14 @@ pub struct Derivative(Mutex<Evaluate>);
 impl Derivative {
     #[new]
     fn new(py: Python, program: &Program, kind: &str) -> PyResult<Self> {
-        let jacobian = |mut f: VectorFunction| Box::new(move |x: &[f64]| Ok(f.jacobian(x)?));
+        let jacobian = |mut f: VectorFunction| -> Evaluate {
+            Box::new(move |x, signals| Ok(f.jacobian_while(x, &mut || signals.keep_going())?))
+        };
         detached(py, || {
             let evaluate: Evaluate = match kind {
                 "grad" => {
                     let mut function = Function::new(program.len, |x| program.apply(x))?;
-                    Box::new(move |x| {
+                    Box::new(move |x, _| {
                         let mut gradient = vec![0.0; x.len()];
                         function.evaluate(x, &mut gradient)?;
                         Ok(gradient)
@@ -48,7 +50,9 @@ impl Derivative {
         x: PyReadonlyArray1<f64>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let x = x.as_slice()?;
-        let result = detached(py, || self.0.lock().unwrap_or_else(PoisonError::into_inner)(x))?;
+        let result = interruptible(py, |signals| {
+            self.0.lock().unwrap_or_else(PoisonError::into_inner)(x, signals)
+        })?;
         Ok(PyArray1::from_vec(py, result))
     }
 }

@@ -9,37 +9,40 @@ use ravine::diagnose::inquiry::{
 };
 use ravine::diagnose::report::Report;
 use ravine::diagnose::{Diagnosis, Layer, Step};
-use ravine::{Fix, Observer, Settings, Status, Training, optim};
+use ravine::{Fix, Settings, Training, optim};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use crate::callbacks::Subject;
-use crate::detached::{Signals, detached};
+use crate::detached::detached;
 use crate::json::{from_python, to_python};
 use crate::model::Model;
 use crate::settings;
 use crate::source::Examples;
+use crate::training::Watcher;
 
-impl Observer for Signals {
-    fn keep_going(&mut self, _: Status) -> bool {
-        Signals::keep_going(self)
-    }
+/// What a model's own record says.
+#[pyfunction]
+pub fn outline<'py>(py: Python<'py>, model: &Model) -> PyResult<Bound<'py, PyAny>> {
+    to_python(py, model.0.outline())
 }
 
-/// Runs every probe on a fitted model; without data, gives what its own record says.
+/// Runs every probe on a fitted model. It gives the diagnosis, the scores and any notes.
 #[pyfunction]
 pub fn diagnose<'py>(
     py: Python<'py>,
     model: &Model,
     #[pyo3(from_py_with = settings::extract)] limits: Settings,
-    examples: Option<Examples>,
+    examples: Examples,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let mut signals = Signals::default();
-    let diagnosis = detached(py, || match &examples {
-        Some(examples) => Ok(Training::new(&examples.0, &limits).diagnose(&model.0, &mut signals)?),
-        None => Ok(model.0.outline()),
-    })?;
-    signals.raised.map_or_else(|| to_python(py, diagnosis), Err)
+    let (training, mut watcher) = (Training::new(&examples.0, &limits), Watcher::default());
+    let found = detached(py, || {
+        Ok((training.scores(&model.0)?, training.diagnose(&model.0, &mut watcher)?))
+    });
+    let (([train, valid], diagnosis), notes) =
+        (watcher.signals.raised.map_or(found, Err)?, watcher.notes);
+    to_python(py, (diagnosis, json!({"train": train, "valid": valid}), notes))
 }
 
 /// The page about a run. `spell` writes a fix as the user would type it.

@@ -35,7 +35,7 @@ mod _core {
     #[pymodule_export]
     use crate::derivatives::Derivative;
     #[pymodule_export]
-    use crate::diagnosis::{diagnose, diagnose_written, report};
+    use crate::diagnosis::{diagnose, diagnose_written, outline, report};
     #[pymodule_export]
     use crate::minimize::{gradient_flow, minimize};
     #[pymodule_export]

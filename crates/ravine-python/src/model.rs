@@ -7,7 +7,7 @@ use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use ravine::{Predictions, data};
 
-use crate::detached::detached;
+use crate::detached::{detached, interruptible};
 use crate::json::to_python;
 use crate::source::{self, Examples};
 
@@ -60,7 +60,10 @@ impl Model {
         py: Python<'py>,
         #[pyo3(from_py_with = source::take)] inputs: data::Source,
     ) -> PyResult<Answers<'py>> {
-        answers(py, detached(py, || Ok(scores_and_classes(self.0.predict(&inputs)?)))?)
+        let flat = interruptible(py, |signals| {
+            Ok(scores_and_classes(self.0.predict_while(&inputs, &mut || signals.keep_going())?))
+        })?;
+        answers(py, flat)
     }
 
     fn gradient_norms<'py>(
@@ -83,6 +86,11 @@ impl Model {
     #[getter]
     fn reads_arrays(&self) -> bool {
         self.0.encoder().reads_arrays()
+    }
+
+    #[getter]
+    fn row_shape(&self) -> Vec<usize> {
+        self.0.encoder().shape()
     }
 
     #[getter]

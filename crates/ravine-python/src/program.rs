@@ -95,6 +95,7 @@ fn unary(name: &str) -> Option<fn(Tensor) -> Tensor> {
         "sin" => Tensor::sin,
         "softplus" => Tensor::softplus,
         "sqrt" => Tensor::sqrt,
+        "stop_gradient" => Tensor::stop_gradient,
         "tanh" => Tensor::tanh,
         _ => return None,
     })

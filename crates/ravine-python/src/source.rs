@@ -1,12 +1,12 @@
 //! A model's inputs and targets, from what `python/ravine/_inputs.py` prepares.
 
-use numpy::{Element, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
+use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use pyo3_bytes::PyBytes;
 use ravine::Data;
 use ravine::data::{self, Arrays, Column, Images, Numbers, Table, Target, Task};
 
-use crate::arrays::{Dense, Sparse};
 use crate::detached::detached;
 use crate::error::{Error, guarded};
 
@@ -26,66 +26,51 @@ pub fn take(source: &Bound<PyAny>) -> PyResult<data::Source> {
     Ok(rows.ok_or_else(|| Error::value("these rows have been used already"))?)
 }
 
+/// An array that stays in NumPy's memory, as `_arrays.lent` gives it.
+struct Lent {
+    values: Numbers,
+    shape: Vec<usize>,
+    /// How far apart neighbours are along each axis.
+    steps: Vec<usize>,
+}
+
+impl FromPyObject<'_, '_> for Lent {
+    type Error = PyErr;
+
+    fn extract(parts: Borrowed<PyAny>) -> PyResult<Self> {
+        let (code, bytes, shape, steps): (PyBackedStr, PyBytes, _, _) = parts.extract()?;
+        let unfit = || Error::value(format!("an array of type {code} cannot be borrowed"));
+        Ok(Self { values: Numbers::lent(&code, bytes).ok_or_else(unfit)?, shape, steps })
+    }
+}
+
 /// A column's cells. `NaN` and `None` are missing.
 #[derive(FromPyObject)]
-enum Cells<'py> {
-    Numbers(PyReadonlyArray1<'py, f64>),
+enum Cells {
+    Numbers(Lent),
     Text(Vec<Option<PyBackedStr>>),
-}
-
-/// An array of numbers, in either precision.
-#[derive(FromPyObject)]
-enum Reals<'py> {
-    Single(PyReadonlyArrayDyn<'py, f32>),
-    Double(PyReadonlyArrayDyn<'py, f64>),
-}
-
-#[derive(FromPyObject)]
-enum Elements<'py> {
-    Bytes(PyReadonlyArrayDyn<'py, u8>),
-    Reals(Reals<'py>),
-}
-
-/// An array's shape, and its elements in row-major order.
-fn flat<T: Element + Copy, Out: From<Vec<T>>>(array: &PyReadonlyArrayDyn<T>) -> (Vec<usize>, Out) {
-    let array = array.as_array();
-    let elements = array.as_slice().map_or_else(|| array.iter().copied().collect(), <[T]>::to_vec);
-    (array.shape().to_vec(), elements.into())
-}
-
-impl Reals<'_> {
-    fn flat(&self) -> (Vec<usize>, Numbers) {
-        match self {
-            Self::Single(array) => flat(array),
-            Self::Double(array) => flat(array),
-        }
-    }
 }
 
 #[pymethods]
 impl Source {
-    /// Rows that have two axes or more. Bytes are images.
+    /// Row-major rows that have two axes or more. Bytes are images.
     #[staticmethod]
-    fn arrays(name: &str, values: Elements) -> PyResult<Self> {
-        guarded(|| match values {
-            Elements::Bytes(bytes) => {
-                let (shape, pixels) = flat(&bytes);
-                let images = Images { source: name.into(), shape: shape[1..].to_vec(), pixels };
+    fn arrays(py: Python, name: &str, array: Lent) -> PyResult<Self> {
+        detached(py, || match array.values {
+            Numbers::U8(pixels) => {
+                let images = Images { source: name.into(), shape: array.shape[1..].into(), pixels };
                 Ok(data::Source::Images(images).into())
             }
-            Elements::Reals(reals) => {
-                let (shape, values) = reals.flat();
-                Ok(data::Source::Arrays(Arrays::new(name, &shape, values)?).into())
-            }
+            values => Ok(data::Source::Arrays(Arrays::new(name, &array.shape, values)?).into()),
         })
     }
 
-    /// Sequences of these lengths, from a matrix of all their steps.
+    /// Sequences of these lengths, from a row-major matrix of all their steps.
     #[staticmethod]
-    fn sequences(name: &str, lengths: Vec<usize>, steps: Reals) -> PyResult<Self> {
-        let (shape, values) = steps.flat();
-        guarded(|| {
-            Ok(data::Source::Arrays(Arrays::sequences(name, &lengths, shape[1], values)?).into())
+    fn sequences(py: Python, name: &str, lengths: Vec<usize>, steps: Lent) -> PyResult<Self> {
+        detached(py, || {
+            let arrays = Arrays::sequences(name, &lengths, steps.shape[1], steps.values)?;
+            Ok(data::Source::Arrays(arrays).into())
         })
     }
 
@@ -94,7 +79,7 @@ impl Source {
     fn table(name: &str, columns: Vec<(String, Cells)>, header: bool) -> PyResult<Self> {
         guarded(|| {
             let columns = columns.into_iter().map(|(name, cells)| match cells {
-                Cells::Numbers(values) => Column::numbers(name, values.as_array().to_vec()),
+                Cells::Numbers(it) => Column::strided(name, it.values, 0, it.steps[0], it.shape[0]),
                 Cells::Text(cells) => Column::text(name, cells),
             });
             let table = Table::new(name, columns.collect())?;
@@ -104,23 +89,30 @@ impl Source {
 
     /// Compressed sparse rows, whose columns rise.
     #[staticmethod]
-    fn sparse(name: &str, rows: Sparse) -> PyResult<Self> {
-        let Sparse(width, starts, columns, Dense::F64(values)) = rows else {
-            return Err(Error::value("sparse rows must hold float64").into());
+    fn sparse(
+        name: &str,
+        width: usize,
+        starts: PyReadonlyArray1<usize>,
+        columns: Lent,
+        values: Lent,
+    ) -> PyResult<Self> {
+        let Numbers::U32(columns) = columns.values else {
+            return Err(Error::value("the columns of sparse rows must be uint32").into());
         };
-        let parts = (starts.to_vec()?, columns.to_vec()?, values.to_vec()?);
+        let parts = (starts.to_vec()?, columns, values.values);
         Ok(data::Source::Sparse(data::SparseRows::new(name, parts, width)).into())
     }
 
     /// Columns of numbers that match by position.
     #[staticmethod]
-    fn matrix(py: Python, name: &str, values: PyReadonlyArray2<f64>) -> PyResult<Self> {
-        let values = values.as_array();
-        detached(py, || {
-            let columns = values.columns().into_iter().enumerate();
-            let columns =
-                columns.map(|(at, cells)| Column::numbers(at.to_string(), cells.to_vec()));
-            Ok(data::Source::Table(Table::new(name, columns.collect())?.without_header()).into())
+    fn matrix(name: &str, matrix: Lent) -> PyResult<Self> {
+        let Lent { values, shape, steps } = matrix;
+        guarded(|| {
+            let column = |at: usize| {
+                Column::strided(at.to_string(), values.clone(), at * steps[1], steps[0], shape[0])
+            };
+            let table = Table::new(name, (0..shape[1]).map(column).collect())?;
+            Ok(data::Source::Table(table.without_header()).into())
         })
     }
 }

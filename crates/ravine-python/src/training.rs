@@ -43,13 +43,13 @@ pub fn train<'py>(
 }
 
 #[derive(Default)]
-struct Watcher {
-    signals: Signals,
+pub struct Watcher {
+    pub signals: Signals,
     show: Option<Py<PyAny>>,
     last_shown: Option<Instant>,
     /// What the latest epoch found.
     latest: String,
-    notes: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 impl Watcher {

@@ -15,6 +15,8 @@ use crate::{Calibration, Error, Formulation, Kernel, Matrix, Result, Values};
 
 /// A model of `f32` rows predicts in `f32` unless the errors in a decision value could reach this.
 const ALLOWED_ERROR: f64 = 2e-3;
+/// About how many multiply-adds one of [`Model::blocks`] takes.
+const BLOCK_WORK: usize = 1 << 30;
 
 /// A kernel SVM as plain arrays, in libsvm's layout.
 ///
@@ -188,6 +190,20 @@ impl Model {
     pub fn weights(&self) -> Result<Matrix<'static>> {
         ensure!(self.parts().kernel == Kernel::Linear, "only a linear kernel has weights");
         self.parts().collapse(&self.parts().vectors)
+    }
+
+    /// `x` in runs of rows that each take a fraction of a second to predict, so that a caller can
+    /// stop between them.
+    pub fn blocks<'a>(&self, x: &'a Matrix) -> impl Iterator<Item = Matrix<'a>> + use<'a> {
+        let Parts { vectors, coefficients, intercepts, .. } = self.parts();
+        let dense = vectors.rows().saturating_mul(vectors.columns());
+        let cells = vectors.pattern().map_or(dense, |(_, indices)| indices.len());
+        let work = cells + 16 * (coefficients.len() + intercepts.len());
+        let size = (BLOCK_WORK / work.max(1) + 1).next_multiple_of(128);
+        (0..x.rows().max(1)).step_by(size).map(move |first| match x.rows() <= size {
+            true => x.view(),
+            false => x.select(&(first..x.rows().min(first + size)).collect::<Vec<_>>()),
+        })
     }
 
     /// Each row's class by vote, with ties going to the lowest; its value; or, from a one-class

@@ -65,7 +65,11 @@ impl Coding {
             }
             (Source::Images(images), _) => {
                 self.encoder.check_images(images)?;
-                Array::bytes(&shape[..], &images.pixels, self.encoder.pixel_scale().unwrap_or(1.0))
+                Array::bytes(
+                    &shape[..],
+                    &images.pixels[..],
+                    self.encoder.pixel_scale().unwrap_or(1.0),
+                )
             }
         };
         Ok(array?.into())

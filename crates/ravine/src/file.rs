@@ -16,7 +16,7 @@ use crate::graph::{Dtype, Params, Role, Values, with_values};
 use crate::model::Learner;
 use crate::network::{Network, Position};
 use crate::svm::{Machine, Outline};
-use crate::{Error, History, Model, Result, Settings};
+use crate::{Error, Finding, History, Model, Result, Settings};
 
 /// Every release opens the files of every earlier one.
 const FORMAT: u64 = 1;
@@ -40,6 +40,8 @@ struct Record {
     training: Option<Position>,
     #[serde(skip_serializing_if = "Option::is_none")]
     svm: Option<Outline>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    findings: Vec<Finding>,
 }
 
 impl Model {
@@ -52,6 +54,7 @@ impl Model {
             history: self.history.clone(),
             training: network.and_then(|it| Some(it.checkpoint.as_ref()?.position.clone())),
             svm: machine.map(Machine::outline),
+            findings: self.findings.clone(),
         };
         let model = serde_json::to_value(record).expect("its keys are all text");
         let groups = network.map(Network::arrays).unwrap_or_default();
@@ -139,7 +142,7 @@ fn parse(bytes: &[u8]) -> Result<Model, String> {
         return Err(damaged("its contents do not match their checksum"));
     }
 
-    let Record { settings, coding, history, training, svm } =
+    let Record { settings, coding, history, training, svm, findings } =
         serde_json::from_value(envelope.model).map_err(damaged)?;
     coding.encoder.validate().and_then(|()| coding.target.validate()).map_err(damaged)?;
     let arrays = Arrays(arrays);
@@ -147,7 +150,7 @@ fn parse(bytes: &[u8]) -> Result<Model, String> {
         Some(outline) => Machine::load(&settings, &coding, &arrays, outline).map(Learner::Svm),
         None => Network::load(&settings, &coding, &arrays, training).map(Learner::Network),
     };
-    Ok(Model::new(&settings, coding, learner.map_err(damaged)?, history))
+    Ok(Model { findings, ..Model::new(&settings, coding, learner.map_err(damaged)?, history) })
 }
 
 fn damaged(cause: impl std::fmt::Display) -> String {

@@ -13,7 +13,8 @@ use crate::network::Network;
 use crate::optim::Dataset;
 use crate::settings::chosen;
 use crate::svm::{Certificate, Machine};
-use crate::{Data, Error, History, Metrics, Predictions, Result, Settings, Training};
+use crate::watch::KeepGoing;
+use crate::{Data, Error, Finding, History, Metrics, Predictions, Result, Settings, Training};
 
 /// What training makes: everything that turns raw values into a prediction.
 ///
@@ -24,6 +25,7 @@ pub struct Model {
     pub(crate) coding: Coding,
     pub(crate) learner: Learner,
     pub(crate) history: History,
+    pub(crate) findings: Vec<Finding>,
     pub(crate) threads: usize,
 }
 
@@ -52,7 +54,7 @@ impl Model {
         let threads = settings.threads.unwrap_or_else(default_threads);
         let settings =
             Settings { threads: None, max_time: None, diagnose: None, ..settings.clone() };
-        Self { settings, coding, learner, history, threads }
+        Self { settings, coding, learner, history, findings: Vec::new(), threads }
     }
 
     /// Its network, for what only a network can do.
@@ -73,12 +75,20 @@ impl Model {
 
     /// Predicts every row. A table's columns match by name, in any order.
     pub fn predict(&self, inputs: &Source) -> Result<Predictions<'_>> {
+        self.predict_while(inputs, &mut || true)
+    }
+
+    /// The same, but asks now and then whether to go on, and fails on a no.
+    pub fn predict_while(&self, inputs: &Source, keep_going: KeepGoing) -> Result<Predictions<'_>> {
         let field = self.coding.inputs(inputs, self.dtype())?;
         let predictions = match &self.learner {
             Learner::Network(network) => {
-                network.predict(&self.coding.target, &Dataset::new([field])?.all(), self.threads)?
+                let rows = Dataset::new([field])?;
+                network.predict(&self.coding.target, &rows.all(), self.threads, keep_going)?
             }
-            Learner::Svm(machine) => machine.predict(&self.coding, inputs, &field, self.threads)?,
+            Learner::Svm(machine) => {
+                machine.predict(&self.coding, inputs, &field, self.threads, keep_going)?
+            }
         };
         match predictions.first_overflow() {
             Some(row) => Err(overflow(place_of(inputs, row))),
@@ -107,17 +117,28 @@ impl Model {
         read(self.scored(examples.all())?)
     }
 
-    pub(crate) fn score(&self, sample: Sample) -> Result<Metrics> {
-        Ok(self.scored(sample)?.metrics())
+    pub(crate) fn scored<'a>(&'a self, sample: Sample<'a>) -> Result<Scored<'a>> {
+        self.scored_while(sample, &mut || true)
     }
 
-    pub(crate) fn scored<'a>(&'a self, sample: Sample<'a>) -> Result<Scored<'a>> {
+    pub(crate) fn scored_while<'a>(
+        &'a self,
+        sample: Sample<'a>,
+        keep_going: KeepGoing,
+    ) -> Result<Scored<'a>> {
         let scored = match &self.learner {
             Learner::Network(network) => {
                 let mut scorer = network.scorer(&self.coding.target, self.threads);
-                scorer.score(&network.params, sample, &sample.examples.row_weights)?
+                scorer.score_while(
+                    &network.params,
+                    sample,
+                    &sample.examples.row_weights,
+                    keep_going,
+                )?
             }
-            Learner::Svm(machine) => machine.score(&self.coding, sample, self.threads)?,
+            Learner::Svm(machine) => {
+                machine.score(&self.coding, sample, self.threads, keep_going)?
+            }
         };
         scored.check().map(|()| scored)
     }
@@ -164,6 +185,11 @@ impl Model {
     /// How its training went.
     pub fn history(&self) -> &History {
         &self.history
+    }
+
+    /// What was found wrong with its run, the likeliest cause first.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
     }
 
     /// The model without what only resuming needs, which is most of its file.

@@ -66,7 +66,7 @@ pub fn read_mnist(folder: impl AsRef<Path>) -> Result<[Dataset<'static>; 2]> {
             return Err(Error::input(path.display(), "it holds no images"));
         };
         let shape = [vec![images.rows()], images.shape].concat();
-        let pixels = Array::bytes(&shape[..], images.pixels, 1.0 / 255.0)?;
+        let pixels = Array::bytes(&shape[..], images.pixels.to_vec(), 1.0 / 255.0)?;
         Ok(Dataset::new([pixels, Array::new([classes.len()], classes)?])?)
     };
     Ok([dataset(&train_images, &train_labels)?, dataset(&test_images, &test_labels)?])

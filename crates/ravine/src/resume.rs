@@ -67,22 +67,19 @@ impl Fingerprint {
         Self { rows: sample.rows.len(), hashes }
     }
 
-    /// Refuses a sample that differs from this one. `role` is what its rows are used for.
-    pub fn check(&self, sample: Sample, role: &str) -> Result<()> {
+    /// How a sample differs from this one, which was that of `run`. `role` is what its rows are for.
+    pub fn difference(&self, sample: Sample, role: &str, run: &str) -> Option<String> {
         let now = Self::of(sample);
-        let cause = match (0..3).find(|&part| now.hashes[part] != self.hashes[part]) {
-            _ if now.rows != self.rows => {
-                format!(
-                    "it gives {} {role} rows, but the run to resume had {}",
-                    now.rows, self.rows
-                )
-            }
-            Some(part) => {
-                let part = ["inputs", "targets", "weights"][part];
-                format!("its {part} differ from those of the run to resume")
-            }
-            None => return Ok(()),
-        };
+        if now.rows != self.rows {
+            return Some(format!("it gives {} {role} rows, but {run} had {}", now.rows, self.rows));
+        }
+        let part = (0..3).find(|&part| now.hashes[part] != self.hashes[part])?;
+        Some(format!("its {} differ from those of {run}", ["inputs", "targets", "weights"][part]))
+    }
+
+    /// Refuses to resume on a sample that differs from this one.
+    pub fn check(&self, sample: Sample, role: &str) -> Result<()> {
+        let Some(cause) = self.difference(sample, role, "the run to resume") else { return Ok(()) };
         let remedy = "to train further on other data, use --init";
         Err(Error::input(name_of(sample.examples.source), format!("{cause}; {remedy}")))
     }

@@ -1,10 +1,8 @@
 //! Sparse rows as inputs.
 
-use std::borrow::Cow;
-
 use crate::Result;
 use crate::coding::Coding;
-use crate::data::SparseRows;
+use crate::data::{Numbers, SparseRows};
 use crate::graph::{Array, Dtype};
 use crate::optim::{self, Field};
 
@@ -17,24 +15,26 @@ impl Coding {
     ) -> Result<Field<'a>> {
         self.encoder.check_sparse(rows)?;
         let width = self.encoder.width();
-        let (mut starts, mut indices, mut values) =
-            (Cow::from(&rows.starts), Cow::from(&rows.indices), Cow::from(&rows.values));
-        if rows.columns > width {
-            (starts, indices, values) = (vec![0].into(), Vec::new().into(), Vec::new().into());
-            for row in 0..rows.rows() {
-                for (column, x) in rows.row(row).filter(|&(column, _)| column < width) {
-                    indices.to_mut().push(column as u32);
-                    values.to_mut().push(x);
-                }
-                starts.to_mut().push(values.len());
+        if rows.columns <= width {
+            let values = match dtype {
+                Dtype::F32 => Array::new([rows.values.len()], rows.values.singles()),
+                Dtype::F64 => Array::new([rows.values.len()], rows.values.doubles()),
+            };
+            let (starts, indices) = (&rows.starts[..], &rows.indices[..]);
+            return Ok(optim::SparseRows::new(width, starts, indices, values?)?.into());
+        }
+        let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+        for row in 0..rows.rows() {
+            for (column, x) in rows.row(row).filter(|&(column, _)| column < width) {
+                indices.push(column as u32);
+                values.push(x);
             }
+            starts.push(values.len());
         }
         let values = match dtype {
-            Dtype::F32 => {
-                Array::new([values.len()], values.iter().map(|&x| x as f32).collect::<Vec<_>>())
-            }
+            Dtype::F32 => Array::new([values.len()], Numbers::from(values).singles().into_owned()),
             Dtype::F64 => Array::new([values.len()], values),
         };
-        Ok(Field::Sparse(optim::SparseRows::new(width, starts, indices, values?)?))
+        Ok(optim::SparseRows::new(width, starts, indices, values?)?.into())
     }
 }

@@ -208,14 +208,30 @@ impl Job<'_> {
             _ => network::fit(self, watch)?,
         };
         let seconds = start.elapsed().as_secs_f64();
-        let score = |sample: Option<Sample>| match sample.filter(|_| stop != Stop::Interrupted) {
-            Some(sample) => model.score(sample),
-            None => Ok(Metrics::default()),
+        let scores = (stop != Stop::Interrupted).then(|| self.scores(&model, test, watch));
+        let ([train, valid, test], stop) = match scores {
+            None | Some(Err(Error::Engine(crate::optim::Error::Interrupted))) => {
+                (Default::default(), Stop::Interrupted)
+            }
+            Some(scores) => (scores?, stop),
         };
-        let train = score(Some(self.train))?;
-        let (valid, test) = (score(self.valid)?, score(test)?);
         let (findings, diagnosis) = Default::default();
         Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds })
+    }
+
+    /// On the training, validation and test rows. A run that is out of time still gets them.
+    pub(crate) fn scores(
+        self,
+        model: &Model,
+        test: Option<Sample>,
+        watch: &mut Watch,
+    ) -> Result<[Metrics; 3]> {
+        let status = crate::Status { stage: "scoring", done: 0, total: 1 };
+        let mut score = |sample: Option<Sample>| -> Result<Metrics> {
+            let Some(sample) = sample else { return Ok(Metrics::default()) };
+            Ok(model.scored_while(sample, &mut || watch.observer.keep_going(status))?.metrics())
+        };
+        Ok([score(Some(self.train))?, score(self.valid)?, score(test)?])
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::data::Encoder;
-use crate::{Epoch, Model, Settings, Stop};
+use crate::{Epoch, Model, Result, Settings, Stop, optim};
 
 /// Follows a run. Every method has a default that does nothing, and `()` is such an observer.
 pub trait Observer {
@@ -44,6 +44,14 @@ pub struct Status {
     pub done: u64,
     /// The most that it will take.
     pub total: u64,
+}
+
+/// Asked between the parts of a long prediction.
+pub(crate) type KeepGoing<'a> = &'a mut dyn FnMut() -> bool;
+
+/// Fails if the answer is no.
+pub(crate) fn ask(keep_going: KeepGoing) -> Result<()> {
+    if keep_going() { Ok(()) } else { Err(optim::Error::Interrupted.into()) }
 }
 
 /// Why a loop was asked to pause.

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from ravine._errors import TraceError
+from ravine._tracing.einsum import einsum
 from ravine._tracing.tracer import Rule, Tape, Tracer
-from ravine._tracing.ufuncs import elementwise
+from ravine._tracing.ufuncs import elementwise, finite_constant
 
 Axes = int | tuple[int, ...] | None
 
@@ -65,6 +66,11 @@ def _product(x: Any, axis: int) -> Any:
         rest = x[2 * half :] if len(x) else np.ones((1, *x.shape[1:]))
         x = np.concatenate([x[:half] * x[half : 2 * half], rest])
     return x[0].copy()
+
+
+def _logsumexp(x: Any, axis: int) -> Any:
+    top = finite_constant(np.max(x, axis))
+    return top + np.log(np.sum(np.exp(x - np.expand_dims(top, axis)), axis))
 
 
 def _cumsum(_: Tape, x: Any, axis: int | None = None) -> Any:
@@ -149,8 +155,10 @@ RULES: dict[Any, Rule] = {
     np.cumsum: _cumsum,
     np.diff: _diff,
     np.dot: _dot,
+    np.einsum: einsum,
     np.empty_like: lambda tape, x, **options: _full_like(tape, x, 0, **options),
     np.full_like: _full_like,
+    np.imag: lambda _, x: x.imag,
     np.linalg.norm: _norm,
     np.max: _reducing(lambda x, axis: _fold("max", x, axis)),
     np.mean: _reducing(lambda x, axis: _fold("sum", x, axis) / x.shape[axis]),
@@ -161,6 +169,7 @@ RULES: dict[Any, Rule] = {
     np.pad: _pad,
     np.polyval: _polyval,
     np.prod: _reducing(_product),
+    np.real: lambda _, x: x.real,
     np.shape: lambda _, x: x.shape,
     np.size: lambda _, x: x.size,
     np.std: lambda *args, **options: np.sqrt(_var(*args, **options)),
@@ -172,3 +181,12 @@ RULES: dict[Any, Rule] = {
     np.zeros_like: lambda tape, x, **options: _full_like(tape, x, 0, **options),
 }
 RULES |= {np.amax: RULES[np.max], np.amin: RULES[np.min]}
+
+# What `reduce` does, for the elementwise functions that have one.
+REDUCTIONS: dict[str, Rule] = {
+    "add": RULES[np.sum],
+    "logaddexp": _reducing(_logsumexp),
+    "maximum": RULES[np.max],
+    "minimum": RULES[np.min],
+    "multiply": RULES[np.prod],
+}

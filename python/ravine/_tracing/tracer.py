@@ -93,6 +93,7 @@ class Tracer(NDArrayOperatorsMixin):
 
     ufuncs: ClassVar[Mapping[str, Rule]]
     functions: ClassVar[Mapping[Any, Rule]]
+    reductions: ClassVar[Mapping[str, Rule]]
     dtype = np.dtype(np.float64)
 
     def __init__(self, tape: Tape, value: int, shape: Shape) -> None:
@@ -116,6 +117,22 @@ class Tracer(NDArrayOperatorsMixin):
     @property
     def T(self) -> "Tracer":
         return self.transpose()
+
+    @property
+    def mT(self) -> "Tracer":
+        return self.viewed(lambda positions: positions.mT)
+
+    @property
+    def real(self) -> "Tracer":
+        return self
+
+    @property
+    def imag(self) -> "Tracer":
+        return self.tape.lift(np.zeros(self.shape))
+
+    @property
+    def flat(self) -> "_Flat":
+        return _Flat(self)
 
     def value(self) -> int:
         """The number on the tape of what it holds now."""
@@ -184,11 +201,13 @@ class Tracer(NDArrayOperatorsMixin):
             return partial(getattr(np, name), self)
         if not name.startswith("_") and callable(getattr(np.ndarray, name, None)):
             return partial(_refuse, f"the method {name}")
-        raise AttributeError(f"a traced array has no attribute {name!r}")
+        raise _NoAttribute(f"a traced array has no attribute {name!r}")
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
         (out,) = options.pop("out", [None])
+        if method == "reduce" and ufunc.__name__ in self.reductions and out is None:
+            return self._apply(name, self.reductions[ufunc.__name__], inputs, {"axis": 0} | options)
         if name not in self.ufuncs or options:
             raise _unknown(f"{name} with {', '.join(options)}" if options else name)
         result = self.ufuncs[name](*map(self.tape.lift, inputs))
@@ -209,12 +228,7 @@ class Tracer(NDArrayOperatorsMixin):
             raise _unknown(name)
         if options.pop("out", None) is not None:
             raise TraceError(f"{name} cannot be traced with `out`; assign its result")
-        rule = self.functions[function]
-        try:
-            signature(rule).bind(self.tape, *args, **options)
-        except TypeError as error:
-            raise TraceError(f"{name} cannot be traced with these arguments: {error}") from None
-        return rule(self.tape, *args, **options)
+        return self._apply(name, self.functions[function], args, options)
 
     def __bool__(self) -> NoReturn:
         raise TraceError(
@@ -236,11 +250,43 @@ class Tracer(NDArrayOperatorsMixin):
     def __repr__(self) -> str:
         return f"<traced array of shape {self.shape}>"
 
+    def _apply(self, name: str, rule: Rule, args: Any, options: Any) -> Any:
+        try:
+            signature(rule).bind(self.tape, *args, **options)
+        except TypeError as error:
+            raise TraceError(f"{name} cannot be traced with these arguments: {error}") from None
+        return rule(self.tape, *args, **options)
+
     def _whole(self) -> "Tracer":
         return Tracer(self.tape, self._memory.value, self._memory.shape)
 
     def _positions(self) -> Array:
         return self._memory.numbering if self._view is None else self._view
+
+
+@dataclass
+class _Flat:
+    """An array's `flat`, which reads copies of its elements and writes to the array itself."""
+
+    array: Tracer
+
+    def __len__(self) -> int:
+        return self.array.size
+
+    def __iter__(self) -> Iterator[Tracer]:
+        return iter(self.array.flatten())
+
+    def __getitem__(self, key: Any) -> Tracer:
+        return self.array.flatten()[key]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        changed = self.array.flatten()
+        changed[key] = value
+        self.array[...] = changed.reshape(self.array.shape)
+
+
+class _NoAttribute(TraceError, AttributeError):
+    """`hasattr` must still answer no."""
 
 
 def _check_index(key: Any) -> None:

@@ -1,6 +1,7 @@
 """NumPy's and SciPy's elementwise functions on tracers, by name."""
 
 import math
+import sys
 from functools import partial
 from typing import Any
 
@@ -47,9 +48,19 @@ def _arctan2(y: Any, x: Any) -> Any:
     return angle + side * math.pi * np.where(is_steep, 0.5, x < 0)
 
 
+def finite_constant(x: Any, low: float = -sys.float_info.max) -> Any:
+    """`x`, kept finite and with no derivative: a shift or scale that the result does not depend on."""
+    return elementwise("stop_gradient", np.minimum(np.maximum(x, low), sys.float_info.max))
+
+
+def _hypot(x: Any, y: Any) -> Any:
+    scale = finite_constant(np.maximum(abs(x), abs(y)), low=sys.float_info.min)
+    return scale * np.sqrt((x / scale) ** 2 + (y / scale) ** 2)
+
+
 def _arcsinh(x: Any) -> Any:
     side = 1 - 2 * (x < 0)
-    return side * np.log1p(side * x + x * x / (1 + np.sqrt(1 + x * x)))
+    return side * np.log1p(side * x + x * (x / (1 + np.hypot(1, x))))
 
 
 def _logaddexp(x: Any, y: Any) -> Any:
@@ -72,7 +83,7 @@ RULES: dict[str, Rule] = {name: partial(elementwise, name) for name in _PRIMITIV
     "fabs": abs,
     "float_power": _power,
     "floor_divide": lambda x, y: np.floor(x / y),
-    "hypot": lambda x, y: np.sqrt(x * x + y * y),
+    "hypot": _hypot,
     "log10": lambda x: np.log(x) / math.log(10),
     "log2": lambda x: np.log(x) / math.log(2),
     "logaddexp": _logaddexp,

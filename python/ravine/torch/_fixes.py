@@ -23,6 +23,11 @@ for layer in module.modules():
         torch.nn.init.kaiming_normal_(layer.weight, nonlinearity="{}")
 optimizer.state.clear()"""
 
+_REPAIR = """\
+for array in module.state_dict().values():
+    array.nan_to_num_(0.0, 0.0, 0.0)
+optimizer.state.clear()"""
+
 _STANDARDISE = """\
 inputs = torch.cat([x for x, _ in batches])
 mean, std = inputs.mean(0), inputs.std(0)
@@ -56,7 +61,10 @@ def spell(
                 pass
             case "rate", new:
                 change = f"= {new:g}" if has_one_rate else f"*= {new / rate:g}"
-                once.append(f'for group in optimizer.param_groups:\n    group["lr"] {change}')
+                once.append(_each_group("lr", change))
+            case "decay", new:
+                change = f'= min(group["weight_decay"], {new:g})'
+                once.append(_each_group("weight_decay", change))
             case "anneal", _:
                 falling = f"LinearLR(optimizer, 1.0, 0.01, total_iters={steps})"
                 once.append(f"scheduler = torch.optim.lr_scheduler.{falling}  # the steps left")
@@ -73,6 +81,8 @@ def spell(
                 once.append(_STANDARDISE)
             case "reinitialise", _:
                 once.append(reinitialise)
+            case "repair", _:
+                once.append(_REPAIR)
             case "restart", seed:
                 once += [f"torch.manual_seed({seed})", reinitialise]
             case "rectify", _ if saturating:
@@ -82,6 +92,10 @@ def spell(
             case _:
                 return None
     return {part: "\n".join(own) for part, own in lines.items() if own}
+
+
+def _each_group(key: str, change: str) -> str:
+    return f'for group in optimizer.param_groups:\n    group["{key}"] {change}'
 
 
 def _replace(names: list[str], kind: str) -> str:

@@ -33,6 +33,14 @@ def describe(optimizer: optim.Optimizer) -> dict[str, Any] | None:
     }
 
 
+def decay(optimizer: optim.Optimizer) -> dict[str, Any] | None:
+    """Its strongest weight decay, if it has any."""
+    group = max(optimizer.param_groups, key=lambda group: group.get("weight_decay", 0))
+    is_decoupled = isinstance(optimizer, optim.AdamW) or group.get("decoupled_weight_decay", False)
+    strength = float(group.get("weight_decay", 0))
+    return {"strength": strength, "is_decoupled": is_decoupled} if strength > 0 else None
+
+
 def has_one_rate(optimizer: optim.Optimizer) -> bool:
     return len({float(group["lr"]) for group in optimizer.param_groups}) == 1
 

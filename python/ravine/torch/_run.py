@@ -64,6 +64,8 @@ class Run:
             "first_loss": control.steps[0]["loss"] if control.steps else None,
             "diverged_at": None if control.outcome else min(len(control.steps) + 1, self._steps),
             "rule": self._rule,
+            "decay": _rules.decay(self._optimizer),
+            "not_finite": None if control.steps else self._not_finite(),
             "batch_size": rows if len(self._batches) > 1 else None,
             "weights": sum(w.numel() for w in self._module.parameters() if w.requires_grad),
             "scales": self._scales(),
@@ -163,8 +165,8 @@ class Run:
         outputs = copy.deepcopy(self._module).eval()(inputs)
         if not isinstance(outputs, Tensor) or outputs.dim() == 0:
             return self._control.steps[0]["loss"] if self._control.steps else 1.0
-        row, mean = outputs[0], targets.double().mean()
-        guesses = [torch.zeros_like(row), outputs.mean(0), row * 0 + mean, row * 0 + mean.logit()]
+        row, mean = torch.zeros_like(outputs[0]), targets.double().mean()
+        guesses = [row, outputs.mean(0), row + mean, row + mean.logit()]
         if not targets.is_floating_point() and row.dim() == 1:
             counts = targets[targets >= 0].long().bincount(minlength=len(row))
             guesses.append((counts / counts.sum()).clamp(min=1e-9).log())
@@ -178,6 +180,14 @@ class Run:
                 ]
                 losses.append(fmean(each, [len(y) for _, y in self._judged]))
         return min(filter(math.isfinite, losses), default=1.0)
+
+    def _not_finite(self) -> str | None:
+        """The name of the first weights that are not finite. Data that is not is an error."""
+        for name, array in zip(("inputs", "targets"), self._batches[0], strict=True):
+            if isinstance(array, Tensor) and not array.isfinite().all():
+                raise ValueError(f"batches: the first batch's {name} hold NaN or infinity")
+        named = [*self._module.named_parameters(), *self._module.named_buffers()]
+        return next((name for name, array in named if not array.isfinite().all()), None)
 
     def _scales(self) -> dict[str, tuple[str, float]] | None:
         parts = [x for x, _ in self._batches[:_JUDGED]]

@@ -130,7 +130,8 @@ fn read_rows(path: &Path) -> Outcome<SparseRows> {
 }
 
 fn matrix(rows: &SparseRows) -> ravine::svm::Result<ravine::svm::Matrix<'_>> {
-    ravine::svm::Matrix::sparse(&rows.starts, &rows.indices, &rows.values[..], rows.columns)
+    let values = ravine::svm::Values::F64(rows.values.doubles());
+    ravine::svm::Matrix::sparse(&rows.starts, &rows.indices[..], values, rows.columns)
 }
 
 /// The cells of a precomputed kernel's rows at these indices, as a dense matrix.
@@ -144,7 +145,7 @@ fn gather(rows: &SparseRows, indices: &[usize]) -> Outcome<Vec<f64>> {
             );
             return Err(Failure::Run(format!("{}: {cause}", rows.place(row))));
         }
-        values.extend(indices.iter().map(|index| rows.values[rows.starts[row] + index]));
+        values.extend(indices.iter().map(|index| rows.values.get(rows.starts[row] + index)));
     }
     Ok(values)
 }

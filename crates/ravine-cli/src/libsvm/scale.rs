@@ -44,7 +44,7 @@ fn scaled(x: f64, [lower, upper]: Range, [least, greatest]: Range) -> f64 {
 impl Scaling {
     fn fit(rows: &SparseRows, limits: Range, label_limits: Option<Range>) -> Self {
         let mut seen = BTreeMap::new();
-        for (&index, &x) in rows.indices.iter().zip(&rows.values) {
+        for (&index, x) in rows.indices.iter().zip(rows.values.iter()) {
             let (range, count) = seen.entry(index as usize).or_insert(([x, x], 0));
             (*range, *count) = (widened(*range, x), *count + 1);
         }

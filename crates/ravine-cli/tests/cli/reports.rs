@@ -37,6 +37,41 @@ fn a_diverged_run_fails_with_its_findings_and_its_report() {
     let output = folder.command(&format!("{wild} --json")).output().unwrap();
     let object: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(object["findings"][0]["id"], "diverged");
+    let advice = format!("; try --lr {}", object["findings"][0]["fix"]["lr"]);
+    assert!(object["error"].as_str().unwrap().ends_with(&advice), "{object}");
+}
+
+#[test]
+fn the_report_beside_a_model_is_always_of_its_own_run() {
+    let (folder, slow) = (Folder::new(), format!("{TRAIN} --lr 1e-5"));
+    folder.run(&format!("{slow} --out m.ravine"));
+    let wild = "train penguins.csv --target body_mass_g --model linear --optimizer sgd --lr 50";
+    folder.fails(&format!("{wild} --out m.ravine"), 1, &["m.diverged.html"]);
+    assert!(page(&folder, "m.html").contains("rate-too-low"));
+    folder.run(&format!("{TRAIN} --out m.ravine --diagnose none"));
+    assert!(!folder.path("m.html").exists() && page(&folder, "m.1.html").contains("rate-too-low"));
+
+    for flags in ["--diagnose none", "", "--diagnose none"] {
+        folder.run(&format!("{slow} {flags}"));
+    }
+    let pages = ["penguins.1.html", "penguins.2.html", "penguins.html"];
+    assert_eq!(pages.map(|name| folder.path(name).exists()), [false, true, false]);
+}
+
+#[test]
+fn diagnose_shows_the_runs_scores_and_says_when_the_data_is_not_its_own() {
+    let folder = Folder::new();
+    folder.write("other.csv", PENGUINS.replace("3750", "3751"));
+    for model in ["linear", "'svm(c=1, gamma=0.1)'"] {
+        let run = folder.json(&format!("train penguins.csv --target species --model {model}"));
+        let own = folder.json("diagnose penguins.ravine penguins.csv");
+        assert_eq!(own["metrics"]["train"], run["metrics"]["train"]);
+        assert!(page(&folder, "penguins.html").contains("accuracy"));
+        assert_eq!(own["unchecked"], serde_json::json!([]));
+        let warning = "other.csv is not what the model was trained on";
+        assert!(folder.run("diagnose penguins.ravine other.csv").contains(warning));
+        assert!(page(&folder, "penguins.html").contains(warning));
+    }
 }
 
 #[test]
@@ -134,6 +169,8 @@ fn a_browser_fits_the_report_to_a_phone_and_shows_names_as_text() {
 
 #[test]
 fn a_run_that_learnt_nothing_says_so_even_without_a_cause() {
-    let train = "train penguins.csv --target species --optimizer sgd --clip 'norm(1e-6)'";
-    assert!(Folder::new().run(train).contains("signs of trouble"));
+    let folder = Folder::new();
+    let rows: String = (0..400).map(|at| format!("{},{}\n", at / 2 % 5, at % 2)).collect();
+    folder.write("coins.csv", format!("x,y\n{rows}"));
+    assert!(folder.run("train coins.csv --target y --model linear").contains("signs of trouble"));
 }

@@ -99,7 +99,7 @@ impl ImageFolder {
         let classes = Column::text(Self::LABEL, self.files.iter().map(|file| file.class.as_ref()));
         let names = Column::text(Self::FILE, self.files.iter().map(|file| Some(&file.name)));
         let labels = Some(Table::new(&source, vec![classes, names])?);
-        let images = Source::Images(Images { source, shape: shape.into(), pixels });
+        let images = Source::Images(Images { source, shape: shape.into(), pixels: pixels.into() });
         Ok(Labelled { labels, task: Some(Task::Classify), ..images.into() })
     }
 }

@@ -36,5 +36,5 @@ pub(super) fn parse(name: &str, mut bytes: Vec<u8>) -> Result<Source> {
         return Ok(Source::Table(table));
     }
     bytes.shrink_to_fit();
-    Ok(Source::Images(Images { source: name.into(), shape, pixels: bytes }))
+    Ok(Source::Images(Images { source: name.into(), shape, pixels: bytes.into() }))
 }

@@ -28,26 +28,32 @@ pub(super) fn looks_like(text: &str) -> bool {
     })
 }
 
+/// The fields of [`SparseRows`], as they grow.
+#[derive(Default)]
+struct Found {
+    lines: Vec<u32>,
+    labels: Vec<f64>,
+    starts: Vec<usize>,
+    indices: Vec<u32>,
+    values: Vec<f64>,
+    columns: usize,
+}
+
 pub(super) fn parse(name: &str, text: &str) -> Result<SparseRows> {
-    let mut found = SparseRows {
-        source: name.into(),
-        lines: Vec::new(),
-        labels: Vec::new(),
-        starts: vec![0],
-        indices: Vec::new(),
-        values: Vec::new(),
-        columns: 1,
-        table: Default::default(),
-    };
+    let mut found = Found { starts: vec![0], columns: 1, ..Found::default() };
     for (line, row) in rows(text) {
         read_row(row, &mut found)
             .map_err(|cause| Error::new(format!("{name}, line {line}"), cause))?;
         found.lines.push(line);
     }
-    if found.labels.is_empty() { Err(Error::new(name, "it is empty")) } else { Ok(found) }
+    let Found { lines, labels, starts, indices, values, columns } = found;
+    if labels.is_empty() {
+        return Err(Error::new(name, "it is empty"));
+    }
+    Ok(SparseRows { lines, labels, ..SparseRows::new(name, (starts, indices, values), columns) })
 }
 
-fn read_row(row: &str, found: &mut SparseRows) -> Result<(), String> {
+fn read_row(row: &str, found: &mut Found) -> Result<(), String> {
     let finite = |word: &str| word.parse().ok().filter(|x: &f64| x.is_finite());
     let mut words = row.split_ascii_whitespace().peekable();
     found.labels.push(match words.next_if(|word| !word.contains(':')) {

@@ -168,7 +168,7 @@ impl Npy {
             Elements::Bytes(pixels) if shape.len() <= 4 => Ok(Source::Images(Images {
                 source: name.clone(),
                 shape: shape[1..].into(),
-                pixels,
+                pixels: pixels.into(),
             })),
             Elements::Numbers(numbers) => Arrays::new(name, shape, numbers).map(Source::Arrays),
             _ => {

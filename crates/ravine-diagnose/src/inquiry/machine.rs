@@ -1,4 +1,4 @@
-//! What can be wrong with an SVM: the scales of its inputs, and the width of its kernel.
+//! What can be wrong with an SVM: the scales of its inputs, the width of its kernel, and its C.
 
 use ravine_optim::Result;
 
@@ -8,6 +8,8 @@ use crate::{Diagnosis, figure};
 
 /// Outside this range of `gamma × distance²`, an RBF kernel sees all rows as alike or as unrelated.
 const REACH: std::ops::Range<f64> = 0.02..20.0;
+/// C times the rows bounds a decision value. Below this, few of those can reach the margin.
+const WEAK: f64 = 10.0;
 
 /// What is known of an SVM's run without any probe.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +18,12 @@ pub struct MachineRecord {
     pub scales: Option<Scales>,
     /// The gamma of an RBF kernel, if the user gave it.
     pub gamma: Option<f64>,
+    /// Its C, if the user gave it.
+    pub c: Option<f64>,
+    /// The training rows, times the size of a kernel value.
+    pub mass: f64,
+    /// Its loss on some rows, as a share of a constant guess's.
+    pub loss: f64,
     /// The mean squared distance between two rows.
     pub distance: f64,
     /// What its replays are measured against.
@@ -34,6 +42,10 @@ pub fn examine_machine<'a>(
     diagnosis.alarms.extend(scales.map(|_| "the inputs' scales differ".into()));
     let alarm = "gamma does not suit the distances between rows";
     diagnosis.alarms.extend(record.gamma.filter(is_off).map(|_| alarm.into()));
+    let is_weak = record.c.is_some_and(|c| c * record.mass < WEAK) && record.loss > 0.1;
+    diagnosis.alarms.extend(is_weak.then(|| "C is small for so few rows".into()));
+    let is_poor = record.loss > 0.9;
+    diagnosis.alarms.extend(is_poor.then(|| "it does hardly better than a constant guess".into()));
     if depth == Depth::Signals {
         return diagnosis;
     }
@@ -48,6 +60,11 @@ pub fn examine_machine<'a>(
     if let Some(gamma) = record.gamma.filter(is_worth_it) {
         let verdict = wrong_gamma(&mut trials, gamma, record.distance);
         verdicts.extend(diagnosis.checked("gamma", verdict).flatten());
+    }
+    // A higher C makes up for some of the other faults, but slowly and in part.
+    let is_open = verdicts.is_empty() && (depth == Depth::Full || is_weak || is_poor);
+    if let Some(c) = record.c.filter(|_| is_open && record.mass > 0.0) {
+        verdicts.extend(diagnosis.checked("C", low_c(&mut trials, c, record)).flatten());
     }
     Diagnosis { findings: trials.findings(verdicts), replays: trials.replays(), ..diagnosis }
 }
@@ -95,4 +112,26 @@ fn wrong_gamma<'a>(trials: &mut Tried<'a>, gamma: f64, distance: f64) -> Result<
          about 2 is usual, so {effect}"
     );
     Ok(Some(Verdict { id, evidence, place: "the kernel".into(), cure }))
+}
+
+fn low_c<'a>(trials: &mut Tried<'a>, c: f64, record: &MachineRecord) -> Result<Option<Verdict>> {
+    let (standard, first) = (trials.standard, (10.0 * c).max(10.0 * WEAK / record.mass));
+    let mut found: Option<Trial> = None;
+    // The solver slows as C grows, so the search ends as soon as it gains little.
+    for factor in [1.0, 10.0, 100.0] {
+        let Some(next) = trials.run(&[Remedy::Cost(rounded(factor * first))])? else { break };
+        let last = found.as_ref().map(Trial::loss).filter(|&last| standard.has_learnt(last));
+        if last.is_some_and(|last| !standard.matters(last, next.loss())) {
+            break;
+        }
+        found = Some(next);
+    }
+    // Replays have fewer rows, for which any C is weaker, so the run itself must be beaten too.
+    let cure = trials.confirmed(found)?.filter(|cure| standard.matters(record.loss, cure.loss()));
+    let evidence = format!(
+        "with C at {}, mistakes cost so little that the machine keeps {} of a constant guess's loss",
+        figure(c),
+        figure(record.loss)
+    );
+    Ok(cure.map(|cure| Verdict { id: "c-too-low", evidence, place: "C".into(), cure }))
 }

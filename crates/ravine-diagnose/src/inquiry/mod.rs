@@ -39,8 +39,12 @@ pub fn examine(subject: &mut dyn Network, record: &Record, depth: Depth) -> Diag
         Depth::Full => true,
     };
     let mut verdicts = Vec::new();
-    for (name, cause) in causes::ALL.iter().filter(|_| probes) {
-        verdicts.extend(case.attempt(name, cause).flatten());
+    if let Some(weights) = &record.not_finite {
+        verdicts.extend(case.attempt("a repair", |it| causes::broken_start(it, weights)).flatten());
+    } else if probes {
+        for (name, cause) in causes::ALL {
+            verdicts.extend(case.attempt(name, cause).flatten());
+        }
     }
     let mut findings = case.trials.findings(verdicts);
     causes::add_overfitting(&mut case, &mut findings);

@@ -5,6 +5,8 @@ use crate::{Epoch, Layer, Units, figure};
 
 /// Poor minima are rare in a network whose every layer has more units than this.
 pub(super) const NARROW: usize = 4;
+/// A setting that is this many times off is no matter of tuning.
+pub(super) const FAR: f64 = 40.0;
 
 /// Why the run deserves a closer look, if it does.
 pub(super) fn alarms(record: &Record, layers: &[Layer]) -> Vec<String> {
@@ -32,7 +34,11 @@ pub(super) fn alarms(record: &Record, layers: &[Layer]) -> Vec<String> {
     raise(deadest(layers).is_some_and(|(_, it)| it.share() > 0.7), "most of a layer is dead");
     raise(!(1e-2..1e2).contains(&growth(layers)), "the backward signal changes with depth");
     raise(narrowest(layers).is_some() && left > 0.2, "a layer is very narrow");
+    raise(record.decay.is_some_and(|it| it.excess() > FAR), "the weight decay is strong");
     if let Some(rule) = record.rule {
+        // An adaptive rule undoes a steady cut.
+        let is_cut = clipping(record).is_some_and(|(usual, clip)| usual > FAR * clip);
+        raise(is_cut && !rule.is_adaptive, "clipping cuts nearly every gradient");
         let text = format!("the rate is far from the usual {}", figure(rule.usual_rate));
         raise(!(0.05..20.0).contains(&(rule.rate / rule.usual_rate)), &text);
     }
@@ -83,6 +89,11 @@ fn swell(epochs: &[Epoch]) -> f64 {
     let floor = epochs.first().map_or(0.0, |first| 0.3 * first.gradient_norm);
     let ratios = epochs.windows(2).map(|it| it[1].gradient_norm / it[0].gradient_norm.max(floor));
     ratios.fold(0.0, f64::max)
+}
+
+/// The gradient's typical norm, and the most that clipping leaves of it.
+pub(super) fn clipping(record: &Record) -> Option<(f64, f64)> {
+    median(record.epochs.iter().map(|epoch| epoch.gradient_norm).collect()).zip(record.clip)
 }
 
 /// If minibatches drove the weights at a high rate to the end, the typical change of the loss from

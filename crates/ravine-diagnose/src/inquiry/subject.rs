@@ -17,6 +17,8 @@ pub enum Remedy {
     Anneal,
     /// Clip the gradient to this norm.
     Clip(f64),
+    /// Use this weight decay.
+    Decay(f64),
     /// Switch to Adam.
     Adapt,
     /// Switch to L-BFGS.
@@ -27,6 +29,8 @@ pub enum Remedy {
     Standardise,
     /// Draw the first weights at the scale that suits the layers.
     Reinitialise,
+    /// Set to zero whichever weights are not finite.
+    Repair,
     /// Start from the first weights of the seed that is so much higher.
     Restart(u64),
     /// Replace saturating activations by ReLU.
@@ -39,6 +43,8 @@ pub enum Remedy {
     Widen(usize),
     /// Use this gamma in the kernel.
     Gamma(f64),
+    /// Use this C.
+    Cost(f64),
     /// Choose C and gamma by cross-validation.
     Search,
 }
@@ -165,6 +171,22 @@ pub fn stability(momentum: f64, is_nesterov: bool) -> f64 {
     2.0 * (1.0 + momentum) / if is_nesterov { 1.0 + 2.0 * momentum } else { 1.0 }
 }
 
+/// The pull of a run's weights towards zero.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub struct Decay {
+    /// Its coefficient.
+    pub strength: f64,
+    /// Whether it shrinks the weights directly, and is not part of the gradient.
+    pub is_decoupled: bool,
+}
+
+impl Decay {
+    /// How many times stronger it is than is usual for its kind.
+    pub(super) fn excess(self) -> f64 {
+        self.strength / if self.is_decoupled { 0.1 } else { 1e-3 }
+    }
+}
+
 /// The inputs whose scales differ most.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Scales {
@@ -194,6 +216,12 @@ pub struct Record {
     pub diverged_at: Option<u64>,
     /// Its rule, unless a solver chose the steps.
     pub rule: Option<Rule>,
+    /// The largest norm that clipping leaves a gradient, if it clips.
+    pub clip: Option<f64>,
+    /// Its weight decay, if it has any.
+    pub decay: Option<Decay>,
+    /// The name of an array of weights that was not finite before the first step, if one was.
+    pub not_finite: Option<String>,
     /// The rows in a step, unless that is all of them.
     pub batch_size: Option<usize>,
     /// How many numbers it trains.

@@ -81,6 +81,15 @@ impl VectorFunction {
     /// `J` in row-major order: a column at a time by forward mode, or a row at a time by reverse
     /// mode if there are fewer rows.
     pub fn jacobian(&mut self, x: &[f64]) -> Result<Vec<f64>> {
+        self.jacobian_while(x, &mut || true)
+    }
+
+    /// The same, or [`Interrupted`](crate::Error::Interrupted) if `keep_going` says no to a pass.
+    pub fn jacobian_while(
+        &mut self,
+        x: &[f64],
+        keep_going: &mut dyn FnMut() -> bool,
+    ) -> Result<Vec<f64>> {
         let [rows, columns] = self.shape();
         if rows.saturating_mul(columns) > MOST_ELEMENTS {
             return Err(crate::Error::input(format!(
@@ -96,6 +105,9 @@ impl VectorFunction {
         let mut jacobian = vec![0.0; rows * columns];
         let (mut unit, mut line) = (vec![0.0; passes], vec![0.0; length]);
         for pass in 0..passes {
+            if !keep_going() {
+                return Err(crate::Error::Interrupted);
+            }
             unit[pass] = 1.0;
             times(&unit, &mut line)?;
             unit[pass] = 0.0;

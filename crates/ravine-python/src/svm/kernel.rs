@@ -6,7 +6,7 @@ use ravine::svm::{Calibration, Formulation, Kernel, Model, Parts, Svm};
 
 use super::{Job, matrix};
 use crate::arrays::Rows;
-use crate::detached::detached;
+use crate::detached::{detached, interruptible};
 use crate::error::Error;
 use crate::json::{from_python, to_python};
 
@@ -130,6 +130,13 @@ impl KernelModel {
             _ => return Err(Error::value(format!("an SVM has no {what}")).into()),
         };
         let x = x.borrowed()?;
-        Ok(PyArray1::from_vec(py, detached(py, || Ok(evaluate(&self.0, &matrix(&x)?)?))?))
+        let values = interruptible(py, |signals| {
+            let (x, mut values) = (matrix(&x)?, Vec::new());
+            for block in self.0.blocks(&x).take_while(|_| signals.keep_going()) {
+                values.extend(evaluate(&self.0, &block)?);
+            }
+            Ok(values)
+        })?;
+        Ok(PyArray1::from_vec(py, values))
     }
 }

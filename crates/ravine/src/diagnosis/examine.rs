@@ -27,7 +27,7 @@ impl Training<'_> {
         };
         let job = Job { resumed: None, ..job };
         let mut diagnosis = match (ending, &**chosen(&job.settings.model)) {
-            (Ending::Fitted(model), ModelSpec::Svm(_)) => {
+            (Ending::Fitted { model, .. }, ModelSpec::Svm(_)) => {
                 machine::examine(Bench { training: self, job, quiet }, model, depth)?
             }
             _ => network::examine(Bench { training: self, job, quiet }, ending, depth)?,

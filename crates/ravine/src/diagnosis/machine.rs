@@ -28,7 +28,8 @@ pub(super) fn examine(bench: Bench, model: &Model, depth: Depth) -> Result<Diagn
     let (job, examples) = (bench.job, bench.job.train.examples);
     let whole = job.valid.unwrap_or(job.train);
     let (shown, sample) = (Part::of(whole, 0..SHOWN_ROWS)?, Part::of(job.train, 0..SHOWN_ROWS)?);
-    let answers = answers(&model.scored(shown.among(whole.examples))?, job.valid.is_some());
+    let mut scored = model.scored(shown.among(whole.examples))?;
+    let (answers, loss) = (answers(&scored, job.valid.is_some()), relative(&mut scored).loss());
     let mut machine = model.outline().machine;
     if let Some((evidence, fitted)) = machine.as_mut().zip(model.machine()) {
         evidence.margins = fitted.margins(job.coding, sample.among(examples), model.threads)?;
@@ -37,9 +38,15 @@ pub(super) fn examine(bench: Bench, model: &Model, depth: Depth) -> Result<Diagn
     let rows = job.train.rows.len().min(REPLAY_ROWS);
     let (train, judged) = (Part::of(job.train, rows / 3..rows)?, Part::of(job.train, 0..rows / 3)?);
     let inputs = Inputs::of(job)?;
+    let (c, is_linear) = job.settings.given_c().unzip();
+    let kernel_size = if is_linear == Some(true) { inputs.distance() / 2.0 } else { 1.0 };
     let record = MachineRecord {
         scales: inputs.scales(job, false),
         gamma: job.settings.given_gamma(),
+        c,
+        mass: job.train.rows.len() as f64 * kernel_size,
+        // A constant guess can be perfect on a few rows.
+        loss: if loss.is_finite() { loss } else { 0.0 },
         distance: inputs.distance(),
         // Each replay's losses are relative to those of a constant guess.
         standard: Standard {
@@ -63,6 +70,14 @@ fn losses(scored: &Scored) -> Outcome {
     })
 }
 
+/// The same as shares of a constant guess's mean loss. It overwrites the predictions.
+fn relative(scored: &mut Scored) -> Outcome {
+    let own = losses(scored);
+    scored.guess_constant();
+    let baseline = losses(scored).loss();
+    own.losses.iter().map(|loss| loss / baseline).collect::<Vec<_>>().into()
+}
+
 impl Replayable for Subject<'_, '_> {
     fn spell(&self, remedies: &[Remedy]) -> Option<Fix> {
         self.bench.spell(remedies)
@@ -76,11 +91,7 @@ impl Replayable for Subject<'_, '_> {
             };
             let examples = job.train.examples;
             let (model, _) = svm::fit(Job { train: train.among(examples), ..job }, spec, watch)?;
-            let mut scored = model.scored(judged.among(examples))?;
-            let own = losses(&scored);
-            scored.guess_constant();
-            let baseline = losses(&scored).loss();
-            Ok(own.losses.iter().map(|loss| loss / baseline).collect::<Vec<_>>().into())
+            Ok(relative(&mut model.scored(judged.among(examples))?))
         })
     }
 }

@@ -13,7 +13,7 @@ mod rows;
 
 use std::sync::Arc;
 
-use crate::diagnose::{Column, Diagnosis, Epoch};
+use crate::diagnose::{Column, Diagnosis, Epoch, Fix};
 use crate::finding::target_leaks;
 use crate::settings::Diagnose;
 use crate::training::Job;
@@ -23,7 +23,7 @@ use crate::{Error, Model, Result, Run, Stop, Training};
 /// How a run ended.
 #[derive(Clone, Copy)]
 enum Ending<'a> {
-    Fitted(&'a Model),
+    Fitted { model: &'a Model, is_own_data: bool },
     Diverged { step: u64 },
 }
 
@@ -32,13 +32,18 @@ impl Training<'_> {
     pub(crate) fn conclude(self, job: Job, run: Result<Run>, watch: &mut Watch) -> Result<Run> {
         let wanted = job.settings.diagnose.as_deref().copied().unwrap_or(Diagnose::Auto);
         match run {
-            Ok(run) => {
+            Ok(mut run) => {
                 let wanted = if run.stop == Stop::Interrupted { Diagnose::None } else { wanted };
-                let diagnosis = self.diagnosis(job, Ending::Fitted(&run.model), wanted, watch);
+                let ending = Ending::Fitted { model: &run.model, is_own_data: true };
+                let diagnosis = self.diagnosis(job, ending, wanted, watch);
+                run.model.findings.clone_from(&diagnosis.findings);
                 Ok(Run { findings: diagnosis.findings.clone(), diagnosis, ..run })
             }
             Err(Error::Diverged { step, remedy, .. }) => {
                 let diagnosis = self.diagnosis(job, Ending::Diverged { step }, wanted, watch);
+                // The first advice was only a guess.
+                let fix = diagnosis.findings.first().map(|it| &it.fix).filter(|it| !it.is_empty());
+                let remedy = fix.map_or(remedy, |fix| format!("try {}", flags(fix)));
                 Err(Error::Diverged { step, remedy, diagnosis: Arc::new(diagnosis) })
             }
             Err(error) => Err(error),
@@ -48,23 +53,49 @@ impl Training<'_> {
     /// Runs every probe on a fitted model, with the data that it was trained on. Of the settings,
     /// only `threads` and `max_time` are used.
     ///
-    /// On other data the curves are still the model's own, but replays train from the start on
-    /// that data, and are compared only with each other.
+    /// Other data gets a note, and a line in `unchecked`. The curves are then still the model's
+    /// own, but replays train from the start on that data, and are compared only with each other.
     #[cfg(feature = "diagnose")]
     pub fn diagnose(self, model: &Model, observer: &mut dyn crate::Observer) -> Result<Diagnosis> {
+        self.revisit(model, observer, |training, job, watch| {
+            let doubt = model.doubt_about(job);
+            doubt.iter().for_each(|doubt| watch.observer.note(doubt));
+            watch.observer.started(job.settings);
+            let ending = Ending::Fitted { model, is_own_data: doubt.is_none() };
+            let mut diagnosis = training.diagnosis(job, ending, Diagnose::Full, watch);
+            diagnosis.unchecked.splice(..0, doubt.map(|doubt| format!("the run itself: {doubt}")));
+            Ok(diagnosis)
+        })
+    }
+
+    /// A fitted model's scores on the training and the validation rows, divided as in its run.
+    #[cfg(feature = "diagnose")]
+    pub fn scores(self, model: &Model) -> Result<[crate::Metrics; 2]> {
+        let [train, valid, _] =
+            self.revisit(model, &mut (), |_, job, watch| job.scores(model, None, watch))?;
+        Ok([train, valid])
+    }
+
+    /// Does `work` on the job that a model's own settings make of the data.
+    #[cfg(feature = "diagnose")]
+    fn revisit<T>(
+        self,
+        model: &Model,
+        observer: &mut dyn crate::Observer,
+        work: impl FnOnce(Training, Job, &mut Watch) -> Result<T>,
+    ) -> Result<T> {
         let crate::Settings { threads, max_time, .. } = *self.settings;
         let settings = crate::Settings { threads, max_time, ..Default::default() };
         let training = Training { settings: &settings, resumed: Some(model), ..self };
         training.with_job(false, &mut Watch::new(observer, max_time), |job, _, watch| {
             let job = Job { settings: &model.settings().overridden_by(&settings)?, ..job };
-            watch.observer.started(job.settings);
-            Ok(training.diagnosis(job, Ending::Fitted(model), Diagnose::Full, watch))
+            work(training, job, watch)
         })
     }
 
     fn diagnosis(self, job: Job, ending: Ending, wanted: Diagnose, watch: &mut Watch) -> Diagnosis {
         let mut diagnosis = match ending {
-            Ending::Fitted(model) => model.outline(),
+            Ending::Fitted { model, .. } => Diagnosis { findings: Vec::new(), ..model.outline() },
             Ending::Diverged { .. } => Diagnosis::default(),
         };
         if wanted == Diagnose::None {
@@ -77,7 +108,7 @@ impl Training<'_> {
         diagnosis.columns = columns(&job.coding.encoder);
         let leaks = target_leaks(self.data, job.coding, job.settings, job.train.rows);
         // A leak makes every score meaningless, but is not why a run diverged.
-        let at = if matches!(ending, Ending::Fitted(_)) { 0 } else { diagnosis.findings.len() };
+        let at = if matches!(ending, Ending::Fitted { .. }) { 0 } else { diagnosis.findings.len() };
         diagnosis.findings.splice(at..at, leaks);
         diagnosis
     }
@@ -85,7 +116,7 @@ impl Training<'_> {
     #[cfg(not(feature = "diagnose"))]
     fn examine(self, _: Job, ending: Ending, _: Diagnose, _: &mut Watch) -> Result<Diagnosis> {
         let place = match ending {
-            Ending::Fitted(_) => "the model".into(),
+            Ending::Fitted { .. } => "the model".into(),
             Ending::Diverged { step } => format!("step {step}"),
         };
         Err(Error::input(place, "probing it needs the crate's `diagnose` feature"))
@@ -93,9 +124,10 @@ impl Training<'_> {
 }
 
 impl Model {
-    /// What its own record says, with no data and no findings: its curves, columns and certificate.
+    /// What its own record says, with no data: its findings, curves, columns and certificate.
     pub fn outline(&self) -> Diagnosis {
         Diagnosis {
+            findings: self.findings.clone(),
             epochs: epochs(&self.history.epochs),
             best_epoch: self.history.best_epoch,
             columns: columns(&self.coding.encoder),
@@ -103,6 +135,31 @@ impl Model {
             ..Diagnosis::default()
         }
     }
+
+    /// Why a job's training rows are not those of its run, if its record shows that they are not.
+    #[cfg(feature = "diagnose")]
+    fn doubt_about(&self, job: Job) -> Option<String> {
+        let own = match &self.learner {
+            crate::model::Learner::Network(network) => &network.checkpoint.as_ref()?.position.train,
+            crate::model::Learner::Svm(machine) => machine.fingerprint.as_ref()?,
+        };
+        let difference = own.difference(job.train, "training", "the run")?;
+        let name = crate::input::name_of(job.train.examples.source);
+        Some(format!(
+            "{name} is not what the model was trained on ({difference}), so the findings are about \
+             new runs on it with the model's settings"
+        ))
+    }
+}
+
+/// A fix, as messages spell settings.
+fn flags(fix: &Fix) -> String {
+    let flag = |(name, value): (&String, &serde_json::Value)| {
+        let text = value.as_str().map_or_else(|| value.to_string(), String::from);
+        let quote = if text.contains([' ', '(']) { "'" } else { "" };
+        format!("--{} {quote}{text}{quote}", name.replace('_', "-"))
+    };
+    fix.iter().map(flag).collect::<Vec<_>>().join(" ")
 }
 
 fn epochs(epochs: &[crate::Epoch]) -> Vec<Epoch> {

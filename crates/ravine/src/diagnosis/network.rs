@@ -12,7 +12,7 @@ use crate::diagnose::inquiry::{
 use crate::diagnose::{Diagnosis, Fix, Layer, Step};
 use crate::graph::{Params, default_threads};
 use crate::metrics::Scored;
-use crate::network::{self, Network};
+use crate::network::{self, Network, Work};
 use crate::settings::{Loss, Scale, Start, chosen};
 use crate::training::Job;
 use crate::watch::Watch;
@@ -39,6 +39,7 @@ struct Subject<'a, 'w> {
     judged: &'a Part,
     /// How many rows a replay may pass over.
     allowance: usize,
+    work: Work,
     baseline: f64,
     threads: usize,
 }
@@ -47,7 +48,7 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
     let (job, settings) = (bench.job, bench.job.settings);
     let threads = settings.threads.unwrap_or_else(default_threads);
     let (model, diverged_at, first) = match ending {
-        Ending::Fitted(model) => (Some(model), None, None),
+        Ending::Fitted { model, .. } => (Some(model), None, None),
         Ending::Diverged { step } => (None, Some(step), Some(start(&mut bench, threads)?)),
     };
     let last = model.map(Model::network).transpose()?;
@@ -63,16 +64,15 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
     let (rows, batch_size) = (job.train.rows.len(), chosen(&settings.batch_size).0);
     let steps = model.map_or(diverged_at.unwrap_or(0), |model| model.history.steps);
     let done = steps as f64 * batch_size.min(rows) as f64;
-    let [least_rows, most_rows] = REPLAY_WORK.map(|work| work / network.work(batch_size));
+    let work = network.work(&job.coding.encoder.shape())?;
+    let [least_rows, most_rows] = REPLAY_WORK.map(|all| all / work.by_row(batch_size));
     // A replay that stops before the run diverged would prove nothing.
     let share = if diverged_at.is_some() { 2.0 } else { 0.125 };
     let allowance = (share * done).clamp(least_rows, most_rows).max(64.0) as usize;
     let is_whole = (*chosen(&settings.epochs) as usize).saturating_mul(rows) <= allowance;
 
     let position = last.and_then(|network| network.checkpoint.as_ref()).map(|it| &it.position);
-    // Hashing the rows again would be the largest cost of a healthy run's diagnosis.
-    let is_own_data = depth != Depth::Full
-        || position.is_none_or(|position| position.train.check(job.train, "").is_ok());
+    let is_own_data = matches!(ending, Ending::Fitted { is_own_data: true, .. });
     let outcome = own.as_ref().map_or(Some(Outcome::default()), |it| {
         is_own_data.then(|| Outcome { training: model.and_then(training_loss), ..losses(it) })
     });
@@ -83,6 +83,9 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
         first_loss: position.and_then(|position| position.progress.first_loss),
         diverged_at,
         rule: settings.dynamics(),
+        clip: settings.clipped_norm(network.size()),
+        decay: settings.decay(),
+        not_finite: None,
         batch_size: (batch_size < rows).then_some(batch_size),
         weights: network.size(),
         scales: if is_scaled { None } else { Inputs::of(job)?.scales(job, true) },
@@ -103,7 +106,7 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
     };
     let bench = bench.with_base(base.as_ref());
     let mut subject =
-        Subject { bench, last, first, steps, judged: &judged, allowance, baseline, threads };
+        Subject { bench, last, first, steps, judged: &judged, allowance, work, baseline, threads };
     Ok(Diagnosis { answers, ..inquiry::examine(&mut subject, &record, depth) })
 }
 
@@ -198,7 +201,8 @@ impl Replayable for Subject<'_, '_> {
 impl inquiry::Network for Subject<'_, '_> {
     fn layers(&mut self, moment: Moment) -> optim::Result<Vec<Layer>> {
         let (network, job) = (self.at(moment)?, self.bench.job);
-        let rows = (PROBE_WORK / network.work(LAYER_ROWS)).clamp(32.0, LAYER_ROWS as f64) as usize;
+        let rows =
+            (PROBE_WORK / self.work.by_row(LAYER_ROWS)).clamp(32.0, LAYER_ROWS as f64) as usize;
         // A power of two needs only one plan.
         let part = Part::of(job.train, 0..1 << rows.min(job.train.rows.len()).ilog2());
         let layers =
@@ -215,7 +219,7 @@ impl inquiry::Network for Subject<'_, '_> {
 
     fn landscape(&mut self, moment: Moment) -> optim::Result<Landscape<'_>> {
         let (network, job) = (self.at(moment)?, self.bench.job);
-        let rows = (PROBE_WORK / network.work(usize::MAX)).clamp(PROBE_ROWS[0], PROBE_ROWS[1]);
+        let rows = (PROBE_WORK / self.work.by_row(usize::MAX)).clamp(PROBE_ROWS[0], PROBE_ROWS[1]);
         let all = job.train.examples.dataset.select(job.train.rows)?;
         let objective = network.objective(all.into(), self.threads).on_sample(rows as usize, 0);
         let state =

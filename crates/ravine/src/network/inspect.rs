@@ -5,7 +5,8 @@ use super::fit::shuffle_seed;
 use crate::data::{Target, Targets};
 use crate::diagnose::{Layer, Step, Units};
 use crate::examples::Sample;
-use crate::graph::{Params, Tensor, grad};
+use crate::graph::ir::Primitive;
+use crate::graph::{Params, Tensor, grad, trace};
 use crate::nn::Mode;
 use crate::optim::{self, Runners, Trainer};
 use crate::settings::chosen;
@@ -17,16 +18,38 @@ const OVERHEAD: [f64; 2] = [1e3, 4e4];
 /// A saturating unit is flat where its slope is below this share of the steepest that it can have.
 const FLAT: f64 = 0.05;
 
+/// What training costs, as a number of weights that are each used once.
+#[derive(Clone, Copy)]
+pub(crate) struct Work {
+    row: f64,
+    step: f64,
+}
+
+impl Work {
+    /// For each row, in batches of this size.
+    pub fn by_row(self, batch_size: usize) -> f64 {
+        self.row + self.step / batch_size as f64
+    }
+}
+
 impl Network {
     /// How many numbers it trains.
     pub fn size(&self) -> usize {
         self.params.trained().map(|param| param.shape().size()).sum()
     }
 
-    /// The cost of training on one row, as a number of weights.
-    pub fn work(&self, batch_size: usize) -> f64 {
+    /// The cost of training on rows of this shape.
+    pub fn work(&self, shape: &[usize]) -> Result<Work> {
         let (size, steps) = (self.size() as f64, self.hidden.steps as f64);
-        (size + OVERHEAD[0]) * steps + (OVERHEAD[1] + 8.0 * size) / batch_size as f64
+        let row = [&[1], shape].concat();
+        let graph = trace(|| vec![self.outputs(Tensor::input(&row[..]), Mode::Predict)])?;
+        // A row meets a filter's weights at each of its positions.
+        let slides = graph.nodes.iter().map(|node| match &node.primitive {
+            Primitive::Convolution(_, windows) => (node.shape.size() * windows.numbers()) as f64,
+            _ => 0.0,
+        });
+        let row = (size + OVERHEAD[0]) * steps + slides.sum::<f64>();
+        Ok(Work { row, step: OVERHEAD[1] + 8.0 * size })
     }
 
     /// Weights that ignore the inputs, and give the best constant for the training rows.

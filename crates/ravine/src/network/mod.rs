@@ -28,6 +28,7 @@ use crate::optim::{Rows, Runners};
 use crate::predictions::width_of;
 use crate::sequences::{Reading, length_of};
 use crate::settings::chosen;
+use crate::watch::{KeepGoing, ask};
 use crate::{Error, Predictions, Result, Settings};
 pub(crate) use build::Builder;
 use checkpoint::Checkpoint;
@@ -35,6 +36,8 @@ pub(crate) use checkpoint::Position;
 pub(crate) use fit::fit;
 use head::Head;
 use hidden::Hidden;
+#[cfg(feature = "diagnose")]
+pub(crate) use inspect::Work;
 pub use signal::GradientNorms;
 pub use stream::Stream;
 
@@ -138,6 +141,7 @@ impl Network {
         target: &'a Target,
         rows: &Rows,
         threads: usize,
+        keep_going: KeepGoing,
     ) -> Result<Predictions<'a>> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop().filter(|(compiled_for, _)| *compiled_for == threads);
@@ -148,6 +152,7 @@ impl Network {
         let mut padded = rows.positions().to_vec();
         padded.resize(left.next_multiple_of(FEWEST), 0);
         for batch in rows.data().select(padded)?.chunks(self.chunk()) {
+            ask(keep_going)?;
             let runner = runners.load(batch, |batch| vec![self.predictions(batch[0])])?;
             runner.run(&[&self.params], &mut [])?;
             let (all, inputs) = (runner.output(0), &rows.data().fields()[0]);
@@ -184,9 +189,20 @@ impl<'a> Scorer<'a> {
         sample: Sample<'a>,
         weights: &'a Option<Vec<f64>>,
     ) -> Result<Scored<'a>> {
+        self.score_while(params, sample, weights, &mut || true)
+    }
+
+    pub fn score_while(
+        &mut self,
+        params: &Params,
+        sample: Sample<'a>,
+        weights: &'a Option<Vec<f64>>,
+        keep_going: KeepGoing,
+    ) -> Result<Scored<'a>> {
         let (network, width, mut labels) = (self.network, width_of(self.target), sample.labels);
         let (mut predictions, mut losses) = (network.no_predictions(self.target), Vec::new());
         for batch in sample.examples.dataset.select(sample.rows)?.chunks(network.chunk()) {
+            ask(keep_going)?;
             let runner = self.runners.load(batch, |batch| {
                 let outputs = network.outputs(batch[0], Mode::Predict);
                 vec![network.head.predictions(outputs), network.head.losses(outputs, batch[1])]

@@ -1,8 +1,8 @@
 //! What a diagnosis must know of an update rule: where it is stable, and how it scales its steps.
 
 use super::grammar::{self, Term, is_same_name};
-use super::{Settings, chosen};
-use crate::diagnose::inquiry::{Rule, stability};
+use super::{Clip, Settings, chosen};
+use crate::diagnose::inquiry::{Decay, Rule, stability};
 use crate::graph::Params;
 use crate::optim::rules::{Adam, RmsProp};
 
@@ -57,6 +57,20 @@ impl Settings {
         let averages = chosen(&self.average).0.is_some() || rule.is(&["schedule-free"]);
         let rule = Rule { rate: self.lr?, usual_rate, stability, is_adaptive, averages };
         optimizer.solver.is_none().then_some(rule)
+    }
+
+    /// The largest norm that clipping leaves the gradient of so many weights.
+    pub(crate) fn clipped_norm(&self, weights: usize) -> Option<f64> {
+        match self.dynamics().and(self.clip.as_deref())? {
+            Clip::None => None,
+            Clip::Norm(limit) => Some(*limit),
+            Clip::Value(limit) => Some(limit * (weights as f64).sqrt()),
+        }
+    }
+
+    pub(crate) fn decay(&self) -> Option<Decay> {
+        let strength = self.weight_decay.filter(|&decay| decay > 0.0)?;
+        Some(Decay { strength, is_decoupled: self.spelt()?.is(&["adamw", "schedule-free"]) })
     }
 
     /// What the rule divides each weight's step by, from its `state` after so many steps.

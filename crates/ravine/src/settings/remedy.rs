@@ -55,6 +55,9 @@ impl Settings {
             Remedy::Rate(rate) => vec![("lr", rate.into())],
             Remedy::Anneal => one("schedule", "linear(final=0.01)"),
             Remedy::Clip(norm) => one("clip", &format!("norm({norm})")),
+            Remedy::Decay(decay) => vec![("weight_decay", decay.into())],
+            // A run never starts from weights that are not finite.
+            Remedy::Repair => return None,
             Remedy::Adapt if self.dynamics()?.is_adaptive => return None,
             Remedy::Adapt => vec![("optimizer", "adam".into()), ("lr", 0.01.into())],
             Remedy::QuasiNewton => vec![
@@ -81,6 +84,7 @@ impl Settings {
                 self.given_gamma()?;
                 one("model", &self.edited(|term| set_argument(term, "gamma", Some(gamma)))?)
             }
+            Remedy::Cost(c) => one("model", &self.edited(|term| set_argument(term, "c", Some(c)))?),
             Remedy::Search => {
                 let unset =
                     |term: &mut Term| ["c", "gamma"].map(|key| set_argument(term, key, None));
@@ -95,6 +99,13 @@ impl Settings {
         let mut edited = terms.clone();
         edited.iter_mut().for_each(edit);
         (edited != terms).then(|| grammar::spell(&edited))
+    }
+
+    /// An SVM's C if it is given and finite, and whether its kernel is linear.
+    pub(crate) fn given_c(&self) -> Option<(f64, bool)> {
+        let ModelSpec::Svm(spec) = self.model.as_deref()? else { return None };
+        let is_linear = !matches!(spec.family, Family::Kernel(kernel) if !kernel.is_linear());
+        Some((spec.c.filter(|c| c.is_finite())?, is_linear))
     }
 
     /// The gamma of an SVM's RBF kernel, if it is given as a number.
@@ -119,14 +130,15 @@ fn widen(term: &mut Term, units: usize) {
     }
 }
 
-/// Sets or removes an argument of a kernel SVM.
+/// Sets or removes an argument of an SVM.
 fn set_argument(term: &mut Term, key: &str, value: Option<f64>) {
-    let keys = ["kernel", "c", "gamma", "degree", "coef0", "nu"];
-    if !is_same_name(&term.word, "svm") {
-        return;
-    }
+    let keys: &[&str] = match &term.word {
+        word if is_same_name(word, "svm") => &["kernel", "c", "gamma", "degree", "coef0", "nu"],
+        word if is_same_name(word, "linear-svm") => &["c", "loss", "penalty", "epsilon", "tol"],
+        _ => return,
+    };
     let unnamed = term.arguments.iter_mut().filter(|argument| argument.key.is_none());
-    unnamed.zip(keys).for_each(|(argument, key)| argument.key = Some(key.into()));
+    unnamed.zip(keys).for_each(|(argument, &key)| argument.key = Some(key.into()));
     term.arguments.retain(|it| !it.key.as_ref().is_some_and(|own| is_same_name(own, key)));
     term.arguments.extend(value.map(|it| Argument { key: Some(key.into()), value: number(it) }));
 }

@@ -36,6 +36,10 @@ impl KernelSpec {
     pub(super) fn is_rbf(&self) -> bool {
         self.shape == Shape::Rbf
     }
+
+    pub(super) fn is_linear(&self) -> bool {
+        self.shape == Shape::Linear
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

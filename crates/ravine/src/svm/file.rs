@@ -13,6 +13,7 @@ use crate::coding::Coding;
 use crate::data::Task;
 use crate::file::Arrays;
 use crate::predictions::width_of;
+use crate::resume::Fingerprint;
 
 /// The part of a [`Machine`] that is not arrays.
 #[derive(Serialize, Deserialize)]
@@ -20,6 +21,8 @@ pub(crate) struct Outline {
     certificate: Certificate,
     /// Absent from a linear SVM.
     kernel: Option<KernelOutline>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    train: Option<Fingerprint>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,7 +57,7 @@ impl Machine {
             counts: parts.counts.clone(),
             calibration: parts.calibration.clone(),
         });
-        Outline { certificate: self.certificate, kernel }
+        Outline { certificate: self.certificate, kernel, train: self.fingerprint.clone() }
     }
 
     pub fn arrays(&self) -> Vec<Array> {
@@ -133,7 +136,13 @@ impl Machine {
             .as_deref()
             .filter(|_| fits)
             .ok_or("its arrays do not fit its columns")?;
-        Ok(Self { fitted, certificate: outline.certificate, trials: Vec::new(), dtype: *dtype })
+        Ok(Self {
+            fitted,
+            certificate: outline.certificate,
+            fingerprint: outline.train,
+            trials: Vec::new(),
+            dtype: *dtype,
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::data::{Source, Targets, Task};
 use crate::model::Learner;
+use crate::resume::Fingerprint;
 use crate::settings::{Family, Gamma, ModelSpec, SvmSpec, chosen};
 use crate::training::Job;
 use crate::watch::Watch;
@@ -114,8 +115,8 @@ pub(crate) fn fit(job: Job, spec: SvmSpec, watch: &mut Watch) -> Result<(Model, 
     }
     let earlier = job.resumed.map_or(0, |model| model.history.steps);
     let history = History { steps: earlier + certificate.iterations, ..History::default() };
-    let machine =
-        Machine { fitted: fit.model, certificate, trials, dtype: **chosen(&settings.dtype) };
+    let (dtype, fingerprint) = (**chosen(&settings.dtype), Some(Fingerprint::of(sample)));
+    let machine = Machine { fitted: fit.model, certificate, fingerprint, trials, dtype };
     Ok((Model::new(&settings, job.coding.clone(), Learner::Svm(machine), history), stop))
 }
 

@@ -17,7 +17,8 @@ pub(super) fn matrix<'a>(source: &'a Source, field: &'a Field) -> Result<Matrix<
     let matrix = match (source, field) {
         // Columns that training did not have still count in a distance.
         (Source::Sparse(rows), Field::Sparse(known)) if rows.columns > known.width() => {
-            Matrix::sparse(&rows.starts, &rows.indices, &rows.values[..], rows.columns)
+            let values = Values::F64(rows.values.doubles());
+            Matrix::sparse(&rows.starts, &rows.indices[..], values, rows.columns)
         }
         (_, Field::Dense(array)) => {
             Matrix::dense(values(array), array.shape()[1..].iter().product())

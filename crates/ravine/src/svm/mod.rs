@@ -19,12 +19,17 @@ use crate::examples::Sample;
 use crate::graph::Dtype;
 use crate::metrics::Scored;
 use crate::optim::Field;
+use crate::predictions::width_of;
+use crate::resume::Fingerprint;
+use crate::watch::{KeepGoing, ask};
 
 /// The SVM inside a [`Model`](crate::Model).
 #[derive(Clone)]
 pub(crate) struct Machine {
     fitted: Fitted,
     pub certificate: Certificate,
+    /// Of its training rows, unless its file is too old to say.
+    pub fingerprint: Option<Fingerprint>,
     /// The points of its search, which its file does not keep.
     trials: Vec<Trial>,
     dtype: Dtype,
@@ -47,9 +52,10 @@ impl Machine {
         source: &Source,
         field: &Field,
         threads: usize,
+        keep_going: KeepGoing,
     ) -> crate::Result<Predictions<'a>> {
-        let x = inputs::matrix(source, field)?;
-        self.scores(coding, &x, threads).map_err(|error| inputs::explain(coding, source, error))
+        let explain = |error| inputs::explain(coding, source, error);
+        self.predictions(coding, &inputs::matrix(source, field)?, threads, keep_going, explain)
     }
 
     pub fn predict_rows<'a, 'v>(
@@ -58,7 +64,7 @@ impl Machine {
         rows: &[impl AsRef<[(&'v str, Value<'v>)]>],
     ) -> crate::Result<Predictions<'a>> {
         let x = inputs::named_rows(coding, rows, self.dtype)?;
-        self.scores(coding, &x, 1).map_err(|error| crate::Error::input("the rows", error))
+        self.predictions(coding, &x, 1, &mut || true, |why| crate::Error::input("the rows", why))
     }
 
     pub fn score<'a>(
@@ -66,25 +72,45 @@ impl Machine {
         coding: &'a Coding,
         sample: Sample<'a>,
         threads: usize,
+        keep_going: KeepGoing,
     ) -> crate::Result<Scored<'a>> {
-        let predictions = self.scores(coding, &inputs::of_sample(sample)?, threads);
-        let predictions =
-            predictions.map_err(|error| inputs::explain(coding, sample.examples.source, error))?;
+        let explain = |error| inputs::explain(coding, sample.examples.source, error);
+        let x = inputs::of_sample(sample)?;
+        let predictions = self.predictions(coding, &x, threads, keep_going, explain)?;
         let weights = sample.examples.row_weights.as_deref();
         Ok(Scored { sample, predictions, losses: Vec::new(), weights })
     }
 
-    /// For classes: probabilities if there are any; else signed margins, or one-against-one votes.
-    fn scores<'a>(
+    fn predictions<'a>(
         &self,
         coding: &'a Coding,
         x: &Matrix,
         threads: usize,
-    ) -> Result<Predictions<'a>> {
-        let width = crate::predictions::width_of(&coding.target);
+        keep_going: KeepGoing,
+        explain: impl Fn(Error) -> crate::Error,
+    ) -> crate::Result<Predictions<'a>> {
+        let (target, mut values) = (&coding.target, Vec::new());
+        let scores = |x: &Matrix| self.scores(width_of(target), x, threads).map_err(&explain);
+        match &self.fitted {
+            Fitted::Linear(_) => values = scores(x)?,
+            Fitted::Kernel(model) => {
+                for block in model.blocks(x) {
+                    ask(keep_going)?;
+                    values.extend(scores(&block)?);
+                }
+            }
+        }
+        let are_probabilities = self.has_probabilities();
+        let mut predictions = Predictions { target, values, are_probabilities };
+        predictions.unscale();
+        Ok(predictions)
+    }
+
+    /// For classes: probabilities if there are any; else signed margins, or one-against-one votes.
+    fn scores(&self, width: usize, x: &Matrix, threads: usize) -> Result<Vec<f64>> {
         let both =
             |first: Vec<f64>, sign: f64| first.iter().flat_map(|f| [sign * f, -sign * f]).collect();
-        let values = match &self.fitted {
+        Ok(match &self.fitted {
             Fitted::Kernel(model) => {
                 let model = model.clone().with_threads(threads);
                 match width {
@@ -98,13 +124,6 @@ impl Machine {
                 let decisions = model.clone().with_threads(threads).decisions(x)?;
                 if width == 2 { both(decisions, -1.0) } else { decisions }
             }
-        };
-        let mut predictions = Predictions {
-            target: &coding.target,
-            values,
-            are_probabilities: self.has_probabilities(),
-        };
-        predictions.unscale();
-        Ok(predictions)
+        })
     }
 }

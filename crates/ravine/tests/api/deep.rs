@@ -13,7 +13,7 @@ fn bars(seed: u64, rows: usize) -> Data {
         (0..4).for_each(|along| image[corner + along * [1, SIDE][row % 2]] = 255);
     }
     let labels = Column::numbers("y", (0..rows).map(|row| (row % 2) as f64).collect());
-    let images = Images { source: "bars".into(), shape: vec![SIDE; 2], pixels };
+    let images = Images { source: "bars".into(), shape: vec![SIDE; 2], pixels: pixels.into() };
     Data { labels: Table::new("labels", vec![labels]).ok(), ..Source::Images(images).into() }
 }
 

@@ -27,7 +27,7 @@ fn findings(data: &Data, text: &str) -> Vec<Finding> {
 #[test]
 fn each_planted_fault_is_named_first_and_its_fix_works_on_fresh_rows() {
     let deep = |activation: &str| format!("model {}", format!("dense(12) {activation} ").repeat(7));
-    let faults: [(&str, Make, String); 13] = [
+    let faults: [(&str, Make, String); 18] = [
         ("diverged", wave, "optimizer sgd; lr 30; model dense(16) relu".into()),
         ("rate-too-high", wave, "lr 30".into()),
         ("rate-too-low", wave, "lr 1e-5".into()),
@@ -38,6 +38,11 @@ fn each_planted_fault_is_named_first_and_its_fix_works_on_fresh_rows() {
         ("exploding-gradient", wave, deep("relu") + "; init normal(2)"),
         ("ill-conditioned", uneven, "model linear; optimizer sgd; lr 1e-6; scale none".into()),
         ("noise-floor", wave, "lr 0.1; batch_size 2; schedule constant; patience none".into()),
+        ("clip-too-tight", wave, "optimizer sgd; lr 0.1; clip norm(1e-4)".into()),
+        ("decay-too-strong", wave, "weight_decay 1".into()),
+        ("decay-too-strong", wave, "optimizer adamw; weight_decay 20".into()),
+        ("c-too-low", wave, "model svm(c=1e-5)".into()),
+        ("c-too-low", wave, "model linear-svm(1e-6)".into()),
         ("badly-scaled", uneven, "model svm(c=3, gamma=scale); scale none".into()),
         ("gamma-too-high", wave, "model svm(rbf, 3, 5000)".into()),
         ("gamma-too-low", wave, "model svm(c=3, gamma=1e-6)".into()),
@@ -94,13 +99,13 @@ fn a_healthy_run_is_not_probed_and_has_no_finding_when_it_is() {
 }
 
 #[test]
-fn every_optimiser_is_probed_in_full_and_the_file_is_the_same_without() {
+fn every_optimiser_is_probed_in_full_and_the_weights_are_the_same_without() {
     let names = ravine::Settings::field("optimizer").unwrap().choices;
     for optimizer in names() {
         let text = format!("model dense(5) relu dropout(0.1); optimizer {optimizer}; epochs 2");
         let [off, on] =
             ["none", "full"].map(|it| train(&wave(0), &format!("{text}; diagnose {it}")));
-        assert!(off.model.to_bytes() == on.model.to_bytes(), "{optimizer}");
+        assert!(off.model.weights() == on.model.weights(), "{optimizer}");
         assert!(on.diagnosis.unchecked.is_empty(), "{optimizer}: {:?}", on.diagnosis.unchecked);
         assert!(on.diagnosis.curvature.is_some() && off.diagnosis.curvature.is_none());
     }
@@ -121,7 +126,7 @@ fn a_saved_model_gets_the_findings_of_its_run() {
     let Run { model, findings, .. } = train(&data, &format!("{PLAIN}; lr 1e-5"));
     let model = ravine::Model::from_bytes(&model.to_bytes()).unwrap();
     let diagnose = |data| Training::new(data, &limits).diagnose(&model, &mut ()).unwrap().findings;
-    assert_eq!(diagnose(&data), findings);
+    assert_eq!((model.findings(), &diagnose(&data)), (&findings[..], &findings));
     assert_eq!(diagnose(&wave(1))[0].id, "rate-too-low");
 }
 
@@ -137,7 +142,7 @@ fn stopping_the_probes_keeps_the_finished_run() {
     let (data, text, mut observer) = (wave(0), format!("{PLAIN}; lr 1e-5"), StopProbes(0));
     let run = Training::new(&data, &settings(&text)).run(&mut observer).unwrap();
     assert!(run.diagnosis.is_cut_short && run.stop != Stop::Interrupted && observer.0 == 50);
-    assert!(run.model.to_bytes() == train(&data, &text).model.to_bytes());
+    assert!(run.model.weights() == train(&data, &text).model.weights());
 }
 
 #[test]

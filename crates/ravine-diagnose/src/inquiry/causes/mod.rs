@@ -2,9 +2,11 @@
 
 mod backward;
 mod cliff;
+mod clip;
 mod conditioning;
 mod critical;
 mod dead;
+mod decay;
 mod divergence;
 mod noise;
 mod overfitting;
@@ -12,7 +14,7 @@ mod rate;
 
 use ravine_optim::Result;
 
-pub(super) use self::divergence::add_divergence;
+pub(super) use self::divergence::{add_divergence, broken_start};
 pub(super) use self::overfitting::add_overfitting;
 use super::case::Case;
 use super::trials::Verdict;
@@ -22,7 +24,9 @@ type Found = Result<Option<Verdict>>;
 type Check = fn(&mut Case) -> Found;
 
 /// The more specific come first: another rate helps with most faults, but causes few of them.
-pub(super) const ALL: [(&str, Check); 10] = [
+pub(super) const ALL: [(&str, Check); 12] = [
+    ("clip-too-tight", clip::too_tight),
+    ("decay-too-strong", decay::too_strong),
     ("exploding-gradient", backward::exploding),
     ("dead-units", dead::from_the_start),
     ("vanishing-gradient", backward::vanishing),

@@ -1,0 +1,48 @@
+"""Arrays of images, in the layouts that NumPy's and PyTorch's users have."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import ravine
+
+LAYOUTS = {
+    "grey": lambda grey: grey,
+    "one channel": lambda grey: grey[..., None],
+    "one channel first": lambda grey: grey[:, None],
+    "colour": lambda grey: np.stack([grey, grey[:, ::-1], grey], -1),
+    "colour first": lambda grey: np.stack([grey, grey[:, ::-1], grey], 1),
+}
+
+
+def bars(seed, rows=128):
+    """Noise, with one bright row or column."""
+    rng = np.random.default_rng(seed)
+    images, is_upright = rng.integers(100, size=(rows, 8, 8)), rng.random(rows) < 0.5
+    images[np.arange(rows), rng.integers(8, size=rows)] = 255
+    images[is_upright] = images[is_upright].mT
+    return images.astype(np.uint8), np.where(is_upright, "upright", "flat")
+
+
+@pytest.mark.parametrize("as_floats", [False, True])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_cnn_slides_over_both_axes(layout, as_floats, tmp_path):
+    def laid_out(images):
+        return LAYOUTS[layout](images / 255 if as_floats else images)
+
+    (x, y), (fresh, truth) = bars(0), bars(1)
+    model = ravine.Classifier(model="cnn", epochs=12, valid=0).fit(laid_out(x), y)
+    assert model.settings_["model"].startswith("conv(32, 3" if "colour" in layout else "conv(16, 3")
+    assert model.score(laid_out(fresh), truth) > 0.95
+    model.save(tmp_path / "bars.ravine")
+    loaded = ravine.load(tmp_path / "bars.ravine")
+    assert_array_equal(loaded.predict_proba(laid_out(fresh)), model.predict_proba(laid_out(fresh)))
+
+
+def test_a_model_reads_any_layout_of_its_images():
+    x, y = bars(0)
+    model = ravine.Classifier(model="cnn", epochs=1).fit(x, y)
+    for layout in ("one channel", "one channel first"):
+        assert_array_equal(model.predict_proba(LAYOUTS[layout](x)), model.predict_proba(x))
+    with pytest.raises(ValueError, match=r"shape \[8, 8, 3\], but the model was trained on"):
+        model.predict(LAYOUTS["colour"](x))
