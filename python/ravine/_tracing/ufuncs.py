@@ -49,7 +49,7 @@ def _arctan2(y: Any, x: Any) -> Any:
 
 
 def finite_constant(x: Any, low: float = -sys.float_info.max) -> Any:
-    """`x`, kept finite and with no derivative: a shift or scale that the result does not depend on."""
+    """`x`, kept finite and with no derivative: a shift or a scale that cancels in the result."""
     return elementwise("stop_gradient", np.minimum(np.maximum(x, low), sys.float_info.max))
 
 
