@@ -287,7 +287,9 @@ class Estimator(BaseEstimator, ABC):
         X = _images.to_fit(_inputs.in_form(X, model.reads_sparse), model.row_shape)
         inputs = _inputs.read(X, as_sequences=model.reads_arrays)
         by_name = inputs.names is not None and hasattr(self, "feature_names_in_")
-        if not by_name and inputs.width != getattr(self, "n_features_in_", inputs.width):
+        # The model itself says what is wrong with the shape of an image.
+        is_free = by_name or len(getattr(X, "shape", ())) == 4
+        if not is_free and inputs.width != getattr(self, "n_features_in_", inputs.width):
             raise ValueError(
                 f"X has {inputs.width} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"

@@ -159,7 +159,7 @@ fn flags(fix: &Fix) -> String {
         let quote = if text.contains([' ', '(']) { "'" } else { "" };
         format!("--{} {quote}{text}{quote}", name.replace('_', "-"))
     };
-    fix.iter().map(flag).collect::<Vec<_>>().join(" ")
+    fix.iter().map(flag).collect::<Vec<_>>().join(" and ")
 }
 
 fn epochs(epochs: &[crate::Epoch]) -> Vec<Epoch> {

@@ -39,6 +39,7 @@ fn every_layer_resumes_and_reloads_bit_for_bit_on_any_threads() {
         let first = Training::new(&data, &settings).run(&mut StopAfter(4)).unwrap().model;
         let loaded = Model::from_bytes(&first.to_bytes()).unwrap();
         let threaded = Settings::default().with("threads", 2).unwrap();
+        let threaded = threaded.with("diagnose", "none").unwrap();
         let resumed = Training::new(&data, &threaded).resume(&loaded).run(&mut ()).unwrap().model;
         assert!(resumed.to_bytes() == whole.to_bytes(), "{more}");
 

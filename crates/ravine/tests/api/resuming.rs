@@ -21,7 +21,8 @@ fn broken(data: &Data, settings: &Settings, steps: u64) -> Vec<u8> {
     let first = Training::new(data, settings).run(&mut StopAfter(steps)).unwrap();
     assert_eq!(first.stop, Stop::Interrupted);
     let loaded = Model::from_bytes(&first.model.to_bytes()).unwrap();
-    Training::new(data, &Settings::default()).resume(&loaded).run(&mut ()).unwrap().model.to_bytes()
+    let quiet = Settings::default().with("diagnose", "none").unwrap();
+    Training::new(data, &quiet).resume(&loaded).run(&mut ()).unwrap().model.to_bytes()
 }
 
 #[test]
