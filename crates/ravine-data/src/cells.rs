@@ -86,8 +86,8 @@ impl Cells {
         }
     }
 
-    pub(crate) fn numbers(&self) -> Numbers<'_> {
-        Numbers { codes: &self.codes, longs: &self.longs }
+    pub(crate) fn numbers(&self) -> Packed<'_> {
+        Packed { codes: &self.codes, longs: &self.longs }
     }
 
     /// The cells that were packed as numbers, in order.
@@ -115,12 +115,12 @@ impl Cells {
 
 /// The part of some [`Cells`] that a loop over their numbers needs.
 #[derive(Clone, Copy)]
-pub(crate) struct Numbers<'a> {
+pub(crate) struct Packed<'a> {
     codes: &'a [u32],
     longs: &'a [f64],
 }
 
-impl Numbers<'_> {
+impl Packed<'_> {
     /// The number in a row, unless it has a word, or a point that may group thousands when that is
     /// `in_doubt`.
     #[inline(always)]
