@@ -26,6 +26,6 @@ impl Example {
         show::result("penguins.csv holds 344 penguins (Gorman, Palmer Station LTER; CC0).")?;
         show::result(format!("\n$ ravine {}\n", COMMAND.join(" ")))?;
         let matches = Train::augment_args(clap::Command::new("train")).get_matches_from(COMMAND);
-        Train::from_arg_matches(&matches).expect("the example is well formed").run(interrupt)
+        Train::from_arg_matches(&matches).expect("the example is well formed").run(&(), interrupt)
     }
 }

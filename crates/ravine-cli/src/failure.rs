@@ -1,6 +1,6 @@
 //! How a command ends badly, and with which exit status.
 
-use std::io;
+use std::{fmt, io};
 
 use crate::show;
 
@@ -19,14 +19,24 @@ pub enum Failure {
 impl Failure {
     /// Tells the user, and returns the exit status.
     pub fn report(self) -> u8 {
-        let (message, status) = match self {
-            Self::Usage(message) => (message, 2),
-            Self::Run(message) => (message, 1),
+        let status = match self {
+            Self::Usage(_) => 2,
+            Self::Run(_) => 1,
             Self::Interrupted => return 130,
             Self::ReaderLeft => return 0,
         };
-        show::note(format!("error: {message}"));
+        show::note(format!("error: {self}"));
         status
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Usage(message) | Self::Run(message) => message,
+            Self::Interrupted => "it was interrupted",
+            Self::ReaderLeft => "nothing reads its results",
+        })
     }
 }
 

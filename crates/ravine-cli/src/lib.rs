@@ -16,6 +16,7 @@ mod libsvm;
 mod outputs;
 mod predict;
 mod progress;
+mod ranks;
 mod report;
 mod show;
 mod train;
@@ -69,7 +70,7 @@ impl Command {
     fn run(self) -> Outcome {
         let interrupt = interrupt::Interrupt::install()?;
         match self {
-            Self::Train(train) => train.run(&interrupt),
+            Self::Train(train) => ranks::each(|ranks| train.run(ranks, &interrupt)),
             Self::Predict(predict) => predict.run(),
             Self::Evaluate(evaluate) => evaluate.run(&interrupt),
             Self::Diagnose(diagnose) => diagnose.run(&interrupt),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use ravine::ranks::{Ranks, together};
 use ravine::settings::seconds;
 use ravine::{Data, Error, Folds, Model, Run, Settings, Stop, Training};
 use serde_json::json;
@@ -11,6 +12,7 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::SettingFlags;
 use crate::interrupt::Interrupt;
 use crate::progress::{Checkpoints, Progress};
+use crate::ranks::Follower;
 use crate::report::Account;
 use crate::{folds, outputs, show};
 
@@ -44,8 +46,26 @@ pub struct Train {
     flags: SettingFlags,
 }
 
+/// What a run needs from the disk.
+struct Loaded {
+    settings: Settings,
+    resumed: Option<Model>,
+    data: Data,
+}
+
 impl Train {
-    pub fn run(self, interrupt: &Interrupt) -> Outcome {
+    /// Where the model goes.
+    fn path(&self) -> PathBuf {
+        let default_path = || format!("{}.ravine", outputs::stem_of(&self.data)).into();
+        self.out.clone().unwrap_or_else(default_path)
+    }
+
+    fn load(&self, ranks: &dyn Ranks) -> Outcome<Loaded> {
+        if self.folds.is_some() && ranks.count() > 1 {
+            return Err(Failure::Usage(
+                "--folds: ranks share one run; start it without mpirun".into(),
+            ));
+        }
         let mut settings = self.flags.settings()?;
         let resumed = self.resume.as_ref().map(Model::load).transpose()?;
         if let Some(model) = &resumed {
@@ -61,22 +81,31 @@ impl Train {
             }
             settings = saved.overridden_by(&settings)?;
         }
-        let default_path = || format!("{}.ravine", outputs::stem_of(&self.data)).into();
-        let path: PathBuf = self.out.clone().unwrap_or_else(default_path);
         let mut inputs = vec![self.data.as_path()];
         if self.out.is_some() {
             inputs.extend(self.flags.files(&settings).into_iter().chain(self.resume.as_deref()));
         }
-        outputs::check(&path, &inputs)?;
-
+        if ranks.rank() == 0 {
+            outputs::check(&self.path(), &inputs)?;
+        }
         let data = Data::read(&self.data, &mut settings)?;
+        Ok(Loaded { settings, resumed, data })
+    }
+
+    pub fn run(self, ranks: &dyn Ranks, interrupt: &Interrupt) -> Outcome {
+        let Loaded { settings, resumed, data } = together(ranks, self.load(ranks))?;
+        let path = self.path();
         let folds = self.folds.map(|count| folds::run(&data, &settings, count, interrupt));
         let folds = folds.transpose()?;
         let training = Training::new(&data, &settings);
         let training = resumed.as_ref().map_or(training, |model| training.resume(model));
+        if ranks.rank() > 0 {
+            return Ok(training.run_among(ranks, &mut Follower(interrupt)).map(drop)?);
+        }
         let every = self.checkpoint_every.map(|it| Duration::from_secs_f64(it.min(1e9)));
         let mut checkpoints = Checkpoints::new(&path, self.resume.as_deref(), every);
-        let run = training.run(&mut Progress::new(interrupt, &mut checkpoints, !self.json));
+        let run =
+            training.run_among(ranks, &mut Progress::new(interrupt, &mut checkpoints, !self.json));
         let inputs = [vec![self.data.as_path()], self.flags.files(&settings)].concat();
         let run = run.inspect_err(|error| self.report_failure(error, &settings, &path, &inputs))?;
 

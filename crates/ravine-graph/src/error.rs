@@ -20,4 +20,7 @@ pub enum Error {
     /// Data or parameters that do not fit the plan.
     #[error("{0}")]
     Input(String),
+    /// Another of the [`Ranks`](crate::Ranks) cannot be reached.
+    #[error("rank {0} has stopped")]
+    RankLost(usize),
 }

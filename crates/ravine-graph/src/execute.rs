@@ -10,7 +10,8 @@ use ravine_kernels::{FlushSubnormals, Isa, Kernel, Real, Scratch, Spaces, Team};
 
 use crate::ir::{Input, SliceLimit, Source};
 use crate::plan::{ARENA, CONSTANTS, FIRST_INPUT, LoopPlan, Stage};
-use crate::{Array, Dtype, Error, Param, Params, Plan, Result, Values, with_values};
+use crate::ranks::Exchange;
+use crate::{Array, Dtype, Error, Param, Params, Plan, Ranks, Result, Values, with_values};
 
 /// The memory in which one thread runs a [`Plan`]. Running allocates nothing.
 pub struct Runner {
@@ -141,6 +142,17 @@ impl Runner {
     /// Runs the plan. Each parameter that it assigns must be in `written`, and each other one that
     /// it reads in either list. If there is an error, nothing has changed.
     pub fn run(&mut self, read: &[&Params], written: &mut [&mut Params]) -> Result<()> {
+        self.run_among(&(), read, written)
+    }
+
+    /// Runs a plan that was traced on a [`Share`](crate::Share) of a batch, as the other ranks run
+    /// theirs. If one of them is lost, what the plan assigns may be half written.
+    pub fn run_among(
+        &mut self,
+        ranks: &dyn Ranks,
+        read: &[&Params],
+        written: &mut [&mut Params],
+    ) -> Result<()> {
         let Self { plan, isa, arena, inputs, sizes, outputs, machine, .. } = self;
         let mut set = |space: usize, address: *mut ()| match machine {
             AnyMachine::F32(machine) => machine.spaces[space] = address.cast(),
@@ -167,11 +179,10 @@ impl Runner {
         // SAFETY: every space now has the plan's type and size, and stays borrowed for the run.
         unsafe {
             match machine {
-                AnyMachine::F32(machine) => machine.run(plan, *isa),
-                AnyMachine::F64(machine) => machine.run(plan, *isa),
+                AnyMachine::F32(machine) => machine.run(plan, *isa, |a, b| ranks.sum_f32(a, b)),
+                AnyMachine::F64(machine) => machine.run(plan, *isa, |a, b| ranks.sum_f64(a, b)),
             }
         }
-        Ok(())
     }
 }
 
@@ -252,16 +263,37 @@ impl<T: Real> Machine<T> {
 
     /// # Safety
     /// The arena, inputs and outputs are set to separate memory of the sizes that the plan states.
-    unsafe fn run(&mut self, plan: &Plan, isa: Isa) {
+    unsafe fn run(
+        &mut self,
+        plan: &Plan,
+        isa: Isa,
+        sum: impl Fn(&[T], &mut [T]) -> Result<()>,
+    ) -> Result<()> {
         let _flush = FlushSubnormals::begin();
+        for stages in plan.stages.split_inclusive(|stage| stage.exchange.is_some()) {
+            // SAFETY: the caller's promise.
+            unsafe { self.run_stages(plan, stages, isa) };
+            if let Some(Exchange { terms, sums, len, .. }) = stages[stages.len() - 1].exchange {
+                let spaces = Spaces(&self.spaces);
+                // SAFETY: the two are separate buffers of this length, and no kernel is running.
+                unsafe {
+                    let sums = slice::from_raw_parts_mut(spaces.at(sums), len);
+                    sum(slice::from_raw_parts(spaces.at(terms), len), sums)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn run_stages(&mut self, plan: &Plan, stages: &[Stage], isa: Isa) {
         let (spaces, scratch) = (&mut self.spaces, &mut self.scratch[..]);
         // SAFETY: the caller's promise.
         unsafe {
             if scratch.len() == 1 {
-                Crew { team: None, scratch, isa }.run(plan, spaces);
+                Crew { team: None, scratch, isa }.run(plan, stages, spaces);
             } else {
                 Team::with(plan.threads, |team| {
-                    Crew { team: Some(team), scratch, isa }.run(plan, spaces)
+                    Crew { team: Some(team), scratch, isa }.run(plan, stages, spaces)
                 });
             }
         }
@@ -278,10 +310,10 @@ struct Crew<'a, T> {
 // The compiler keeps each operand inside its space, and each stage free of conflicting accesses.
 // With the promise made to `Machine::run`, that is all that these functions need.
 impl<T: Real> Crew<'_, T> {
-    unsafe fn run(&mut self, plan: &Plan, spaces: &mut [*mut T]) {
+    unsafe fn run(&mut self, plan: &Plan, stages: &[Stage], spaces: &mut [*mut T]) {
         let (own, inner) = spaces.split_at_mut(plan.spaces());
         own[CONSTANTS] = readable(&plan.constants).cast();
-        for stage in &plan.stages {
+        for stage in stages {
             // SAFETY: see above.
             unsafe {
                 self.run_kernels(stage, Spaces(own));
@@ -365,7 +397,7 @@ impl<T: Real> Crew<'_, T> {
                 for (space, walk) in spaces[FIRST_INPUT..].iter_mut().zip(&repeated.spaces) {
                     *space = outer.at(walk.place).add(position * walk.trip + chunk * walk.chunk);
                 }
-                self.run(body, spaces);
+                self.run(body, &body.stages, spaces);
             }
         }
     }

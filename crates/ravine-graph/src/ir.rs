@@ -97,6 +97,8 @@ pub enum Primitive {
         /// Whether this is the transpose, from pooled values back to images.
         spreads: bool,
     },
+    /// Its argument, summed over the ranks that share a batch. The number sets it apart from others.
+    RankSum(usize),
     /// A loop. Its arguments are the trip count and then the body's inputs, with sequences whole.
     Scan(Shared<Loop>),
     /// One result of the scan that is its argument.

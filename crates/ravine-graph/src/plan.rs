@@ -5,6 +5,7 @@ use std::fmt;
 use ravine_kernels::{Dtype, Kernel, Part, Place, Product};
 
 use crate::ir::{Input, Source};
+use crate::ranks::Exchange;
 use crate::{Param, Values};
 
 /// The space of temporaries, which belongs to the runner.
@@ -38,6 +39,8 @@ pub(crate) struct Stage {
     /// For each thread, the parts that it runs, by kernel.
     pub shares: Vec<Vec<(usize, Part)>>,
     pub loops: Vec<LoopPlan>,
+    /// No stage has two, since each waits for the one before.
+    pub exchange: Option<Exchange>,
 }
 
 /// A compiled scan.
@@ -128,6 +131,7 @@ impl fmt::Display for Plan {
                 lines.push(format!("loop of up to {length} trips{cut}:"));
                 lines.extend(repeated.bodies[0].to_string().lines().map(str::to_owned));
             }
+            lines.extend(stage.exchange.map(|it| format!("sum of {} over ranks", it.len)));
             for (index, line) in lines.iter().enumerate() {
                 writeln!(
                     f,

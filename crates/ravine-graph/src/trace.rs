@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::ir::{Graph, Id, Input, Interner, Kind, Node, Output, Primitive, Source};
-use crate::{Error, Param, Result, Shape, Tensor};
+use crate::{Error, Param, Result, Shape, Share, Tensor};
 
 /// The most elements in one tensor: indices have 31 bits.
 pub(crate) const MAX_SIZE: usize = i32::MAX as usize;
@@ -22,6 +22,8 @@ pub(crate) struct Trace {
     pub assignments: Vec<Output>,
     /// How many random numbers have been drawn, so that each draw has counters of its own.
     pub draws: u32,
+    /// Which of a batch's rows it sees.
+    pub share: Share,
     /// What the bodies of scans need their arguments' indices to stay below.
     pub bound_limits: Vec<(Id, usize)>,
     pub error: Option<Error>,
@@ -60,6 +62,9 @@ pub fn trace(function: impl FnOnce() -> Vec<Tensor>) -> Result<Graph> {
 fn flaw(graph: &Graph) -> Option<String> {
     graph.nodes.iter().find_map(|node| match &node.primitive {
         Primitive::Bound(_) => Some("a tensor from the body of a scan is used outside it".into()),
+        Primitive::Scan(repeated) if crate::ranks::has_sum(&repeated.body) => {
+            Some("the body of a scan cannot sum over ranks".into())
+        }
         Primitive::Scan(repeated) => flaw(&repeated.body),
         _ => (node.shape.size() > MAX_SIZE).then(|| wrong_size(node.shape)),
     })
@@ -151,6 +156,7 @@ impl Trace {
             inputs: Vec::new(),
             assignments: Vec::new(),
             draws: 0,
+            share: Share::WHOLE,
             bound_limits: Vec::new(),
             error: None,
         }

@@ -20,6 +20,6 @@ impl Layer for Dropout {
         if mode == Mode::Predict || share == 0.0 {
             return x;
         }
-        x * Tensor::uniform(x.shape()).less(share).select(0.0, 1.0 / (1.0 - share))
+        x * Tensor::uniform_by_row(x.shape()).less(share).select(0.0, 1.0 / (1.0 - share))
     }
 }

@@ -72,7 +72,8 @@ impl BatchNorm {
 impl Layer for LayerNorm {
     fn forward(&self, x: Tensor, _: Mode) -> Tensor {
         let positions = x.sum_over(-1).unsqueeze(-1).shape();
-        let Moments { centred, excess, variance, .. } = Moments::of(x, positions);
+        let Moments { centred, excess, variance, .. } =
+            Moments::of(x, positions, x.shape().size(), <[_]>::to_vec);
         let scale = 1.0 / (variance + self.eps).sqrt();
         (centred - excess) * scale * self.gain + self.bias
     }
@@ -82,11 +83,11 @@ impl Layer for BatchNorm {
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
         let (mean, variance) = (self.mean.tensor(), self.variance.tensor());
         let scale = |variance: Tensor| self.gain.tensor() / (variance + self.eps).sqrt();
-        let count = (x.shape().size() / self.gain.shape().size().max(1)) as f64;
+        let count = (x.size_over_ranks() / self.gain.shape().size().max(1)) as f64;
         if mode == Mode::Predict || count <= 1.0 {
             return (x - mean) * scale(variance) + self.bias;
         }
-        let batch = Moments::of(x, self.gain.shape());
+        let batch = Moments::of(x, self.gain.shape(), x.size_over_ranks(), Tensor::sum_over_ranks);
         self.mean.assign(mean.lerp(batch.centre + batch.excess, self.momentum));
         self.variance
             .assign(variance.lerp(batch.variance * (count / (count - 1.0)), self.momentum));
@@ -108,16 +109,13 @@ struct Moments {
 }
 
 impl Moments {
-    fn of(x: Tensor, kept: Shape) -> Self {
-        let mean = |x: Tensor| x.sum_to(kept) * (kept.size() as f64 / x.shape().size() as f64);
-        let centre = mean(x).stop_gradient();
+    /// Of `size` elements, which `x` may be only a part of. `complete` adds the rest to its sums.
+    fn of(x: Tensor, kept: Shape, size: usize, complete: fn(&[Tensor]) -> Vec<Tensor>) -> Self {
+        let share = kept.size() as f64 / size as f64;
+        let centre = (complete(&[x.sum_to(kept)])[0] * share).stop_gradient();
         let centred = x - centre;
-        let excess = mean(centred);
-        Self {
-            centre,
-            centred,
-            excess,
-            variance: (mean(centred.square()) - excess.square()).relu(),
-        }
+        let sums = complete(&[centred.sum_to(kept), centred.square().sum_to(kept)]);
+        let excess = sums[0] * share;
+        Self { centre, centred, excess, variance: (sums[1] * share - excess.square()).relu() }
     }
 }

@@ -1,6 +1,6 @@
 //! Running a traced function on batches of any size.
 
-use ravine_graph::{Array, Data, Dtype, Runner, Shape, Tensor, fail, trace};
+use ravine_graph::{Array, Data, Dtype, Ranks, Runner, Shape, Share, Tensor, fail, trace};
 
 use crate::{Batch, Field, Result, SparseRows};
 
@@ -42,7 +42,7 @@ pub struct Runners {
     dtype: Dtype,
     threads: usize,
     /// The most recently compiled is last.
-    compiled: Vec<(Vec<Form>, Runner)>,
+    compiled: Vec<(Share, Vec<Form>, Runner)>,
     /// Working space for gathering sparse rows.
     entries: Vec<u32>,
 }
@@ -71,33 +71,48 @@ impl Runners {
         batch: Batch,
         function: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
     ) -> Result<&mut Runner> {
-        let forms = || batch.fields.iter().map(|field| Form::of(field, batch.rows));
-        let known = self.compiled.iter().position(|(known, _)| known.iter().copied().eq(forms()));
+        self.load_share(&(), batch, function)
+    }
+
+    /// The same, with only this rank's [`Share`] of the batch.
+    pub fn load_share(
+        &mut self,
+        ranks: &dyn Ranks,
+        batch: Batch,
+        function: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
+    ) -> Result<&mut Runner> {
+        let share = Share::new(ranks, batch.rows.len());
+        let rows = &batch.rows[share.rows()];
+        let forms = || batch.fields.iter().map(|field| Form::of(field, rows, batch.rows));
+        let mut compiled = self.compiled.iter();
+        let known = compiled.position(|it| it.0 == share && it.1.iter().copied().eq(forms()));
         if known.is_none() {
-            let inputs = || batch.fields.iter().map(|field| input(field, batch.rows));
-            let graph = trace(|| function(&inputs().collect::<Vec<_>>()))?;
+            let graph = trace(|| {
+                share.declare();
+                function(&forms().map(Form::input).collect::<Vec<_>>())
+            })?;
             if self.compiled.len() == Self::KEPT {
                 self.compiled.remove(0);
             }
             let runner = Runner::new(graph.compile(self.dtype, self.threads));
-            self.compiled.push((forms().collect(), runner));
+            self.compiled.push((share, forms().collect(), runner));
         }
         let index = known.unwrap_or(self.compiled.len() - 1);
-        let runner = &mut self.compiled[index].1;
+        let runner = &mut self.compiled[index].2;
 
         let mut next = 0;
         for field in batch.fields {
             next += match field {
                 Field::Dense(array) => {
-                    runner.gather(next, array, batch.rows);
+                    runner.gather(next, array, rows);
                     1
                 }
                 Field::Ragged(sequences) => {
-                    sequences.feed(batch.rows, runner.input(next));
+                    sequences.feed(rows, runner.input(next));
                     1
                 }
                 Field::Sparse(matrix) => {
-                    matrix.feed(batch.rows, runner, next, &mut self.entries);
+                    matrix.feed(rows, runner, next, &mut self.entries);
                     SparseRows::INPUTS
                 }
             };
@@ -107,14 +122,17 @@ impl Runners {
 }
 
 impl Form {
-    fn of(field: &Field, rows: &[u32]) -> Self {
+    /// Of some `rows` of a `batch`. Sequences are padded as far as the whole batch needs.
+    fn of(field: &Field, rows: &[u32], batch: &[u32]) -> Self {
         let dense = |array: &Array, shape| match array.data() {
             Data::Indices(_) => Self::Indices(shape),
             _ => Self::Numbers(shape),
         };
         match field {
             Field::Dense(array) => dense(array, array.shape().with(0, rows.len())),
-            Field::Ragged(sequences) => dense(sequences.parts().1, sequences.shape_for(rows)),
+            Field::Ragged(sequences) => {
+                dense(sequences.parts().1, sequences.shape_for(batch).with(0, rows.len()))
+            }
             Field::Sparse(matrix) => Self::Sparse {
                 rows: rows.len(),
                 width: matrix.width(),
@@ -122,13 +140,17 @@ impl Form {
             },
         }
     }
+
+    fn input(self) -> Tensor {
+        match self {
+            Self::Numbers(shape) => Tensor::input(shape),
+            Self::Indices(shape) => Tensor::index_input(shape),
+            Self::Sparse { rows, width, room } => SparseRows::input([rows, width], room),
+        }
+    }
 }
 
 /// Traces the inputs that some rows of a field fill.
 pub(crate) fn input(field: &Field, rows: &[u32]) -> Tensor {
-    match Form::of(field, rows) {
-        Form::Numbers(shape) => Tensor::input(shape),
-        Form::Indices(shape) => Tensor::index_input(shape),
-        Form::Sparse { rows, width, room } => SparseRows::input([rows, width], room),
-    }
+    Form::of(field, rows, rows).input()
 }

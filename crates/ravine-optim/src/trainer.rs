@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 
 use ravine_graph::{
-    Graph, Param, Params, Role, Runner, Tensor, Values, default_threads, gradients, trace,
+    Graph, Param, Params, Ranks, Role, Runner, Tensor, Values, default_threads, gradients, trace,
 };
 
 use crate::constraint::{self, Projector};
@@ -20,6 +20,7 @@ pub struct Trainer<'a> {
     rule: Box<dyn Rule + 'a>,
     schedule: Schedule,
     threads: usize,
+    ranks: &'a dyn Ranks,
     pub(crate) progress: Progress,
     /// Made by the first step, which is when the parameters are known.
     plans: Option<Plans>,
@@ -79,6 +80,7 @@ impl<'a> Trainer<'a> {
             rule: Box::new(rule),
             schedule: Schedule::constant(),
             threads: default_threads(),
+            ranks: &(),
             progress: Progress::default(),
             plans: None,
         }
@@ -92,6 +94,12 @@ impl<'a> Trainer<'a> {
     /// Uses at most this many threads, which changes no result. Call it before the first step.
     pub fn with_threads(self, threads: usize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// Shares each batch between ranks, which must all bring the same weights and batches. Their
+    /// steps then equal one process's to rounding, provided that the loss is a mean over rows.
+    pub fn with_ranks(self, ranks: &'a dyn Ranks) -> Self {
+        Self { ranks, ..self }
     }
 
     /// Multiplies every later rate by `factor`.
@@ -110,21 +118,24 @@ impl<'a> Trainer<'a> {
     /// is counted as skipped. Many such steps in a row are [`Error::Diverged`].
     pub fn step(&mut self, params: &mut Params, batch: Batch) -> Result<Step> {
         self.prepare(params)?;
-        let Self { loss, progress, plans: Some(plans), .. } = self else {
+        let Self { loss, ranks, progress, plans: Some(plans), .. } = self else {
             unreachable!("the plans were just prepared")
         };
-        let runner = plans.gradient.load(batch, |batch| {
-            let loss = loss(batch);
+        let runner = plans.gradient.load_share(*ranks, batch, |batch| {
+            let loss = loss(batch).part_of_mean();
             let trained: Vec<Tensor> = params.trained().map(Param::tensor).collect();
+            let mut sums =
+                Tensor::sum_over_ranks(&[gradients(loss, &trained), vec![loss]].concat());
+            let loss = sums.remove(trained.len());
             let allowed = |(param, gradient)| constraint::allowed(params, param, gradient);
-            let allowed = params.trained().zip(gradients(loss, &trained)).map(allowed);
+            let allowed = params.trained().zip(sums).map(allowed);
             let stored = plans.gradients.iter().zip(allowed);
             let squares = stored.map(|(store, gradient)| store.assign(gradient).square().sum());
             vec![loss, squares.fold(0.0.into(), |sum: Tensor, square| sum + square)]
         })?;
         runner.set_key(params.seed(), progress.steps);
         plans.earlier.iter_mut().for_each(|(param, values)| values.copy_from(&params[*param]));
-        runner.run(&[], &mut [params, &mut plans.gradients])?;
+        runner.run_among(*ranks, &[], &mut [params, &mut plans.gradients])?;
 
         let (loss, square) = (runner.output(0).get(0), runner.output(1).get(0));
         let gradient_norm = if square.is_finite() {

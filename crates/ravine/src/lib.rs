@@ -43,6 +43,7 @@ mod network;
 mod pictures;
 mod predictions;
 mod predictor;
+pub mod ranks;
 #[cfg(feature = "read")]
 mod read;
 mod resume;

@@ -11,7 +11,7 @@ use crate::optim::Field;
 use crate::{Error, Result, Settings};
 
 /// These may change between the parts of a run. Files are compared by content instead.
-const FREE: [&str; 7] =
+pub(crate) const FREE: [&str; 7] =
     ["diagnose", "max_time", "threads", "labels", "valid_labels", "test", "test_labels"];
 
 /// Refuses settings that would make a resumed run differ from the unbroken one.

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::coding::{Coding, Division};
 use crate::examples::{Examples, Sample, Weighting};
+use crate::ranks::{self, Ranks};
 use crate::settings::{ModelSpec, Problem, Start, chosen};
 use crate::watch::Watch;
 use crate::{
@@ -104,10 +105,21 @@ impl<'a> Training<'a> {
 
     /// Trains. Pass `&mut ()` to do so unobserved.
     pub fn run(self, observer: &mut dyn Observer) -> Result<Run> {
+        self.run_among(&(), observer)
+    }
+
+    /// Trains one network with other [`ranks`], each of which makes this call with the same data
+    /// and settings. All get the same model, but only the first scores and diagnoses it.
+    pub fn run_among(self, ranks: &dyn Ranks, observer: &mut dyn Observer) -> Result<Run> {
         let watch = &mut Watch::new(observer, self.settings.max_time);
-        self.with_job(true, watch, |job, test, watch| {
-            self.conclude(job, job.run(test, watch), watch)
-        })
+        watch.ranks = ranks;
+        let started = self.with_job(ranks.rank() == 0, watch, |job, test, watch| {
+            let run = ranks::muster(job, watch).and_then(|()| job.run(test, watch));
+            watch.ranks = &();
+            Ok(if ranks.rank() == 0 { self.conclude(job, run, watch) } else { run })
+        });
+        // The others are waiting at the muster, and must hear why this rank is not coming.
+        started.or_else(|error| ranks::together(ranks, Err(error)))?
     }
 
     /// Divides and encodes the data, and does `work` on the job and, if wanted, the test rows.
@@ -208,7 +220,8 @@ impl Job<'_> {
             _ => network::fit(self, watch)?,
         };
         let seconds = start.elapsed().as_secs_f64();
-        let score = |sample: Option<Sample>| match sample.filter(|_| stop != Stop::Interrupted) {
+        let is_scored = stop != Stop::Interrupted && watch.ranks.rank() == 0;
+        let score = |sample: Option<Sample>| match sample.filter(|_| is_scored) {
             Some(sample) => model.score(sample),
             None => Ok(Metrics::default()),
         };

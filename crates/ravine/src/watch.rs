@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::data::Encoder;
+use crate::ranks::{self, Ranks};
 use crate::{Epoch, Model, Settings, Stop};
 
 /// Follows a run. Every method has a default that does nothing, and `()` is such an observer.
@@ -56,6 +57,8 @@ pub(crate) enum Pause {
 /// An observer, and the clocks of a run.
 pub(crate) struct Watch<'a> {
     pub observer: &'a mut dyn Observer,
+    /// The processes that take each step together. What pauses one pauses them all.
+    pub ranks: &'a dyn Ranks,
     deadline: Option<Instant>,
     next_checkpoint: Option<Instant>,
 }
@@ -67,20 +70,26 @@ impl<'a> Watch<'a> {
             deadline: after(limit),
             next_checkpoint: after(observer.checkpoint_interval()),
             observer,
+            ranks: &(),
         }
     }
 
     /// Why the run must end now, if it must.
     pub fn stop(&mut self, status: Status) -> Option<Stop> {
-        match self.observer.keep_going(status) {
-            false => Some(Stop::Interrupted),
-            true => has_passed(self.deadline).then_some(Stop::MaxTime),
+        match self.pause(status)? {
+            Pause::Stop(stop) => Some(stop),
+            Pause::Checkpoint => None,
         }
     }
 
     pub fn pause(&mut self, status: Status) -> Option<Pause> {
-        let checkpoint = has_passed(self.next_checkpoint).then_some(Pause::Checkpoint);
-        self.stop(status).map(Pause::Stop).or(checkpoint)
+        let is_interrupted = !self.observer.keep_going(status);
+        let own = [is_interrupted, has_passed(self.deadline), has_passed(self.next_checkpoint)];
+        match ranks::any(self.ranks, own) {
+            [true, _, _] => Some(Pause::Stop(Stop::Interrupted)),
+            [_, true, _] => Some(Pause::Stop(Stop::MaxTime)),
+            [_, _, is_due] => is_due.then_some(Pause::Checkpoint),
+        }
     }
 
     pub fn checkpoint(&mut self, model: &Model) {

@@ -6,6 +6,8 @@ mod everyday;
 mod formats;
 mod images;
 mod libsvm;
+#[cfg(unix)]
+mod mpi;
 mod outputs;
 #[cfg(unix)]
 mod reports;

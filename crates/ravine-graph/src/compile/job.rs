@@ -3,10 +3,12 @@
 use ravine_kernels::{Convolution, Fused, Kernel, Place, Role};
 
 use crate::plan::LoopPlan;
+use crate::ranks::Exchange;
 
 pub(super) enum Job {
     Kernel(Kernel),
     Loop(LoopPlan),
+    Exchange(Exchange),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +59,10 @@ impl Job {
             Self::Kernel(Kernel::Pool(pool)) => {
                 let guide = pool.guide.iter_mut().map(|place| (place, Read));
                 guide.chain([(&mut pool.values, Read), (&mut pool.out, Write)]).collect()
+            }
+            Self::Exchange(Exchange { terms, sums, after, .. }) => {
+                let after = after.iter_mut().map(|place| (place, Read));
+                after.chain([(terms, Read), (sums, Write)]).collect()
             }
             Self::Loop(LoopPlan { bodies, trips, initial, arena, spaces, .. }) => {
                 let read_only = initial.len()..bodies[0].inputs.len();

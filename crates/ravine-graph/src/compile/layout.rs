@@ -45,6 +45,8 @@ pub(super) enum Origin {
         windows: Windows,
         spreads: bool,
     },
+    /// It reads its terms, and then the sum before it if there is one.
+    RankSum,
     /// A loop, whose results are the values that follow it.
     Scan(Shared<Loop>),
     ScanResult,
@@ -172,6 +174,7 @@ pub(super) struct Builder {
     pool: Vec<(f64, Kind)>,
     constants: usize,
     counter: usize,
+    last_rank_sum: Option<View>,
 }
 
 impl Builder {
@@ -227,6 +230,11 @@ impl Builder {
             &Primitive::Pool { windows, spreads } => {
                 let args = self.stored(args);
                 self.push(Origin::Pool { windows, spreads }, shape, args)
+            }
+            Primitive::RankSum(_) => {
+                let reads = self.stored(args).into_iter().chain(self.last_rank_sum).collect();
+                let sums = self.push(Origin::RankSum, shape, reads);
+                *self.last_rank_sum.insert(sums)
             }
             Primitive::Scan(repeated) => {
                 let args = self.stored(args);

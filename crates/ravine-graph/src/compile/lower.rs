@@ -10,6 +10,7 @@ use super::layout::{Layout, Origin, Value, View};
 use super::loops;
 use super::memory::ALIGNMENT;
 use super::program::{add_loop, can_overwrite, input, merge_loops, operand, program, single};
+use crate::ranks::Exchange;
 
 /// Jobs in no order, and the size of each buffer. The first buffers are the layout's values.
 pub(super) struct Work {
@@ -93,6 +94,12 @@ pub(super) fn lower(layout: &Layout, groups: &[Group], dtype: Dtype, threads: us
                     to.offset += part.shape[axis] * to.strides[axis];
                 }
             }
+            Origin::RankSum => work.jobs.push(Job::Exchange(Exchange {
+                terms: value.reads[0].place(),
+                sums: start_of(id),
+                len: value.shape.size(),
+                after: value.reads.get(1).map(View::place),
+            })),
             Origin::Scan(repeated) => {
                 let job = loops::job(&mut work, (id, &value.reads), repeated, dtype, threads);
                 work.jobs.push(job);

@@ -48,6 +48,7 @@ fn sort(jobs: Vec<Job>) -> Stage {
         match job {
             Job::Kernel(kernel) => stage.kernels.push(kernel),
             Job::Loop(repeated) => stage.loops.push(repeated),
+            Job::Exchange(exchange) => stage.exchange = Some(exchange),
         }
     }
     stage.kernels.sort_by_key(|kernel| std::cmp::Reverse(kernel.cost()));

@@ -3,6 +3,7 @@
 use super::Step;
 use super::elementwise::times_partial;
 use crate::ir::{Fold, Kind, Pass, Primitive};
+use crate::ranks::exchanged;
 use crate::trace::emit;
 use crate::{Shape, Tensor};
 
@@ -14,6 +15,7 @@ pub(super) fn forward(step: &Step, tangents: &[Option<Tensor>]) -> Option<Tensor
         Primitive::Map(op) => times_partial(op, args, *value, arg, tangent),
         Primitive::Reduce(Fold::Max) => Some((tangent * shares_of_max(step)).sum_to(value.shape())),
         Primitive::Watch(_) => Some(tangent),
+        Primitive::RankSum(_) => Some(exchanged(tangent)),
         Primitive::Pool { .. } if arg == 1 => None,
         // The rest are linear in each argument on its own.
         _ => Some(apply(&[&args[..arg], &[tangent], &args[arg + 1..]].concat())),
@@ -35,6 +37,7 @@ pub(super) fn reverse(step: &Step, arg: usize, u: Tensor) -> Option<Tensor> {
     Some(match *primitive {
         Primitive::Map(op) => return times_partial(op, args, *value, arg, u),
         Primitive::Watch(_) => u,
+        Primitive::RankSum(_) => exchanged(u),
         Primitive::Broadcast => u.sum_to(shape),
         Primitive::Reduce(Fold::Sum) => u.broadcast(shape),
         Primitive::Reduce(Fold::Max) => u * shares_of_max(step),

@@ -138,14 +138,24 @@ impl Tensor {
     /// on which draw of the trace this is, and on the element's position.
     #[track_caller]
     pub fn uniform(shape: impl Into<Shape>) -> Self {
-        let shape = shape.into();
+        Self::next_counters(shape.into()).drawn()
+    }
+
+    /// Counters that no other draw of the trace has.
+    #[track_caller]
+    pub(crate) fn next_counters(shape: Shape) -> Self {
         let first = trace::with(|trace| {
             let next = trace.draws.wrapping_add(shape.size() as u32);
             std::mem::replace(&mut trace.draws, next)
         });
-        let counters = emit(Primitive::Iota(first), &[], shape, Kind::Index);
-        let key = trace::input(Source::Key, Shape::SCALAR).broadcast(shape);
-        emit(Primitive::Map(Op::Random), &[counters, key], shape, Kind::Real)
+        emit(Primitive::Iota(first), &[], shape, Kind::Index)
+    }
+
+    /// The random number of each of these counters.
+    #[track_caller]
+    pub(crate) fn drawn(self) -> Self {
+        let key = trace::input(Source::Key, Shape::SCALAR).broadcast(self.shape());
+        emit(Primitive::Map(Op::Random), &[self, key], self.shape(), Kind::Real)
     }
 }
 

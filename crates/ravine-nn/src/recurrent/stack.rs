@@ -1,6 +1,6 @@
 //! Running recurrent layers, and others between them, over a batch of sequences.
 
-use ravine_graph::{Tensor, fail};
+use ravine_graph::{Share, Tensor, fail};
 
 use super::{Pass, Recurrent};
 use crate::{Layer, Mode};
@@ -120,7 +120,8 @@ impl Stack {
             };
             pass.x = match stage {
                 Stage::EachStep(layer) => {
-                    let y = layer.forward(pass.x.reshape([steps * rows, pass.x.dim(2)]), mode);
+                    let x = pass.x.reshape([steps * rows, pass.x.dim(2)]);
+                    let y = Share::by_step(steps, || layer.forward(x, mode));
                     let y = y.reshape([steps, rows, y.shape().size() / (steps * rows)]);
                     pass.wanted(probe(y).unwrap_or(y))
                 }

@@ -12,6 +12,7 @@ use crate::graph::{Dtype, Params, Tensor, default_threads};
 use crate::model::Learner;
 use crate::nn::Mode;
 use crate::optim::{self, Patience, State, Trainer};
+use crate::ranks::{self, Ranks};
 use crate::resume::Fingerprint;
 use crate::settings::{Start, chosen};
 use crate::training::Job;
@@ -39,7 +40,7 @@ pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
         network.head.check_targets(sample)?;
     }
 
-    let mut fitting = Fitting::new(job, &network, threads);
+    let mut fitting = Fitting::new(job, &network, threads, watch.ranks);
     if let Some((model, checkpoint)) = resumed {
         fitting.restore(model, checkpoint)?;
     }
@@ -83,6 +84,7 @@ struct Fitting<'a> {
     network: &'a Network,
     trainer: Trainer<'a>,
     scorer: Scorer<'a>,
+    ranks: &'a dyn Ranks,
     total_steps: u64,
     params: Params,
     solver: Params,
@@ -95,19 +97,21 @@ struct Fitting<'a> {
 }
 
 impl<'a> Fitting<'a> {
-    fn new(job: Job<'a>, network: &'a Network, threads: usize) -> Self {
+    fn new(job: Job<'a>, network: &'a Network, threads: usize, ranks: &'a dyn Ranks) -> Self {
         let settings = job.settings;
         let steps_in_epoch = job.train.rows.len().div_ceil(chosen(&settings.batch_size).0);
         let total_steps = chosen(&settings.epochs).saturating_mul(steps_in_epoch as u64);
         let loss = |batch: &[Tensor]| network.loss(batch, Mode::Train);
         let trainer = Trainer::new(loss, settings.rule())
             .with_schedule(chosen(&settings.schedule).over(total_steps))
-            .with_threads(threads);
+            .with_threads(threads)
+            .with_ranks(ranks);
         Self {
             job,
             network,
             trainer,
-            scorer: network.scorer(&job.coding.target, threads),
+            scorer: Scorer { ranks, ..network.scorer(&job.coding.target, threads) },
+            ranks,
             total_steps,
             params: network.params.clone(),
             solver: Params::new(Dtype::F64, 0),
@@ -149,6 +153,7 @@ impl<'a> Fitting<'a> {
             }
             match epoch(self, watch)? {
                 Ok(epoch) => {
+                    ranks::check_in_step(self.ranks, &self.params)?;
                     let epoch = self.judge(epoch)?;
                     watch.observer.epoch_ended(self.trainer.progress().epochs, &epoch);
                     self.history.epochs.push(epoch);
@@ -231,7 +236,7 @@ impl<'a> Fitting<'a> {
         let mut weights = self.trainer.result(&self.params);
         if weights.trained().count() < weights.iter().len() && weights != self.params {
             let threads = self.job.settings.threads.unwrap_or_else(default_threads);
-            self.network.measure(&mut weights, self.job, threads)?;
+            self.network.measure(&mut weights, self.job, threads, self.ranks)?;
         }
         Ok(weights)
     }

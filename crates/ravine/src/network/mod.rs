@@ -26,6 +26,7 @@ use crate::metrics::Scored;
 use crate::nn::{Dense, Init, Layer, Mode, Ramps};
 use crate::optim::{Rows, Runners};
 use crate::predictions::width_of;
+use crate::ranks::{self, Ranks};
 use crate::sequences::{Reading, length_of};
 use crate::settings::chosen;
 use crate::{Error, Predictions, Result, Settings};
@@ -166,7 +167,7 @@ impl Network {
     }
 
     pub fn scorer<'a>(&'a self, target: &'a Target, threads: usize) -> Scorer<'a> {
-        Scorer { network: self, target, runners: Runners::new(self.dtype(), threads) }
+        Scorer { network: self, target, runners: Runners::new(self.dtype(), threads), ranks: &() }
     }
 }
 
@@ -175,6 +176,8 @@ pub(crate) struct Scorer<'a> {
     network: &'a Network,
     target: &'a Target,
     runners: Runners,
+    /// They take turns at chunks of rows, and all get every score.
+    ranks: &'a dyn Ranks,
 }
 
 impl<'a> Scorer<'a> {
@@ -186,7 +189,16 @@ impl<'a> Scorer<'a> {
     ) -> Result<Scored<'a>> {
         let (network, width, mut labels) = (self.network, width_of(self.target), sample.labels);
         let (mut predictions, mut losses) = (network.no_predictions(self.target), Vec::new());
-        for batch in sample.examples.dataset.select(sample.rows)?.chunks(network.chunk()) {
+        let rows = sample.examples.dataset.select(sample.rows)?;
+        for (batch, turn) in rows.chunks(network.chunk()).zip((0..self.ranks.count()).cycle()) {
+            if turn != self.ranks.rank() {
+                let owners = sample.examples.owners;
+                let count = owners.labels(labels, batch.positions()).len();
+                labels = &labels[count..];
+                losses.resize(losses.len() + count, 0.0);
+                predictions.values.resize(losses.len() * width, 0.0);
+                continue;
+            }
             let runner = self.runners.load(batch, |batch| {
                 let outputs = network.outputs(batch[0], Mode::Predict);
                 vec![network.head.predictions(outputs), network.head.losses(outputs, batch[1])]
@@ -199,6 +211,8 @@ impl<'a> Scorer<'a> {
                 losses.push(of_all.get(at));
             }
         }
+        ranks::add_up(self.ranks, &mut predictions.values)?;
+        ranks::add_up(self.ranks, &mut losses)?;
         predictions.unscale();
         Ok(Scored { sample: sample.by_label(), predictions, losses, weights: weights.as_deref() })
     }

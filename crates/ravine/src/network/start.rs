@@ -105,7 +105,8 @@ impl Network {
         let decoder = builder.named_dense("decoder", job.coding.encoder.width());
         let decoder = decoder.map_err(|cause| Error::setting("init", cause))?;
         let loss = |x: Tensor| {
-            let blanked = Tensor::uniform(x.shape()).less(noise).select(0.0, x / (1.0 - noise));
+            let blanked =
+                Tensor::uniform_by_row(x.shape()).less(noise).select(0.0, x / (1.0 - noise));
             let restored = decoder.apply(self.hidden.forward(blanked, Mode::Train));
             loss::squared(restored, x.flatten_rows()).mean()
         };
@@ -117,7 +118,8 @@ impl Network {
         let total = epochs.saturating_mul(steps_in_epoch as u64);
         let mut trainer = Trainer::new(loss, clip_norm(1.0).then(Adam::new(1e-3)))
             .with_schedule(Schedule::linear(0.01, total).after_warmup(total / 20))
-            .with_threads(threads);
+            .with_threads(threads)
+            .with_ranks(watch.ranks);
         let mut stop = None;
         for epoch in 0..epochs {
             let rows = rows.clone().shuffled(!shuffle_seed(job.settings, epoch));

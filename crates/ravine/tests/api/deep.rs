@@ -4,7 +4,7 @@ use ravine::{Data, Metric, Model, Settings, Training};
 use crate::common::*;
 
 /// Grey noise with a bright bar somewhere, which lies flat or stands upright.
-fn bars(seed: u64, rows: usize) -> Data {
+pub fn bars(seed: u64, rows: usize) -> Data {
     const SIDE: usize = 10;
     let byte = |x: f64| (40.0 * (x + 1.0)) as u8;
     let mut pixels: Vec<u8> = noise(seed, rows * SIDE * SIDE).into_iter().map(byte).collect();

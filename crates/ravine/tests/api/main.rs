@@ -8,6 +8,7 @@ mod files;
 mod learning;
 mod metrics;
 mod prediction;
+mod ranks;
 mod resuming;
 mod sequences;
 mod settings;

@@ -30,7 +30,7 @@ fn failure(data: &Data, text: &str) -> String {
 }
 
 /// Rows of two channels of noise, and the labels that `label` makes of each row's first channel.
-fn walks(seed: u64, lengths: &[usize], label: impl Fn(&[f64]) -> Vec<f64>) -> Data {
+pub fn walks(seed: u64, lengths: &[usize], label: impl Fn(&[f64]) -> Vec<f64>) -> Data {
     let values = noise(seed, 2 * lengths.iter().sum::<usize>());
     let mut first = values.iter().copied().step_by(2);
     let rows = lengths.iter().map(|&length| first.by_ref().take(length).collect::<Vec<_>>());
@@ -39,16 +39,16 @@ fn walks(seed: u64, lengths: &[usize], label: impl Fn(&[f64]) -> Vec<f64>) -> Da
     Data { labels: Some(Table::new("labels", vec![labels]).unwrap()), ..inputs.into() }
 }
 
-fn uneven(rows: usize) -> Vec<usize> {
+pub fn uneven(rows: usize) -> Vec<usize> {
     (0..rows).map(|row| 3 + row * 5 % 9).collect()
 }
 
-fn rises(row: &[f64]) -> Vec<f64> {
+pub fn rises(row: &[f64]) -> Vec<f64> {
     vec![f64::from(row[row.len() - 2..].iter().sum::<f64>() > 0.0)]
 }
 
 /// The value one step earlier, which the first step does not have.
-fn delayed(row: &[f64]) -> Vec<f64> {
+pub fn delayed(row: &[f64]) -> Vec<f64> {
     [&[f64::NAN], &row[..row.len() - 1]].concat()
 }
 
