@@ -36,7 +36,7 @@ def test_a_search_finds_what_it_finds_in_one_process(client, penguins):
     "estimator",
     [
         ravine.Classifier(epochs=5, random_state=0),
-        ravine.Classifier(model="svm"),
+        ravine.Classifier(model="svm(c=1, gamma=1)"),
         MLPClassifier(max_iter=5, random_state=0),
         SVC(),
     ],

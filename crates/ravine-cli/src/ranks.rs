@@ -5,7 +5,6 @@ use ravine::{Observer, Settings, Status};
 
 use crate::failure::Outcome;
 use crate::interrupt::Interrupt;
-use crate::show;
 
 /// One of these is set by Open MPI's launcher, MPICH's and Slurm's. Without a launcher, starting
 /// MPI would only cost time.
@@ -17,7 +16,7 @@ pub fn each(command: impl FnOnce(&dyn Ranks) -> Outcome) -> Outcome {
         #[cfg(feature = "mpi")]
         return as_rank(command);
         #[cfg(not(feature = "mpi"))]
-        show::note("note: this build has no MPI, so each process trains a model of its own");
+        crate::show::note("note: this build has no MPI, so each process trains a model of its own");
     }
     command(&())
 }
@@ -26,16 +25,9 @@ pub fn each(command: impl FnOnce(&dyn Ranks) -> Outcome) -> Outcome {
 fn as_rank(command: impl FnOnce(&dyn Ranks) -> Outcome) -> Outcome {
     let mpi = ravine::ranks::Mpi::join()?;
     let outcome = command(&mpi);
-    if mpi.rank() > 0 {
-        // The first rank has heard of any failure, and a launcher that saw one here would end it
-        // before it could say so.
-        return Ok(());
-    }
-    if outcome.is_ok() && mpi.count() > 1 {
-        let seconds = mpi.time_in_sums().as_secs_f64();
-        show::note(format!("note: sums over the ranks took {seconds:.3} s, waits included"));
-    }
-    outcome
+    // The first rank has heard of any failure, and a launcher that saw one in another would end it
+    // before it could say so.
+    if mpi.rank() == 0 { outcome } else { Ok(()) }
 }
 
 /// Watches a rank other than the first, which shows and saves nothing.

@@ -189,6 +189,7 @@ impl Train {
             "epochs": history.epochs.len(),
             "steps": history.steps,
             "train_seconds": run.seconds,
+            "sum_seconds": run.sum_seconds,
             "stop": run.stop,
             "metrics": {"train": run.train, "valid": run.valid, "test": run.test},
             "findings": run.findings,
@@ -255,6 +256,9 @@ fn ending(run: &Run) -> String {
     let mut text = format!("{ending} after {epochs} {unit} ({steps} steps) in {seconds:.2} s.");
     if run.model.certificate().is_some() {
         text = format!("{ending} after {steps} steps in {seconds:.2} s.");
+    }
+    if let Some(sums) = run.sum_seconds {
+        text += &format!(" Sums over the ranks took {sums:.2} s of that.");
     }
     if let Some(best) = history.best_epoch {
         text += &format!(" The weights are those of epoch {best}, the best.");

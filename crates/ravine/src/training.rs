@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::coding::{Coding, Division};
 use crate::examples::{Examples, Sample, Weighting};
-use crate::ranks::{self, Ranks};
+use crate::ranks::{self, Ranks, Timed};
 use crate::settings::{ModelSpec, Problem, Start, chosen};
 use crate::watch::Watch;
 use crate::{
@@ -45,6 +45,8 @@ pub struct Run {
     pub diagnosis: Diagnosis,
     /// The time spent learning, without reading and final scoring.
     pub seconds: f64,
+    /// The part of that time which went on sums over [`ranks`], with waits for the slowest.
+    pub sum_seconds: Option<f64>,
 }
 
 /// Why a run ended.
@@ -111,10 +113,14 @@ impl<'a> Training<'a> {
     /// Trains one network with other [`ranks`], each of which makes this call with the same data
     /// and settings. All get the same model, but only the first scores and diagnoses it.
     pub fn run_among(self, ranks: &dyn Ranks, observer: &mut dyn Observer) -> Result<Run> {
+        let timed = Timed::new(ranks);
         let watch = &mut Watch::new(observer, self.settings.max_time);
         watch.ranks = ranks;
         let started = self.with_job(ranks.rank() == 0, watch, |job, test, watch| {
-            let run = ranks::muster(job, watch).and_then(|()| job.run(test, watch));
+            let run = ranks::muster(job, watch).and_then(|()| {
+                watch.ranks = if ranks.count() > 1 { &timed } else { ranks };
+                job.run(test, watch).map(|run| Run { sum_seconds: timed.seconds(), ..run })
+            });
             watch.ranks = &();
             Ok(if ranks.rank() == 0 { self.conclude(job, run, watch) } else { run })
         });
@@ -228,7 +234,7 @@ impl Job<'_> {
         let train = score(Some(self.train))?;
         let (valid, test) = (score(self.valid)?, score(test)?);
         let (findings, diagnosis) = Default::default();
-        Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds })
+        Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds, sum_seconds: None })
     }
 }
 

@@ -10,6 +10,7 @@
 #[cfg(feature = "mpi")]
 mod mpi;
 mod muster;
+mod timed;
 
 use std::fmt::Display;
 
@@ -18,6 +19,7 @@ pub use self::mpi::Mpi;
 pub use crate::graph::Ranks;
 use crate::{Error, Result};
 pub(crate) use muster::{check_in_step, muster};
+pub(crate) use timed::Timed;
 
 /// Each rank's own outcome, unless another's is an error: then that, with its rank named.
 ///

@@ -1,8 +1,5 @@
 //! Ranks that `mpirun` started.
 
-use std::cell::Cell;
-use std::time::{Duration, Instant};
-
 use mpi::Threading;
 use mpi::collective::SystemOperation;
 use mpi::environment::Universe;
@@ -17,7 +14,6 @@ use crate::{Error, Result, graph};
 /// MPI reports no errors to its callers: if a rank dies, its launcher ends the rest.
 pub struct Mpi {
     world: SimpleCommunicator,
-    spent: Cell<Duration>,
     _universe: Universe,
 }
 
@@ -27,18 +23,11 @@ impl Mpi {
         // Other threads compute, but only this one calls MPI.
         let started = mpi::initialize_with_threading(Threading::Funneled);
         let (universe, _) = started.ok_or_else(|| Error::input("MPI", "it was started before"))?;
-        Ok(Self { world: universe.world(), spent: Cell::default(), _universe: universe })
-    }
-
-    /// The time that sums have taken so far, with the waits for other ranks.
-    pub fn time_in_sums(&self) -> Duration {
-        self.spent.get()
+        Ok(Self { world: universe.world(), _universe: universe })
     }
 
     fn sum<T: Equivalence>(&self, terms: &[T], sums: &mut [T]) -> graph::Result<()> {
-        let start = Instant::now();
         self.world.all_reduce_into(terms, sums, SystemOperation::sum());
-        self.spent.update(|spent| spent + start.elapsed());
         Ok(())
     }
 }
