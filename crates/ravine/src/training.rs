@@ -115,11 +115,11 @@ impl<'a> Training<'a> {
     pub fn run_among(self, ranks: &dyn Ranks, observer: &mut dyn Observer) -> Result<Run> {
         let timed = Timed::new(ranks);
         let watch = &mut Watch::new(observer, self.settings.max_time);
-        watch.ranks = ranks;
+        watch.ranks = if ranks.count() > 1 { &timed } else { ranks };
         let started = self.with_job(ranks.rank() == 0, watch, |job, test, watch| {
             let run = ranks::muster(job, watch).and_then(|()| {
-                watch.ranks = if ranks.count() > 1 { &timed } else { ranks };
-                job.run(test, watch).map(|run| Run { sum_seconds: timed.seconds(), ..run })
+                timed.take_seconds();
+                job.run(test, watch).map(|run| Run { sum_seconds: timed.take_seconds(), ..run })
             });
             watch.ranks = &();
             Ok(if ranks.rank() == 0 { self.conclude(job, run, watch) } else { run })

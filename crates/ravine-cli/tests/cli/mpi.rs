@@ -59,7 +59,7 @@ impl Cluster {
         );
         self.0.write("second", format!("echo $$ > pid; exec {train}"));
         let mut job = self.start(&format!("-n 1 {train} : -n 1 sh second"));
-        while !self.0.path(CHECKPOINT).exists() {
+        while !Model::load(self.0.path(CHECKPOINT)).is_ok_and(|it| it.history().steps > 0) {
             assert!(job.try_wait().unwrap().is_none(), "{:?}", job.wait_with_output());
             std::thread::sleep(Duration::from_millis(5));
         }
@@ -107,7 +107,6 @@ fn a_rank_that_dies_fails_the_job_and_leaves_its_checkpoint() {
     let Output { status, stderr, .. } = job.wait_with_output().unwrap();
     assert!(!status.success() && String::from_utf8_lossy(&stderr).contains("rank 1"));
     assert!(!cluster.0.path("penguins.ravine").exists());
-    assert!(cluster.model(CHECKPOINT).history().steps > 0);
     cluster.0.run(&format!("train penguins.csv --resume {CHECKPOINT} --max-time 0.01"));
 }
 

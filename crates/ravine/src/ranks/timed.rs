@@ -16,9 +16,9 @@ impl<'a> Timed<'a> {
         Self { ranks, seconds: Cell::new(None) }
     }
 
-    /// The time of all its sums, if it has made any.
-    pub fn seconds(&self) -> Option<f64> {
-        self.seconds.get()
+    /// The time of its sums since this was last called, if it has made any.
+    pub fn take_seconds(&self) -> Option<f64> {
+        self.seconds.take()
     }
 
     fn time(&self, sum: impl FnOnce() -> Result<()>) -> Result<()> {

@@ -229,12 +229,14 @@ fn what_stops_one_rank_stops_all_and_they_resume_on_any_number() {
         let resumed =
             |count| among(count, |ranks| training.run_among(ranks, &mut ()).unwrap().model);
         assert!(resumed(3)[0].to_bytes() == whole.to_bytes());
-        [1, 2].map(|count| assert_close(&numbers(&resumed(count)[0]), &numbers(&whole), 1e-10));
+        for count in [1, 2] {
+            assert_close(&numbers(&resumed(count)[0]), &numbers(&whole), 1e-10);
+        }
     }
 
     let stops = among(2, |ranks| {
         let max_time = (ranks.rank == 1).then_some(0.0);
-        run(ranks, &data, &Settings { max_time, ..settings.clone() }).unwrap().stop
+        run(ranks, &data, &settings.clone().with("max_time", max_time).unwrap()).unwrap().stop
     });
     assert_eq!(stops, [Stop::MaxTime; 2]);
 }
