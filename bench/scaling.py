@@ -1,5 +1,5 @@
 """What a step costs on two ranks, beside one process and PyTorch's DistributedDataParallel; and
-what Dask adds to a fit. Everything stays on the loopback interface. Open MPI refuses to run as root.
+what Dask adds to a fit. It all stays on the loopback interface. Open MPI refuses to run as root.
 
 cargo build --release -p ravine-cli --features mpi
 python bench/scaling.py ranks target/release/ravine
