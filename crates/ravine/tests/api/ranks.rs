@@ -145,6 +145,8 @@ fn images_sequences_and_sparse_rows_equal_one_process() {
         (walks(0, &uneven(60), rises), recurrent),
         (walks(0, &uneven(60), delayed), recurrent),
         (walks(0, &uneven(60), rises), "orthogonal(6, by=riemannian) hippo(4, order=3)"),
+        (walks(0, &uneven(60), rises), "conv(3, 2, pad=causal) residual(gru(3) dropout(0.2))"),
+        (walks(0, &uneven(60), rises), "shares(8) dropout(0.2)"),
         (sparse, "dense(5) relu dropout(0.2)"),
     ] {
         let text = format!(
