@@ -1,6 +1,6 @@
 //! The kinds of layer that a [`Stack`] holds, and how each goes through a batch of sequences.
 
-use ravine_graph::{Tensor, fail};
+use ravine_graph::{Share, Tensor, fail};
 
 use super::{Outputs, Pass, Recurrent, Stack, Window};
 use crate::{Layer, Mode};
