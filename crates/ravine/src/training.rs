@@ -227,14 +227,31 @@ impl Job<'_> {
         };
         let seconds = start.elapsed().as_secs_f64();
         let is_scored = stop != Stop::Interrupted && watch.ranks.rank() == 0;
-        let score = |sample: Option<Sample>| match sample.filter(|_| is_scored) {
-            Some(sample) => model.score(sample),
-            None => Ok(Metrics::default()),
+        let scores = is_scored.then(|| self.scores(&model, test, watch));
+        let ([train, valid, test], stop) = match scores {
+            None => (Default::default(), stop),
+            Some(Err(Error::Engine(crate::optim::Error::Interrupted))) => {
+                (Default::default(), Stop::Interrupted)
+            }
+            Some(scores) => (scores?, stop),
         };
-        let train = score(Some(self.train))?;
-        let (valid, test) = (score(self.valid)?, score(test)?);
         let (findings, diagnosis) = Default::default();
         Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds, sum_seconds: None })
+    }
+
+    /// On the training, validation and test rows. A run that is out of time still gets them.
+    pub(crate) fn scores(
+        self,
+        model: &Model,
+        test: Option<Sample>,
+        watch: &mut Watch,
+    ) -> Result<[Metrics; 3]> {
+        let status = crate::Status { stage: "scoring", done: 0, total: 1 };
+        let mut score = |sample: Option<Sample>| -> Result<Metrics> {
+            let Some(sample) = sample else { return Ok(Metrics::default()) };
+            Ok(model.scored_while(sample, &mut || watch.observer.keep_going(status))?.metrics())
+        };
+        Ok([score(Some(self.train))?, score(self.valid)?, score(test)?])
     }
 }
 
