@@ -134,7 +134,7 @@ fn every_kind_of_run_on_a_table_equals_one_process() {
 fn images_sequences_and_sparse_rows_equal_one_process() {
     let cells = (
         (0..=60).map(|row| 2 * row).collect(),
-        (0..120).map(|at| at % 2 * 20 + at % 19).collect(),
+        (0..120).map(|at| at % 2 * 20 + at % 19).collect::<Vec<u32>>(),
         noise(0, 120),
     );
     let labels = Table::new("labels", vec![Column::numbers("y", noise(1, 60))]).ok();
