@@ -1,6 +1,6 @@
 //! The kinds of layer that a [`Stack`] holds, and how each goes through a batch of sequences.
 
-use ravine_graph::{Tensor, fail};
+use ravine_graph::{Share, Tensor, fail};
 
 use super::{Outputs, Pass, Recurrent, Stack, Window};
 use crate::{Layer, Mode};
@@ -63,7 +63,8 @@ impl Stage {
         let every = match self {
             Self::Recurrent(layer) => return recur(&**layer, pass, extras),
             Self::EachStep(layer) => {
-                let y = layer.forward(pass.x.reshape([steps * rows, pass.x.dim(2)]), extras.mode);
+                let x = pass.x.reshape([steps * rows, pass.x.dim(2)]);
+                let y = Share::by_step(steps, || layer.forward(x, extras.mode));
                 y.reshape([steps, rows, y.shape().size() / (steps * rows)])
             }
             Self::Sliding { layer, window, .. } => {
