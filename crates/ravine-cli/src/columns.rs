@@ -15,7 +15,7 @@ pub fn summary(encoder: &Encoder, targets: &[String]) -> Option<String> {
         0 => "left out",
         _ => column.kind,
     };
-    let kinds = ["target", "number", "category", "boolean", "date", "text", "left out"];
+    let kinds = ["target", "number", "category", "boolean", "date", "text", "presence", "left out"];
     let lines = kinds.into_iter().filter_map(|kind| {
         let mut names: Vec<_> =
             decisions.iter().filter(|it| group(it) == kind).map(label).collect();

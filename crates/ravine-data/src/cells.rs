@@ -27,14 +27,18 @@ const POWERS: [f64; WORD as usize] =
 
 /// After this many distinct words a column is taken to have no end of them.
 pub(crate) const MAX_SHARED: usize = 1 << 14;
-/// After this many, long decimals are measurements rather than labels, and only their values stay.
+/// After this many, long numbers are measurements rather than labels, and are not looked up.
 const MAX_SPELT: usize = 256;
+/// A long number's form is its places and this sign; or it is the bits of an `f64`.
+const MINUS: u8 = 0x80;
+const FLOAT: u8 = u8::MAX;
 
 /// One cell, unpacked.
 #[derive(Clone, Copy)]
 pub(crate) enum Cell<'a> {
     Decimal(Decimal),
-    Long(f64),
+    /// A number whose spelling is not kept.
+    Float(f64),
     Word(&'a str),
 }
 
@@ -42,19 +46,18 @@ impl<'a> Cell<'a> {
     #[inline]
     pub(crate) fn value(self) -> Value<'a> {
         match self {
-            Self::Decimal(decimal) => Value::Number(short_value(decimal)),
-            Self::Long(x) => Value::Number(x).tidy(),
+            Self::Decimal(decimal) if is_short(decimal) => Value::Number(short_value(decimal)),
+            Self::Decimal(decimal) => Value::Number(decimal.value()),
+            Self::Float(x) => Value::Number(x).tidy(),
             Self::Word(text) => Value::Text(text).tidy(),
         }
     }
 
     pub(crate) fn spelling(self) -> Cow<'a, str> {
-        match (self, self.value()) {
-            (Self::Decimal(Decimal { places, .. }), Value::Number(x)) => {
-                format!("{x:.*}", places as usize).into()
-            }
-            (Self::Word(text), _) => text.into(),
-            (_, value) => value.spelling(),
+        match self {
+            Self::Decimal(decimal) => decimal.spelling().into(),
+            Self::Float(_) => self.value().spelling(),
+            Self::Word(text) => text.into(),
         }
     }
 
@@ -68,7 +71,9 @@ impl<'a> Cell<'a> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cells {
     pub(crate) codes: Vec<u32>,
-    longs: Vec<f64>,
+    /// The digits and forms of the numbers that are too long for a code.
+    longs: Vec<u64>,
+    forms: Vec<u8>,
     /// The words, end to end.
     text: String,
     ends: Vec<u32>,
@@ -81,13 +86,13 @@ impl Cells {
         let index = code as usize % MAX_ROWS;
         match code >> INDEX_BITS {
             WORD => Cell::Word(self.word(index)),
-            LONG => Cell::Long(self.longs[index]),
+            LONG => self.numbers().long(index),
             _ => Cell::Decimal(unpack(code)),
         }
     }
 
     pub(crate) fn numbers(&self) -> Packed<'_> {
-        Packed { codes: &self.codes, longs: &self.longs }
+        Packed { codes: &self.codes, longs: &self.longs, forms: &self.forms }
     }
 
     /// The cells that were packed as numbers, in order.
@@ -117,7 +122,8 @@ impl Cells {
 #[derive(Clone, Copy)]
 pub(crate) struct Packed<'a> {
     codes: &'a [u32],
-    longs: &'a [f64],
+    longs: &'a [u64],
+    forms: &'a [u8],
 }
 
 impl Packed<'_> {
@@ -128,11 +134,32 @@ impl Packed<'_> {
         let code = self.codes[row];
         match code >> INDEX_BITS {
             WORD => None,
-            LONG => Some(self.longs[code as usize % MAX_ROWS]),
+            LONG => match self.long(code as usize % MAX_ROWS) {
+                Cell::Decimal(decimal) => Some(decimal.value()),
+                Cell::Float(x) => Some(x),
+                Cell::Word(_) => None,
+            },
             _ if in_doubt && Cell::Decimal(unpack(code)).may_be_grouped() => None,
             _ => Some(short_value(unpack(code))),
         }
     }
+
+    #[inline(always)]
+    fn long(self, index: usize) -> Cell<'static> {
+        match (self.longs[index], self.forms[index]) {
+            (bits, FLOAT) => Cell::Float(f64::from_bits(bits)),
+            (digits, form) => Cell::Decimal(Decimal {
+                negative: form >= MINUS,
+                digits,
+                places: (form % MINUS).into(),
+            }),
+        }
+    }
+}
+
+#[inline(always)]
+fn is_short(decimal: Decimal) -> bool {
+    decimal.digits < NEGATIVE.into() && decimal.places < WORD
 }
 
 #[inline(always)]
@@ -156,15 +183,12 @@ pub(crate) struct Packer {
     hasher: RandomState,
     /// Whether the column has had [`MAX_SPELT`] words, here or in the packer that this one feeds.
     is_varied: bool,
-    /// Long decimals that have their codes. Their divisions overlap if they are done together.
-    waiting: Vec<Decimal>,
 }
 
 impl Packer {
     pub(crate) fn push(&mut self, cell: &str) {
         let code = self.code(cell);
         self.cells.codes.push(code);
-        self.convert();
     }
 
     /// Adds the cells at some `places` in a text, which `clean` rids of quotes and padding.
@@ -188,15 +212,14 @@ impl Packer {
             };
         }
         self.cells.codes = codes;
-        self.convert();
     }
 
     /// Adds the cells of `other`, as if each had been pushed.
     pub(crate) fn append(&mut self, other: &mut Self) {
         let (more, first) = (&other.cells, self.cells.longs.len() as u32);
         self.cells.longs.extend(&more.longs);
+        self.cells.forms.extend(&more.forms);
         let words: Vec<u32> = more.words().map(|word| self.code(word)).collect();
-        self.convert();
         if words.is_empty() {
             let moved =
                 |&code: &u32| code.wrapping_add(first * u32::from(code >> INDEX_BITS == LONG));
@@ -211,11 +234,17 @@ impl Packer {
         other.is_varied = self.is_varied;
     }
 
+    pub(crate) fn ends_blank(&self) -> bool {
+        let last = self.cells.codes.len().checked_sub(1);
+        last.is_some_and(|row| matches!(self.cells.get(row), Cell::Word("")))
+    }
+
     /// Makes room for other cells of the same column.
     pub(crate) fn clear(&mut self) {
-        let Cells { codes, longs, text, ends } = &mut self.cells;
+        let Cells { codes, longs, forms, text, ends } = &mut self.cells;
         codes.clear();
         longs.clear();
+        forms.clear();
         text.clear();
         ends.clear();
         self.shared.clear();
@@ -229,33 +258,32 @@ impl Packer {
     #[inline(always)]
     fn number(&mut self, bytes: &[u8], length: usize) -> Option<u32> {
         let decimal @ Decimal { negative, digits, places } = Decimal::read(bytes, length)?;
-        if digits < NEGATIVE.into() && places < WORD {
+        if is_short(decimal) {
             return Some(places << INDEX_BITS | (u32::from(negative) * NEGATIVE) | digits as u32);
         }
         // Long identifiers stay text, because rounding would merge them.
         let is_measure = self.is_varied && (places > 0 || digits < INEXACT as u64);
-        is_measure.then(|| {
-            self.waiting.push(decimal);
-            LONG << INDEX_BITS | (self.cells.longs.len() + self.waiting.len() - 1) as u32
-        })
+        is_measure.then(|| self.long(digits, places as u8 | (u8::from(negative) * MINUS)))
     }
 
-    #[inline]
-    fn convert(&mut self) {
-        self.cells.longs.extend(self.waiting.drain(..).map(Decimal::value));
+    #[inline(always)]
+    fn long(&mut self, digits: u64, form: u8) -> u32 {
+        self.cells.longs.push(digits);
+        self.cells.forms.push(form);
+        LONG << INDEX_BITS | (self.cells.longs.len() - 1) as u32
     }
 
     #[inline]
     fn store(&mut self, cell: &str) -> u32 {
+        // No identifier has both a point and an exponent.
         if self.is_varied
-            && cell.bytes().any(|byte| byte == b'.')
+            && matches!(cell.as_bytes(), [_, b'.', ..] | [b'-', _, b'.', ..])
+            && cell.bytes().rev().any(|byte| byte | 0x20 == b'e')
             && let Some(x) = cell.parse().ok().filter(|x: &f64| x.is_finite())
         {
-            self.convert();
-            self.cells.longs.push(x);
-            return LONG << INDEX_BITS | (self.cells.longs.len() - 1) as u32;
+            return self.long(x.to_bits(), FLOAT);
         }
-        let Self { cells, shared, hasher, is_varied, .. } = self;
+        let Self { cells, shared, hasher, is_varied } = self;
         let hash = hasher.hash_one(cell);
         if let Some(index) = shared.find(hash, |&index| cells.word(index as usize) == cell) {
             return WORD << INDEX_BITS | index;

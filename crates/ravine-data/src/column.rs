@@ -73,7 +73,7 @@ impl Column {
         }
     }
 
-    /// A cell as it was spelled. Among hundreds of distinct decimals of over eight digits, it is
+    /// A cell as it was spelled. Among hundreds of distinct numbers with exponents, it is
     /// the shortest spelling of the same number. Panics if there is no such row.
     pub fn cell(&self, row: usize) -> Cow<'_, str> {
         self.get(row).spelling()
@@ -82,9 +82,9 @@ impl Column {
     #[inline]
     fn get(&self, row: usize) -> Cell<'_> {
         match &self.store {
-            Store::Numbers(values) => Cell::Long(values[row]),
+            Store::Numbers(values) => Cell::Float(values[row]),
             Store::Strided { values, first, step, .. } => {
-                Cell::Long(values.get(first + row * step))
+                Cell::Float(values.get(first + row * step))
             }
             Store::Text(cells) => cells.get(row),
         }

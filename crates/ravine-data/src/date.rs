@@ -1,10 +1,12 @@
 //! Dates and times as people write them.
 
 use chrono::format::{self, Parsed, StrftimeItems};
-use chrono::{Datelike, Month, NaiveDate, Timelike};
+use chrono::{Datelike, Month, NaiveDate, Timelike, Weekday};
 use serde::{Deserialize, Serialize};
 
+use crate::column::Memo;
 use crate::error::quoted;
+use crate::typing::holds_compact_dates;
 use crate::{Column, Table, Value};
 
 /// Which comes first in a date such as `01/02/2024`.
@@ -82,31 +84,56 @@ pub(crate) fn order_of(column: &Column) -> Option<Order> {
 impl Table {
     /// The first column of dates by which the rows are sorted, and whether the latest come first.
     pub fn sorted_by_date(&self) -> Option<(&Column, bool)> {
+        self.follows_dates(0.0)
+    }
+
+    /// The first column of dates that the rows follow but for a few, or group by group.
+    pub fn nearly_sorted_by_date(&self) -> Option<&Column> {
+        self.follows_dates(0.1).map(|(column, _)| column)
+    }
+
+    fn follows_dates(&self, slack: f64) -> Option<(&Column, bool)> {
         self.columns().iter().find_map(|column| {
             let first = (0..self.rows()).map(|row| column.value(row)).find(|cell| !cell.is_blank());
-            if !matches!(first, Some(Value::Text(text)) if is_date(text)) {
+            let is_text = matches!(first, Some(Value::Text(text)) if is_date(text));
+            if !is_text && !holds_compact_dates(column, 0..self.rows()) {
                 return None;
             }
             let orders =
                 order_of(column).map_or([Order::DayFirst, Order::MonthFirst], |it| [it; 2]);
-            let falls = orders.into_iter().find_map(|order| direction(column, order))?;
+            let falls = orders.into_iter().find_map(|order| direction(column, order, slack))?;
             Some((column, falls))
         })
     }
 }
 
-/// Whether a column's dates fall rather than rise, unless they do both or hardly change.
-fn direction(column: &Column, order: Order) -> Option<bool> {
-    let (mut rises, mut falls, mut last) = (0, 0, None);
+/// Whether a column's dates fall rather than rise, unless they hardly change, or more than a share
+/// of `slack` of their changes go the other way.
+fn direction(column: &Column, order: Order, slack: f64) -> Option<bool> {
+    let (mut rises, mut falls, mut last, mut memo) = (0, 0, None, Memo::new(column));
+    let is_mixed = |rises: usize, falls, of: usize| rises.min(falls) as f64 > slack * of as f64;
     for row in 0..column.rows() {
-        let Some(now) = days(column.value(row), Some(order)).ok()? else { continue };
+        let now = memo.get(column, row, || days(column.value(row), Some(order)));
+        let Some(now) = now.ok()? else { continue };
         let before = last.replace(now).unwrap_or(now);
         (rises, falls) = (rises + usize::from(now > before), falls + usize::from(now < before));
-        if rises > 0 && falls > 0 {
+        if is_mixed(rises, falls, 1000 + rises + falls) {
             return None;
         }
     }
-    (rises + falls >= 10).then_some(falls > 0)
+    (rises + falls >= 10 && !is_mixed(rises, falls, rises + falls)).then_some(falls > rises)
+}
+
+/// Puts rows in order of a column's dates or numbers, with those that have none first.
+pub(crate) fn sort_by_time(rows: &mut [u32], column: &Column) {
+    let (order, mut memo) = (order_of(column).unwrap_or(Order::DayFirst), Memo::new(column));
+    let mut time = |row| {
+        let read = || column.number(row).or_else(|_| days(column.value(row), Some(order)));
+        memo.get(column, row, read).ok().flatten().unwrap_or(f64::NEG_INFINITY)
+    };
+    let mut timed: Vec<_> = rows.iter().map(|&row| (time(row as usize), row)).collect();
+    timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    rows.iter_mut().zip(timed).for_each(|(slot, (_, row))| *slot = row);
 }
 
 /// The days that text spells if the day comes before the month, and if it comes after. Where
@@ -115,6 +142,8 @@ fn readings(text: &str) -> [Option<f64>; 2] {
     if text.len() > 48 {
         return [None; 2];
     }
+    let is_weekday = |(name, _): &(&str, _)| name.parse::<Weekday>().is_ok();
+    let text = text.split_once([',', ' ']).filter(is_weekday).map_or(text, |(_, rest)| rest);
     let Some(colon) = text.find(':') else { return calendar(text) };
     let (date, time) = text.split_at(text[..colon].trim_end_matches(char::is_numeric).len());
     let Some(time) = clock(time) else { return [None; 2] };
@@ -125,6 +154,10 @@ fn readings(text: &str) -> [Option<f64>; 2] {
 }
 
 fn calendar(text: &str) -> [Option<f64>; 2] {
+    // SAS and Stata write 01Jan2024.
+    if text.len() == 9 && text.is_ascii() && text[2..5].parse::<Month>().is_ok() {
+        return calendar(&[&text[..2], &text[2..5], &text[5..]].join(" "));
+    }
     let mut parts = text.split(['-', '/', '.', ' ', ',']).filter(|part| !part.is_empty());
     let (Some(a), Some(b), c, None) = (parts.next(), parts.next(), parts.next(), parts.next())
     else {
@@ -142,7 +175,8 @@ fn calendar(text: &str) -> [Option<f64>; 2] {
         None if a.len() == 4 && b.len() == 2 && text.contains(['-', '/']) => {
             [date(a, number(b), "1"); 2]
         }
-        None => [date(b, named(a), "1").filter(|_| b.len() == 4); 2],
+        None if a.len() == 2 && b.len() == 4 && text.contains('/') => [date(b, number(a), "1"); 2],
+        None => [date(b, named(a), "1").filter(|_| b.len() == 4 || text.contains('-')); 2],
         Some(c) if named(a).is_some() => [date(c, named(a), b); 2],
         Some(c) if a.len() == 4 => [date(a, number(b).or(named(b)), c); 2],
         Some(c) if named(b).is_some() => [date(c, named(b), a); 2],
@@ -161,7 +195,9 @@ fn day(year: u32, month: u32, day: u32) -> Option<f64> {
 
 /// A time as a share of a day, less its offset from UTC.
 fn clock(text: &str) -> Option<f64> {
-    let text = text.strip_suffix("UTC").unwrap_or(text).trim_end();
+    // A zone's name does not tell its offset, so its time stays as it is.
+    let bare = text.trim_end_matches(|c: char| c.is_ascii_uppercase());
+    let text = if text.len() - bare.len() >= 3 { bare } else { text }.trim_end();
     let forms =
         ["%H:%M:%S%.f", "%H:%M", "%H:%M:%S%.f %#z", "%H:%M %#z", "%I:%M:%S%.f %p", "%I:%M %p"];
     forms.into_iter().find_map(|form| {

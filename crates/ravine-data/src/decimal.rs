@@ -49,6 +49,15 @@ impl Decimal {
         is_usual.then_some(Self { negative, digits, places: places as u32 })
     }
 
+    pub(crate) fn spelling(self) -> String {
+        let (sign, places) = (if self.negative { "-" } else { "" }, self.places as usize);
+        let mut text = format!("{sign}{:01$}", self.digits, places + 1);
+        if places > 0 {
+            text.insert(text.len() - places, '.');
+        }
+        text
+    }
+
     /// The nearest `f64`, with ties to even.
     #[inline(always)]
     pub(crate) fn value(self) -> f64 {

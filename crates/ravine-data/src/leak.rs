@@ -1,5 +1,7 @@
 //! Finding inputs that give the target away.
 
+use std::hash::Hash;
+
 use foldhash::HashMap;
 
 use crate::error::quoted;
@@ -41,7 +43,11 @@ pub fn find_leak(
     let columns: Vec<_> = inputs.iter().filter_map(|name| table.column(name).ok()).collect();
     let (name, count) = (quoted(target.name()), rows.len());
     let (found, claim): (Vec<_>, _) = if are_classes {
-        let found = columns.iter().copied().filter(|column| tells_class(column, target, &rows));
+        let found = columns.iter().copied().filter(|column| {
+            tells_class(target, &rows, |row| column.value(row).spelling())
+                || tells_class(target, &rows, |row| column.value(row) == Value::Missing)
+                || sorts_classes(column, target, &rows)
+        });
         let found: Vec<_> = found.collect();
         let names: Vec<_> = found.iter().map(|column| quoted(column.name())).collect();
         (found, format!("the value of {} tells the class of {name}", names.join(" or ")))
@@ -57,11 +63,11 @@ pub fn find_leak(
 }
 
 /// Whether each of a column's few values goes with one class, too often for that to be chance.
-fn tells_class(column: &Column, target: &Column, rows: &[usize]) -> bool {
+fn tells_class<V: Hash + Eq>(target: &Column, rows: &[usize], value: impl Fn(usize) -> V) -> bool {
     let (mut classes, mut confirmed) = (HashMap::default(), HashMap::<_, usize>::default());
     for &row in rows {
         let class = target.value(row).spelling();
-        match classes.insert(column.value(row).spelling(), class.clone()) {
+        match classes.insert(value(row), class.clone()) {
             Some(earlier) if earlier == class => *confirmed.entry(class).or_default() += 1,
             None if 10 * classes.len() <= rows.len() => {}
             _ => return false,
@@ -69,6 +75,21 @@ fn tells_class(column: &Column, target: &Column, rows: &[usize]) -> bool {
     }
     let commonest = confirmed.values().max().copied().unwrap_or(0);
     confirmed.values().sum::<usize>() - commonest >= 10
+}
+
+/// Whether each class has a range of a column's numbers to itself.
+fn sorts_classes(column: &Column, target: &Column, rows: &[usize]) -> bool {
+    let mut ranges = HashMap::<_, (f64, f64, usize)>::default();
+    for &row in rows {
+        let Ok(Some(x)) = column.number(row) else { return false };
+        let (low, high, count) = ranges.entry(target.value(row).spelling()).or_insert((x, x, 0));
+        (*low, *high, *count) = (low.min(x), high.max(x), *count + 1);
+    }
+    let mut ranges: Vec<_> = ranges.into_values().collect();
+    ranges.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // In fewer rows, a good measurement can do that too.
+    ranges.iter().filter(|range| range.2 >= 2 * FEWEST).count() >= 2
+        && ranges.windows(2).all(|pair| pair[0].1 < pair[1].0)
 }
 
 /// The columns and factors of which the target is a linear function, if a few will do.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::Column;
 use crate::column::Memo;
 use crate::names::folded;
+use crate::typing::truth;
 use crate::value::{INEXACT, Value};
 
 /// What identifies a level: a number's value, or text without its case or a final full stop.
@@ -72,8 +73,9 @@ pub(crate) fn tally(
         *weights.entry(spelling).or_default() += weight;
         filled += count;
     }
-    // Case is all that tells codes such as AA, Aa and aa apart.
-    let codes = weights.keys().all(|text| text.chars().nth(2).is_none());
+    // Case is all that tells codes such as AA, Aa and aa apart, but y is Y.
+    let codes = weights.keys().all(|text| text.chars().nth(2).is_none())
+        && !weights.keys().all(|text| truth(Value::Text(text)).is_some());
     let mut spellings: Vec<_> = weights.iter().map(|(text, &w)| (Key::of(text), w)).collect();
     spellings.sort_by(|a, b| a.0.compare(b.0).then(a.0.text.cmp(b.0.text)));
     let levels = spellings

@@ -31,6 +31,14 @@ pub(crate) fn is_formatted_number(text: &str) -> bool {
 
 /// The number that text spells if the decimal mark is a point, and if it is a comma.
 fn readings(text: &str) -> [Option<f64>; 2] {
+    const CURRENCIES: [&str; 14] = [
+        "EUR", "USD", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "BRL", "R$", "US$", "A$",
+        "C$",
+    ];
+    let amount = |name: &&str| {
+        text.strip_prefix(name).filter(|it| name.ends_with('$') || it.starts_with(' '))
+    };
+    let text = CURRENCIES.iter().find_map(amount).unwrap_or(text);
     let is_dress = |c: char| c.is_whitespace() || "$€£¥₹%()+-−".contains(c);
     let (body, end) = (text.trim_matches(is_dress), text.trim_end_matches(is_dress).len());
     let (before, after) = (&text[..end - body.len()], &text[end..]);
@@ -101,15 +109,15 @@ impl Evidence {
 }
 
 /// A column follows its own cells where they show a decimal mark, then the other columns, and then
-/// the file's separator.
-pub(crate) fn choose_marks(columns: &mut [Column], separator: Option<u8>) {
+/// the file's separator. Returns the mark that the table as a whole shows.
+pub(crate) fn choose_marks(columns: &mut [Column], separator: Option<u8>) -> Option<Mark> {
     let has = |column: &Column, test: fn(Cell) -> bool| column.written().any(test);
     let threads = parallel::threads_for(columns.len() * columns[0].rows());
     let evidence = parallel::map(threads, columns.iter(), |column| {
         let words = Evidence::of_words(column);
         let shows_point = |cell: Cell| match cell {
             Cell::Decimal(Decimal { places, .. }) => places > 0 && !cell.may_be_grouped(),
-            _ => matches!(cell, Cell::Long(x) if x != x as i64 as f64),
+            _ => matches!(cell, Cell::Float(_)),
         };
         Evidence { point: words.point || column.written().any(shows_point), ..words }
     });
@@ -128,5 +136,12 @@ pub(crate) fn choose_marks(columns: &mut [Column], separator: Option<u8>) {
             _ if separator == Some(b';') && doubtful_point() => Mark::Unknown,
             _ => Mark::Point,
         };
+    }
+    match anywhere {
+        (true, true) => Some(Mark::Unknown),
+        (false, true) => Some(Mark::Comma),
+        (has_point, false) => {
+            (has_point || (separator == Some(b',') && columns.len() > 1)).then_some(Mark::Point)
+        }
     }
 }

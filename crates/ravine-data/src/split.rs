@@ -4,6 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
 use crate::Column;
+use crate::date::sort_by_time;
 use crate::levels::{Levels, tally};
 
 /// How to choose the validation rows.
@@ -18,6 +19,8 @@ pub enum Split<'a> {
     Last,
     /// The first rows, for data that has the latest first.
     First,
+    /// The rows with the latest dates, or the largest numbers, in this column.
+    Latest(&'a Column),
     /// Whole groups of rows with the same value in this column. Missing values are one group.
     Group(&'a Column),
 }
@@ -44,6 +47,10 @@ pub fn split(rows: &[u32], share: f64, how: Split, seed: u64) -> (Vec<u32>, Vec<
     let (mut train, mut valid) = match how {
         Split::Last => cut(rows, wanted),
         Split::First => cut(rows.into_iter().rev().collect(), wanted),
+        Split::Latest(column) => {
+            sort_by_time(&mut rows, column);
+            cut(rows, wanted)
+        }
         Split::Random => cut(shuffled(rows, &mut rng), wanted),
         Split::Stratified(classes) => by_class(shuffled(rows, &mut rng), wanted, classes),
         Split::Group(column) => by_group(&rows, wanted, column, &mut rng),
@@ -65,7 +72,12 @@ pub fn split(rows: &[u32], share: f64, how: Split, seed: u64) -> (Vec<u32>, Vec<
 pub fn folds(rows: &[u32], count: usize, how: Split, seed: u64) -> Option<Vec<Vec<u32>>> {
     let (mut rest, mut parts) = ((count <= rows.len()).then(|| rows.to_vec())?, Vec::new());
     for to_come in (2..=count).rev() {
-        let (kept, part) = split(&rest, 1.0 / to_come as f64, how, seed);
+        let cut = |how| split(&rest, 1.0 / to_come as f64, how, seed);
+        let (kept, part) = match (cut(how), how) {
+            // Each class is down to the one row that it keeps.
+            ((_, none), Split::Stratified(_)) if none.is_empty() => cut(Split::Random),
+            (parts, _) => parts,
+        };
         parts.push((!part.is_empty()).then_some(part)?);
         rest = kept;
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::quoted;
 use crate::names::{loose, unknown};
-use crate::number::choose_marks;
+use crate::number::{Mark, choose_marks};
 use crate::{Column, Error, Result};
 
 /// Named columns of equal length, from a file or from memory.
@@ -19,6 +19,10 @@ pub struct Table {
     pub(crate) lines: Vec<u32>,
     /// Whether the format itself says that these numbers are classes.
     pub(crate) holds_classes: bool,
+    /// The decimal mark that its cells or separator show.
+    pub(crate) mark: Option<Mark>,
+    /// What the user should know of how it was read.
+    pub(crate) notes: Vec<String>,
 }
 
 impl Table {
@@ -48,8 +52,9 @@ impl Table {
             };
             return Err(Error::new(source, cause));
         }
-        choose_marks(&mut columns, separator);
         Ok(Self {
+            mark: choose_marks(&mut columns, separator),
+            notes: Vec::new(),
             source: source.into(),
             positions: index(&columns),
             columns,
@@ -133,6 +138,13 @@ impl Table {
             ),
         };
         Err(Error::new(&self.source, cause))
+    }
+
+    /// Gives a decimal mark to a table that shows none.
+    pub(crate) fn assume_mark(&mut self, mark: Mark) {
+        if self.mark.is_none() {
+            self.columns.iter_mut().for_each(|column| column.mark = mark);
+        }
     }
 
     pub(crate) fn rename(&mut self, names: impl IntoIterator<Item = String>) {

@@ -9,7 +9,9 @@ use crate::error::quoted;
 use crate::levels::{Levels, are_distinct, tally};
 use crate::moments::{WeightedRows, can_standardise, mean_and_deviation, standardised};
 use crate::names::unknown;
-use crate::typing::{Content, FEW_VALUES, content, numbers_in};
+use crate::typing::{
+    Content, FEW_VALUES, are_identifiers, content, numbers_in, truth, unit_among_numbers, unit_of,
+};
 use crate::{Column, Error, Result, Table, Value};
 
 const MAX_CLASSES: usize = 10_000;
@@ -85,14 +87,27 @@ impl Target {
             let clean = || (0..table.rows()).all(|row| column.number(row).is_ok());
             let has_few = |few| levels_of(column).len() <= few;
             match content(column, 0..table.rows()) {
-                Content::Text => true,
+                Content::Text => unit(column).is_empty() || has_few(FEW_VALUES),
                 Content::Mixed => has_few(FEW_VALUES),
                 Content::Numbers => table.holds_classes || (whole() && clean() && has_few(few)),
             }
         };
-        let suggested =
-            || if columns.iter().all(classifies) { Task::Classify } else { Task::Regress };
-        Ok(task.unwrap_or_else(suggested))
+        if let Some(task) = task {
+            return Ok(task);
+        } else if !columns.iter().all(classifies) {
+            return Ok(Task::Regress);
+        }
+        for column in columns.into_iter().filter(|_| !table.holds_classes) {
+            let (classes, rows) = (levels_of(column).len(), table.rows());
+            if classes > FEW_VALUES && are_identifiers(classes, rows) {
+                let cause = format!(
+                    "it is not numbers, and with {classes} values in {rows} rows it is hardly \
+                     classes; write it as plain numbers, or train with --task classify"
+                );
+                return Err(table.column_error(column, cause));
+            }
+        }
+        Ok(Task::Classify)
     }
 
     /// Fits a target. Classes come from the whole table, so that none is unknown in validation;
@@ -267,15 +282,21 @@ fn classes_of(table: &Table, column: &Column) -> Result<Vec<String>> {
     Err(table.column_error(column, cause))
 }
 
-fn number_at(table: &Table, column: &Column, row: usize) -> Result<Option<f64>> {
-    let number = column.finite(row, "", || ", or train with --task classify".into());
+/// What follows the numbers of a column, as `kg` does in `12 kg`.
+fn unit(column: &Column) -> &str {
+    let rows = 0..column.rows();
+    unit_of(column, rows.clone()).or_else(|| unit_among_numbers(column, rows)).unwrap_or("")
+}
+
+fn number_at(table: &Table, column: &Column, unit: &str, row: usize) -> Result<Option<f64>> {
+    let number = column.finite(row, unit, || ", or train with --task classify".into());
     number.map_err(|cause| table.cell_error(column, row, cause))
 }
 
 fn moments_of(table: &Table, column: &Column, rows: &WeightedRows) -> Result<(f64, f64)> {
-    let mut values = Vec::with_capacity(rows.len());
+    let (mut values, unit) = (Vec::with_capacity(rows.len()), unit(column));
     for (row, weight) in rows.iter() {
-        values.extend(number_at(table, column, row)?.map(|x| (x, weight)));
+        values.extend(number_at(table, column, unit, row)?.map(|x| (x, weight)));
     }
     if values.is_empty() {
         return Err(table.column_error(column, "no training row has a value for the target"));
@@ -284,8 +305,10 @@ fn moments_of(table: &Table, column: &Column, rows: &WeightedRows) -> Result<(f6
 }
 
 fn encode_numbers(table: &Table, column: &Column, centre: f64, scale: f64) -> Result<Vec<f64>> {
+    let unit = unit(column);
     let encode = |row| {
-        let value = number_at(table, column, row)?.map_or(0.0, |x| standardised(x, centre, scale));
+        let value =
+            number_at(table, column, unit, row)?.map_or(0.0, |x| standardised(x, centre, scale));
         let cause = || format!("{} is too large to standardise", quoted(&column.cell(row)));
         if value.is_finite() { Ok(value) } else { Err(table.cell_error(column, row, cause())) }
     };
@@ -297,8 +320,13 @@ impl Strangers {
     fn encode(&mut self, table: &Table, column: &Column, classes: &[String]) -> Vec<u32> {
         let (levels, mut memo) = (Levels::from(classes.to_vec()), Memo::new(column));
         let is_labelled = label_test(column);
-        let encode = |row| match memo.get(column, row, || levels.find(column.value(row)).ok_or(()))
-        {
+        // Two classes that are true and false match in any spelling.
+        let truths: Vec<_> =
+            classes.iter().take(3).map(|class| truth(Value::Text(class))).collect();
+        let are_truths = matches!(truths[..], [Some(a), Some(b)] if a != b);
+        let by_truth = |value| truths.iter().position(|&it| are_truths && it == truth(value));
+        let find = |value| levels.find(value).or_else(|| by_truth(value)).ok_or(());
+        let encode = |row| match memo.get(column, row, || find(column.value(row))) {
             Ok(class) => class as u32,
             Err(()) if !is_labelled(row) => 0,
             Err(()) => {

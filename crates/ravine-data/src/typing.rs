@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use foldhash::HashSet;
 
 use crate::column::Memo;
-use crate::date::is_date;
+use crate::date::{days, is_date};
 use crate::names::loose;
 use crate::number::is_formatted_number;
 use crate::{Column, Value};
@@ -29,12 +29,15 @@ pub(crate) fn content(column: &Column, rows: impl Iterator<Item = usize> + Clone
     if column.words().all(|word| Value::Text(word).tidy().number(column.mark).is_ok()) {
         return Content::Numbers;
     }
-    let (mut numbers, mut words) = (0, 0);
+    let (mut numbers, mut words, mut has_fractions) = (0, 0, false);
     let (mut distinct_words, mut memo) = (HashSet::default(), Memo::new(column));
     for row in rows.clone() {
         let Ok([is_number, is_word]) = memo.get(column, row, || {
             Ok::<_, Infallible>(match column.number(row) {
-                Ok(number) => [number.is_some(), false],
+                Ok(number) => {
+                    has_fractions |= number.is_some_and(|x| x.fract() != 0.0);
+                    [number.is_some(), false]
+                }
                 Err(text) if is_formatted_number(text) => [true, false],
                 Err(text) => {
                     distinct_words.extend((distinct_words.len() <= 3).then_some(text));
@@ -44,20 +47,28 @@ pub(crate) fn content(column: &Column, rows: impl Iterator<Item = usize> + Clone
         });
         (numbers, words) = (numbers + usize::from(is_number), words + usize::from(is_word));
     }
-    let are_measurements = || {
-        let mut seen = HashSet::default();
-        numbers > FEW_VALUES
-            && numbers_in(column, rows).any(|x| seen.insert(x.to_bits()) && seen.len() > FEW_VALUES)
+    let has_over = |few| numbers > few && has_more_values(column, rows.clone(), few);
+    // A few words among many numbers are markers, such as "unknown", however often they occur.
+    let are_markers = match distinct_words.len() {
+        ..=2 if !distinct_words.iter().any(|word| word.contains(char::is_numeric)) => has_over(4),
+        ..=3 => has_over(FEW_VALUES),
+        _ => false,
     };
-    // A few words among many measurements are markers, such as "unknown", however often they occur.
-    if words == 0 || are_strays(words, numbers) || (distinct_words.len() <= 3 && are_measurements())
-    {
+    let are_measurements =
+        || numbers > if has_fractions { words } else { 9 * words } && has_over(FEW_VALUES);
+    if words == 0 || are_strays(words, numbers) || are_markers || are_measurements() {
         Content::Numbers
     } else if numbers > words {
         Content::Mixed
     } else {
         Content::Text
     }
+}
+
+/// Whether some rows have more than `few` distinct numbers.
+fn has_more_values(column: &Column, rows: impl Iterator<Item = usize>, few: usize) -> bool {
+    let mut seen = HashSet::default();
+    numbers_in(column, rows).any(|x| seen.insert(x.to_bits()) && seen.len() > few)
 }
 
 /// Whether some odd cells are so few beside the usual ones that they must be mistakes.
@@ -77,6 +88,19 @@ pub(crate) fn holds_dates(column: &Column, rows: impl Iterator<Item = usize>) ->
     mostly(column, rows, is_date)
 }
 
+/// Whether a column is named like dates, and its first numbers are those such as 20240131.
+pub(crate) fn holds_compact_dates(column: &Column, rows: impl Iterator<Item = usize>) -> bool {
+    let name: String = loose(column.name()).collect();
+    let mut values = rows
+        .take(SAMPLE)
+        .map(|row| days(column.value(row), None))
+        .filter(|it| *it != Ok(None))
+        .peekable();
+    (name.contains("date") || name.ends_with("day"))
+        && values.peek().is_some()
+        && values.all(|it| it.is_ok())
+}
+
 /// The word that follows the number in every cell, as `kg` does in `12 kg`.
 pub(crate) fn unit_of(column: &Column, rows: impl Iterator<Item = usize> + Clone) -> Option<&str> {
     let has_unit = |text: &str, unit| text.strip_suffix(unit).is_some_and(is_formatted_number);
@@ -86,6 +110,22 @@ pub(crate) fn unit_of(column: &Column, rows: impl Iterator<Item = usize> + Clone
         has_unit(text, unit).then_some(unit)
     });
     units.take(2).find(|unit| mostly(column, rows.clone(), |text| has_unit(text, unit)))
+}
+
+/// The unit that all the text among some numbers has, if it is too common to be a slip.
+pub(crate) fn unit_among_numbers(
+    column: &Column,
+    rows: impl Iterator<Item = usize> + Clone,
+) -> Option<&str> {
+    column.words().nth(FEW_VALUES)?;
+    let others: Vec<_> = rows.take(SAMPLE).filter(|&row| column.number(row).is_err()).collect();
+    unit_of(column, others.iter().copied()).filter(|_| others.len() >= 10)
+}
+
+/// Whether whole numbers are padded with zeros to a length that only codes have, as in `02134`.
+pub(crate) fn holds_codes(column: &Column) -> bool {
+    let is_code = |word: &str| word.len() >= 5 && word.bytes().all(|byte| byte.is_ascii_digit());
+    column.words().any(|word| word.starts_with('0') && is_code(word))
 }
 
 /// The truth that a tidy value spells.

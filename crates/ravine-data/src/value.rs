@@ -110,9 +110,11 @@ impl<'a> Value<'a> {
     ) -> Result<Option<f64>, String> {
         let bare = |text: &'a str| mark.read(text.strip_suffix(unit)?).map(Some);
         match self.number(mark).or_else(|text| bare(text).ok_or(text)) {
-            Ok(Some(x)) if x.is_infinite() => {
-                Err(format!("{} is not a finite number", quoted(&self.spelling())))
-            }
+            Ok(Some(x)) if x.is_infinite() => Err(format!(
+                "{} is not a finite number; correct it{}",
+                quoted(&self.spelling()),
+                fix()
+            )),
             Ok(number) => Ok(number),
             Err(text) if is_formatted_number(text) => Err(in_doubt(text)),
             Err(text) => Err(format!("{} is not a number; correct it{}", quoted(text), fix())),

@@ -33,6 +33,11 @@ fn every_kind_is_detected() {
         (column("g", 40, |row| format!("1.{}.10", 1 + row % 3)), "category"),
         (column("h", 40, |row| format!("Smith, Mr. J{row}")), "identifier"),
         (column("i", 40, |row| format!("the parcel came {row} days too late")), "text"),
+        (column("l", 40, |row| format!("{:05}", 2134 + 5000 * (row % 3))), "category"),
+        (column("m", 40, |row| format!("{}A", row % 3)), "category"),
+        (column("n", 40, |row| if row < 12 { format!("C{row}") } else { "".into() }), "presence"),
+        (column("o", 40, |row| format!("{row}.5{}", if row < 10 { " kg" } else { "" })), "number"),
+        (column("date", 40, |row| format!("202401{:02}", 1 + row % 28)), "date"),
         (column("j", 40, |_| "same".into()), "constant"),
         (
             column("k", 40, |row| {
@@ -56,6 +61,52 @@ fn serial_numbers_that_lead_a_file_without_names_are_no_input() {
     };
     assert_eq!(first_kind(|row| 1_000_025 + 977 * (row - row % 9 / 8)), "identifier");
     assert_eq!(first_kind(|row| 1_000_025 + 977 * (row * 17 % 40)), "number");
+}
+
+#[test]
+fn common_words_among_numbers_stop_the_run_until_they_are_declared_missing() {
+    let words = ["unknown", "refused", "n.k.", "pending"];
+    let scores =
+        column("x", 100, |row| if row % 2 == 0 { words[0].into() } else { (row % 14).to_string() });
+    let masses = column("x", 100, |row| {
+        if row % 7 == 0 { words[row as usize % 4].into() } else { format!("{row}.5") }
+    });
+    for column in [scores, masses] {
+        let table = table([column]);
+        assert_fails(fit(&table, &unscaled()), &["row 1", "\"unknown\"", "--kind x=number"]);
+        let kinds = vec![("x".into(), Kind::Number)];
+        let (encoder, notes) = fit(&table, &EncodeOptions { kinds, ..unscaled() }).unwrap();
+        assert!(notes[0].contains("counts as missing"), "{notes:?}");
+        let inputs = encoder.encode::<f64>(&table).unwrap();
+        assert_eq!((inputs[1], inputs[3]), (1.0, 0.0));
+    }
+}
+
+#[test]
+fn a_target_may_have_a_unit_but_not_be_mostly_distinct_text() {
+    let (y, masses) = (names(&["y"]), table([column("y", 40, |row| format!("{row}.5 kg"))]));
+    let target = Target::fit(&masses, &y, None, &all_rows(&masses), false, None).unwrap();
+    assert_eq!(target.encode(&table([text("y", "2 kg|3")])).map(drop), Ok(()));
+    assert!(matches!(target.encode(&masses), Ok(Targets::Values(values)) if values[1] == 1.5));
+    let words = table([column("y", 40, |row| format!("item {row}"))]);
+    assert_fails(Target::task_of(&words, &y, None), &["40 values", "--task classify"]);
+}
+
+#[test]
+fn labels_that_are_true_or_false_match_in_any_spelling() {
+    let labels = table([text("y", "Y|n|y|N")]);
+    let target = Target::fit(&labels, &names(&["y"]), None, &[0], false, None).unwrap();
+    assert_eq!(
+        target.encode(&table([text("y", "1|false|yes")])),
+        Ok(Targets::Classes(vec![1, 0, 1]))
+    );
+}
+
+#[test]
+fn the_latest_rows_of_each_shop_validate() {
+    let table = table([column("day", 60, |row| format!("2024-01-{}", 1 + row % 20))]);
+    let dates = table.nearly_sorted_by_date().unwrap();
+    assert_eq!(split(&all_rows(&table), 0.05, Split::Latest(dates), 0).1, [19, 39, 59]);
 }
 
 #[test]
@@ -100,6 +151,7 @@ fn every_spelling_of_a_date_gives_the_same_inputs() {
     let dates = table([text("x", "2023-01-01|2023-01-02 06:00|2024-12-31")]);
     let days = "2024/3/14|14/03/2024|3/14/24|14.03.2024|14 Mar 2024|March 14, 2024|14-Mar-24|20240314|\
                 2024-03-14T00:00:00Z|2024-03-14 05:30:00.000+05:30|2024-03-13T16:00-0800|\
+                Thu, 14 Mar 2024|Thursday, March 14, 2024|14Mar2024|2024-03-14 00:00 CET|\
                 3/14/2024 12:00 AM|2024-03-14 00:00:00 UTC";
     for day in days.split('|') {
         assert_close(&encoded(&dates, day).unwrap(), &encoded(&dates, "2024-03-14").unwrap());
@@ -162,6 +214,7 @@ fn columns_that_reproduce_the_target_are_found() {
     assert!(sum.evidence.contains(r#""y" follows exactly from "a" - "c""#), "{sum:?}");
     assert_eq!(leak(false, |[_, b, _]| 1.8 * b + 32.0).unwrap().columns, ["b"]);
     assert_eq!(leak(true, |[_, b, _]| f64::from(b > 6.0)).unwrap().columns, ["b"]);
+    assert_eq!(leak(true, |[_, _, c]| f64::from(c > 20.0)).unwrap().columns, ["c"]);
 
     assert_eq!(leak(false, |[a, b, _]| 2.0 * a + b), None);
     assert_eq!(leak(false, |[a, b, c]| a + b + c), None);

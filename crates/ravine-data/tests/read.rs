@@ -73,6 +73,8 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         CLEAN.replacen('\n', "\n-,-,-\n", 1),
         CLEAN.replacen('\n', "\nkg,,–\n", 1),
         CLEAN.replacen('\n', "\n[kg/m²],(name),[-]\n", 1),
+        format!("{CLEAN}\nSource: a survey,,\n(3 rows)\n"),
+        CLEAN.replace("1.5", "EUR 1.50").replace("2.5", "R$2.5"),
         format!("```csv\n{CLEAN}```\n"),
         CLEAN.replace("1.5", "$1.50").replace("2.5", "２．５"),
         CLEAN.replace("1.5", "150%").replace("2.5", "250 %"),
@@ -120,6 +122,51 @@ fn a_first_row_with_few_values_is_not_taken_for_units() {
         assert_eq!(csv(format!("mass,isle\n{rows}")).unwrap().rows(), rows.lines().count());
     }
     assert_fails(encoded("a,b\nunknown,\n1,2\n3,4\n"), &["line 2", "not a number"]);
+}
+
+#[test]
+fn rows_to_predict_are_never_dropped() {
+    let later = ReadOptions { expected: names(&["x"]), header: Some(true) };
+    let rows = |text| csv_with(text, &later).map(|table| table.rows());
+    assert_eq!(rows("x,z\n1,1\n,\n\n2,2\n,\n,\n"), Ok(3));
+    assert_eq!(rows("x\n1\n\n3\n\n"), Ok(3));
+    assert_eq!(rows("x,note,note\n1,a,b\n"), Ok(1));
+    assert_fails(rows("id,x,z\n#1,1,1\n#2,1\n#3,1,1\n"), &["line 3", "this one has 2"]);
+}
+
+#[test]
+fn a_later_file_that_shows_no_decimal_mark_has_that_of_training() {
+    let encoder = fit(&csv("a;b\n45.000;0,5\n1.500;2\n").unwrap(), &unscaled()).unwrap().0;
+    for (row, expected) in [("45.000;1", 45e3), ("1,234;1", 1.234), ("45.000;0.5", 45.0)] {
+        let mut table = csv(format!("a;b\n{row}\n")).unwrap();
+        encoder.align(&mut table).unwrap();
+        assert_eq!(encoder.encode::<f64>(&table).unwrap()[0], expected);
+    }
+}
+
+#[test]
+fn a_last_row_of_sums_or_means_is_refused_whatever_it_is_called() {
+    let rows: String = (1..=12).map(|row| format!("r{row},{row},{}\n", 2 * row)).collect();
+    for last in [",78,156", "Gesamt,78,156", "Average,6.5,13"] {
+        assert_fails(csv(format!("n,a,b\n{rows}{last}\n")), &["line 14", "totals"]);
+    }
+    assert!(csv(format!("n,a,b\n{rows}r13,78,26\n")).is_ok());
+}
+
+#[test]
+fn the_headers_of_r_and_numpy_and_those_below_notes_are_found() {
+    let options = ReadOptions { expected: names(&["y"]), header: None };
+    let rows = "5,6\n7,8\n9,1\n";
+    let texts = [
+        "x,y\n1,5,6\n2,7,8\n3,9,1\n".into(),
+        format!("# x,y\n{rows}"),
+        format!("Year,2024\nBatch,7\nx,y\n{rows}"),
+    ];
+    for text in texts {
+        let table = csv_with(&text, &options).unwrap();
+        let x = table.columns().iter().find(|column| column.name() == "x").unwrap();
+        assert_eq!((x.rows(), &*x.cell(0)), (3, "5"), "{text}");
+    }
 }
 
 #[test]
@@ -181,7 +228,7 @@ fn packed_numbers_equal_parsed_ones_and_keep_their_spelling() {
     let table = table([Column::text("x", cells.iter().map(Some))]);
     let parsed: Vec<f64> = cells.iter().map(|cell| cell.parse().unwrap()).collect();
     assert_eq!(fit(&table, &unscaled()).unwrap().0.encode::<f64>(&table).unwrap(), parsed);
-    for (row, cell) in cells.iter().enumerate().filter(|(row, cell)| *row < 256 || cell.len() < 9) {
+    for (row, cell) in cells.iter().enumerate() {
         assert_eq!(&table.columns()[0].cell(row), cell);
     }
 }
@@ -263,6 +310,8 @@ fn broken_binary_files_are_errors() {
     assert_fails(csv(idx(&[1, 2, 2], &[1; 5])), &["5 bytes follow"]);
     assert_fails(csv(idx(&[3, 0, 2], &[])), &["no values"]);
     assert_fails(csv(&idx(&[1, 2, 2], &[])[..9]), &["cut short"]);
+    assert_fails(csv(b"BZh91AY&SY"), &["bzip2"]);
+    assert_fails(csv("{\"x\": 1, \"y\": 2}\n"), &["JSON"]);
     assert_fails(csv(&gzip(CLEAN.as_bytes())[..20]), &["gzip"]);
 }
 

@@ -28,7 +28,8 @@ impl Dense {
     /// Traces the layer on a batch. Rows with several axes, such as images, are flattened.
     #[track_caller]
     pub fn apply(&self, x: Tensor) -> Tensor {
-        x.flatten_rows().matmul(self.weight) + self.bias
+        let has_members = self.weight.shape().len() == 3;
+        (if has_members { x } else { x.flatten_rows() }).matmul(self.weight) + self.bias
     }
 }
 

@@ -11,6 +11,8 @@ use crate::{Data, Error, Result, Settings};
 
 /// Below this many rows, a validation share is too small to steer by.
 const FEWEST_TO_SPLIT: usize = 100;
+/// The members of an ensemble hold out most of the rows between them.
+const FEWEST_FOR_MEMBERS: usize = 50;
 /// Sets of sequences are often small, and each row has much to teach.
 const FEWEST_SEQUENCES: usize = 1000;
 
@@ -172,24 +174,37 @@ fn split(
     classes: Option<&[u32]>,
     notes: &mut Vec<String>,
 ) -> Result<(Vec<u32>, Vec<u32>)> {
-    let fewest = if data.sequences().is_some() { FEWEST_SEQUENCES } else { FEWEST_TO_SPLIT };
-    let is_worth_it = rows.len() >= fewest || settings.split.is_some();
+    let has_members = data.table().is_some() && settings.will_have_members(rows.len());
+    let fewest = match data.sequences() {
+        Some(_) => FEWEST_SEQUENCES,
+        None if has_members => FEWEST_FOR_MEMBERS,
+        None => FEWEST_TO_SPLIT,
+    };
     // Beyond some thousands of rows, a score hardly gets more exact.
-    let share = (5000.0 / rows.len() as f64).clamp(0.01, 0.1);
-    settings
-        .default_to("valid", if is_worth_it { (share * 100.0).round() / 100.0 } else { 0.0 })?;
+    let share = (500_000.0 / rows.len() as f64).clamp(1.0, 10.0).round() / 100.0;
+    match rows.len() >= fewest || settings.split.is_some() {
+        true if has_members => settings.default_to("valid", format!("each({share})"))?,
+        is_worth_it => settings.default_to("valid", if is_worth_it { share } else { 0.0 })?,
+    }
     let share = match **chosen(&settings.valid) {
-        Valid::Share(share) if share > 0.0 => share,
+        Valid::Share(share) | Valid::Each(share) if share > 0.0 => share,
         _ => return Ok((rows.to_vec(), Vec::new())),
     };
     if settings.split.is_none() {
-        let dates = data.table().and_then(Table::sorted_by_date).map(|(dates, _)| dates.name());
+        let sorted = data.table().and_then(Table::sorted_by_date).map(|(dates, _)| dates);
+        let dates = sorted.or_else(|| data.table()?.nearly_sorted_by_date()).map(Column::name);
         notes.extend(dates.map(|name| {
             format!(
                 "rows are in order of {name:?}, so the latest validate (--split random mixes them)"
             )
         }));
-        settings.set("split", if dates.is_some() { "last" } else { "random" })?;
+        match dates {
+            Some(name) if sorted.is_none() => settings.set("split", format!("latest({name})"))?,
+            _ => settings.set("split", if dates.is_some() { "last" } else { "random" })?,
+        }
+    }
+    if settings.takes_turns() {
+        return Ok((rows.to_vec(), Vec::new()));
     }
     let how = way_to_split(data, settings, classes)?;
     let (train, valid) = data::split(rows, share, how, *chosen(&settings.seed));
@@ -205,16 +220,16 @@ pub(crate) fn way_to_split<'a>(
     settings: &Settings,
     classes: Option<&'a [u32]>,
 ) -> Result<data::Split<'a>> {
+    let column =
+        |name| Ok::<_, Error>(data.table().map_or_else(|| data.label_table(), Ok)?.column(name)?);
     Ok(match &**chosen(&settings.split) {
         Split::Random => classes.map_or(data::Split::Random, data::Split::Stratified),
         Split::Last => match data.table().and_then(Table::sorted_by_date) {
             Some((_, true)) => data::Split::First,
             _ => data::Split::Last,
         },
-        Split::Group(name) => {
-            let table: &Table = data.table().map_or_else(|| data.label_table(), Ok)?;
-            data::Split::Group(table.column(name)?)
-        }
+        Split::Latest(name) => data::Split::Latest(column(name)?),
+        Split::Group(name) => data::Split::Group(column(name)?),
     })
 }
 

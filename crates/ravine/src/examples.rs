@@ -132,7 +132,21 @@ impl Coding {
     }
 }
 
-impl Examples<'_> {
+impl<'a> Examples<'a> {
+    /// The same rows with other arrays for the loss.
+    pub fn with_dataset(&self, dataset: Dataset<'a>) -> Self {
+        Self {
+            dataset,
+            targets: self.targets.clone(),
+            row_weights: self.row_weights.clone(),
+            weights: self.weights.clone(),
+            rows: self.rows.clone(),
+            labels: self.labels.clone(),
+            note: self.note.clone(),
+            ..*self
+        }
+    }
+
     /// Every row that counts.
     pub fn all(&self) -> Sample<'_> {
         Sample { examples: self, rows: &self.rows, labels: &self.labels }

@@ -3,7 +3,7 @@
 use crate::coding::Division;
 use crate::data::{self, Targets};
 use crate::sequences::Reading;
-use crate::settings::{Split, Valid, chosen};
+use crate::settings::{Split, Start, Valid, chosen};
 use crate::{Data, Error, Metric, Metrics, Observer, Result, Settings, Stop, Training};
 
 /// The scores of one model for each fold, on the rows that it did not learn from.
@@ -50,6 +50,12 @@ pub fn cross_validate(
 ) -> Result<Folds> {
     let settings = Settings { test: None, test_labels: None, ..settings.clone() };
     let settings = settings.with("diagnose", "none")?;
+    if let Some(Start::File(path)) = settings.init.as_deref() {
+        let path = path.display();
+        observer.note(&format!(
+            "every fold starts from {path}; if that learnt these rows, the scores mean nothing"
+        ));
+    }
     let (parts, looks_ahead) = parts(data, &settings, count)?;
     let weights_of = |parts: &[&Vec<u32>]| {
         let mut weights = vec![0.0; data.inputs.rows()];
@@ -88,7 +94,7 @@ fn parts(data: &Data, settings: &Settings, count: usize) -> Result<(Vec<Vec<u32>
         _ => None,
     };
     let how = crate::coding::way_to_split(data, &settings, classes.as_deref())?;
-    let looks_ahead = matches!(**chosen(&settings.split), Split::Last);
+    let looks_ahead = matches!(**chosen(&settings.split), Split::Last | Split::Latest(_));
     let rows = [division.train, division.valid].concat();
     let parts =
         data::folds(&rows, count.saturating_add(looks_ahead.into()), how, *chosen(&settings.seed));

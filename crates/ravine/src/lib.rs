@@ -36,6 +36,7 @@ mod finding;
 mod folds;
 mod history;
 mod input;
+mod members;
 mod metrics;
 mod model;
 mod network;

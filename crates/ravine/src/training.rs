@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::coding::{Coding, Division};
 use crate::data::with_threads;
 use crate::examples::{Examples, Sample, Weighting};
+use crate::members::Turns;
 use crate::ranks::{self, Ranks, Timed};
 use crate::settings::{ModelSpec, Problem, Start, chosen};
 use crate::watch::Watch;
@@ -157,7 +158,7 @@ impl<'a> Training<'a> {
         let (valid_data, test_data) =
             (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
 
-        let has_validation = valid_data.is_some() || !valid.is_empty();
+        let has_validation = valid_data.is_some() || !valid.is_empty() || settings.takes_turns();
         let has_steps = self.data.sequences().is_some();
         let (rows, shape) = (train.len(), &coding.encoder.shape());
         let Coding { encoder, target, .. } = &coding;
@@ -178,10 +179,13 @@ impl<'a> Training<'a> {
         let labels = [&train, &valid].map(|rows| examples.owners.labels(&examples.labels, rows));
         let held_out = Sample { examples: &examples, rows: &valid, labels: &labels[1] };
         let held_out = (!valid.is_empty()).then_some(held_out);
+        let train = Sample { examples: &examples, rows: &train, labels: &labels[0] };
+        let turns = Turns::new(self.data, &settings, train)?;
+        let (train, held_out) = turns.as_ref().map_or((train, held_out), |it| it.samples(train));
         let job = Job {
             settings: &settings,
             coding: &coding,
-            train: Sample { examples: &examples, rows: &train, labels: &labels[0] },
+            train,
             valid: valid_examples.as_ref().map(Examples::all).or(held_out),
             unlabelled: &unlabelled,
             resumed: self.resumed,

@@ -21,6 +21,7 @@ use crate::{Column, Value};
 pub(super) enum Feature {
     /// `(x - centre) / scale`, with `fill` for a missing `x`, and if `tame` with short tails.
     /// Cells may end in `unit`. Training had this many `values`, counted up to a limit.
+    /// With `skips_text`, a cell that is no number is missing.
     Number {
         centre: f64,
         scale: f64,
@@ -29,6 +30,8 @@ pub(super) enum Feature {
         unit: String,
         values: usize,
         indicator: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        skips_text: bool,
     },
     /// 1 or 0, with `fill` for anything else.
     Boolean { fill: f64, indicator: bool },
@@ -39,6 +42,8 @@ pub(super) enum Feature {
     Category { levels: Levels, indicator: bool },
     /// One input for each word, which is 1 if the cell has it.
     Text { words: Levels },
+    /// One input, which is 1 if the cell has any value.
+    Presence,
     /// No inputs, by the user's choice.
     Ignore,
     /// No inputs: its values name rows.
@@ -65,6 +70,7 @@ impl Feature {
             Self::Date { cycles, indicator, .. } => (1 + 2 * cycles.len(), *indicator),
             Self::Category { levels, indicator } => (levels.names().len(), *indicator),
             Self::Text { words } => (words.names().len(), false),
+            Self::Presence => (1, false),
             Self::Ignore | Self::Identifier | Self::Constant => (0, false),
         };
         values + usize::from(indicator)
@@ -78,6 +84,7 @@ impl Feature {
             Self::Date { .. } => ("date", None),
             Self::Category { levels, .. } => ("category", Some(levels.names().len())),
             Self::Text { words } => ("text", Some(words.names().len())),
+            Self::Presence => ("presence", None),
             Self::Ignore => ("ignore", None),
             Self::Identifier => ("identifier", None),
             Self::Constant => ("constant", None),
@@ -105,7 +112,7 @@ impl Feature {
             Self::Category { levels, .. } | Self::Text { words: levels } => {
                 self.width() > 0 && are_distinct(levels.names())
             }
-            Self::Ignore | Self::Identifier | Self::Constant => true,
+            Self::Presence | Self::Ignore | Self::Identifier | Self::Constant => true,
         }
     }
 
@@ -118,8 +125,8 @@ impl Feature {
         shown: Option<Order>,
     ) -> Result<Reading<'a>, String> {
         match self {
-            Self::Number { unit, .. } => {
-                column.finite(row, unit, || fix(column.name())).map(number)
+            Self::Number { unit, skips_text, .. } => {
+                measure(column, row, unit, *skips_text).map(number)
             }
             _ => self.read(column.name(), column.value(row), shown),
         }
@@ -134,8 +141,12 @@ impl Feature {
     ) -> Result<Reading<'a>, String> {
         Ok(match (self, value) {
             (_, Value::Missing) => Reading::Missing,
+            (Self::Number { unit, skips_text: true, .. }, _) if is_text(value, unit) => {
+                Reading::Missing
+            }
+            (Self::Presence, _) => Reading::Level(0),
             (Self::Number { unit, .. }, _) => {
-                number(value.finite(Mark::Unknown, unit, || fix(name))?)
+                number(value.finite(Mark::Unknown, unit, || fix_number(name))?)
             }
             (Self::Boolean { .. }, _) => {
                 truth(value).map_or(Reading::Unseen, |truth| Reading::Number(truth.into()))
@@ -182,6 +193,11 @@ impl Feature {
         Ok(())
     }
 
+    /// Whether training had missing cells, or they are nothing unusual.
+    pub(super) fn expects_gaps(&self) -> bool {
+        self.has_indicator() || matches!(self, Self::Presence | Self::Text { .. })
+    }
+
     fn has_indicator(&self) -> bool {
         matches!(
             self,
@@ -197,6 +213,33 @@ impl Feature {
 pub(super) fn scaled(x: f64, centre: f64, scale: f64, tame: bool) -> f64 {
     let z = standardised(x, centre, scale);
     if tame { tamed(z) } else { z }
+}
+
+/// A cell of a column of numbers that may end in `unit`, or the cause of its not being one.
+#[inline]
+pub(super) fn measure(
+    column: &Column,
+    row: usize,
+    unit: &str,
+    skips_text: bool,
+) -> Result<Option<f64>, String> {
+    if skips_text && is_text(column.value(row), unit) {
+        return Ok(None);
+    }
+    column.finite(row, unit, || fix_number(column.name()))
+}
+
+/// Whether a tidy value is no finite number with either decimal mark.
+pub(super) fn is_text(value: Value, unit: &str) -> bool {
+    value.finite(Mark::Point, unit, String::new).is_err()
+}
+
+fn fix_number(column: &str) -> String {
+    format!(
+        "{}, or with {} to take such cells as missing",
+        fix(column),
+        kind_option(column, "number")
+    )
 }
 
 fn number(x: Option<f64>) -> Reading<'static> {

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::feature::{Feature, days, fix, kind_option, words_of};
+use super::feature::{Feature, days, fix, is_text, kind_option, measure, words_of};
 use super::schema::{Field, Schema};
 use super::{EncodeOptions, Kind};
 use crate::column::Memo;
@@ -11,13 +11,17 @@ use crate::error::quoted;
 use crate::levels::tally;
 use crate::moments::{WeightedRows, mean_and_deviation, median_and_spread};
 use crate::names::folded;
+use crate::number::Mark;
 use crate::typing::{
-    Content, are_identifiers, content, holds_dates, is_numeric_identifier, truth, unit_of,
+    Content, FEW_VALUES, are_identifiers, content, holds_codes, holds_compact_dates, holds_dates,
+    is_numeric_identifier, truth, unit_among_numbers, unit_of,
 };
 use crate::{Column, Error, Result, Table, Value, parallel};
 
-/// The most levels of one column that get an input, and the most words.
+/// A number's values are counted up to here. So many levels of a category always get an input.
 pub(super) const MAX_LEVELS: usize = 256;
+/// More do, up to the first of these, while all rows of them take no more values than the second.
+const MORE_LEVELS: [usize; 2] = [2048, 1 << 26];
 const MAX_WORDS: usize = 512;
 /// Cells with this many words on average are sentences rather than names.
 const SENTENCE: usize = 5;
@@ -48,9 +52,14 @@ pub(super) fn fit(
         Ok((Field { name: column.name().into(), feature: own.feature(column, kind)? }, own.notes))
     });
     let (mut columns, notes): (Vec<_>, Vec<_>) = fitted.into_iter().collect::<Result<_>>()?;
-    let mut fitter = Fitter { notes: notes.concat(), ..new() };
+    let mut fitter = Fitter { notes: [table.notes.clone(), notes.concat()].concat(), ..new() };
     fitter.drop_constants(&mut columns, &kinds);
-    let schema = Schema { header: table.has_header(), columns, excluded };
+    let schema = Schema {
+        header: table.has_header(),
+        columns,
+        excluded,
+        decimal_comma: table.mark == Some(Mark::Comma),
+    };
     if schema.width() == 0 {
         if table.columns().len() == 1 {
             fitter.notes.push("only one was found: separate columns with commas or tabs".into());
@@ -80,7 +89,7 @@ impl Fitter<'_> {
     fn feature(&mut self, column: &Column, kind: Option<Kind>) -> Result<Feature> {
         match kind {
             Some(Kind::Ignore) => Ok(Feature::Ignore),
-            Some(Kind::Number) => self.number(column, unit_of(column, self.rows()).unwrap_or("")),
+            Some(Kind::Number) => self.forced_number(column),
             Some(Kind::Category) => Ok(self.category(column, None)),
             Some(Kind::Boolean) => self.boolean(column),
             Some(Kind::Date(order)) => self.date(column, order),
@@ -92,17 +101,29 @@ impl Fitter<'_> {
     fn detected(&mut self, column: &Column) -> Result<Feature> {
         let leads = self.first_may_name_rows && std::ptr::eq(column, &self.table.columns()[0]);
         let content = content(column, self.rows());
-        if content == Content::Numbers {
+        if content == Content::Numbers && !holds_compact_dates(column, self.rows()) {
             return match is_numeric_identifier(column, self.rows(), leads) {
                 true => Ok(self.identifier(column, "it identifies rows", "number")),
-                false => self.number(column, ""),
+                false if holds_codes(column) => Ok(self.category(column, Some(content))),
+                false => self.number(
+                    column,
+                    unit_among_numbers(column, self.rows()).unwrap_or(""),
+                    false,
+                ),
             };
         }
-        if holds_dates(column, self.rows()) {
+        if content == Content::Numbers || holds_dates(column, self.rows()) {
             return self.date(column, None);
         }
-        if let Some(unit) = unit_of(column, self.rows()) {
-            return self.number(column, unit);
+        // 1A, 2A and 3A are seats or classes far more often than amperes.
+        let is_code = |unit: &str| {
+            let is_letter = matches!(unit.as_bytes(), [b'A'..=b'Z']);
+            is_letter
+                && column.words().count() <= FEW_VALUES
+                && !column.words().any(|it| it.contains([' ', '.']))
+        };
+        if let Some(unit) = unit_of(column, self.rows()).filter(|unit| !is_code(unit)) {
+            return self.number(column, unit, false);
         }
         match self.category(column, Some(content)) {
             Feature::Category { levels, .. } if are_both_truths(levels.names()) => {
@@ -112,8 +133,20 @@ impl Fitter<'_> {
         }
     }
 
-    fn number(&mut self, column: &Column, unit: &str) -> Result<Feature> {
-        let read = |row| column.finite(row, unit, || fix(column.name()));
+    fn forced_number(&mut self, column: &Column) -> Result<Feature> {
+        let unit = unit_of(column, self.rows()).or_else(|| unit_among_numbers(column, self.rows()));
+        let unit = unit.unwrap_or("");
+        let skipped: Vec<_> = self.rows().filter(|&row| is_text(column.value(row), unit)).collect();
+        if let Some(&first) = skipped.first() {
+            let (cell, count) = (quoted(&column.cell(first)), skipped.len());
+            let cause = format!("{cell} is no number, so it counts as missing; such rows: {count}");
+            self.notes.push(self.table.cell_error(column, first, cause).to_string());
+        }
+        self.number(column, unit, true)
+    }
+
+    fn number(&mut self, column: &Column, unit: &str, skips_text: bool) -> Result<Feature> {
+        let read = |row| measure(column, row, unit, skips_text);
         let (plain, mut memo, mut count) = (column.plain(), Memo::new(column), self.rows.len());
         for row in self.rows.positions().filter(|&row| plain.get(row).is_none()) {
             let cell = memo.get(column, row, || read(row));
@@ -148,6 +181,7 @@ impl Fitter<'_> {
             unit: unit.into(),
             values: seen.len(),
             indicator,
+            skips_text,
         })
     }
 
@@ -218,16 +252,25 @@ impl Fitter<'_> {
                 return self.text(column);
             }
             let kind = if words >= 2 * count { "text" } else { "category" };
-            return self.identifier(column, &format!("{count} of its {cells} values differ"), kind);
+            let reason = format!("{count} of its {cells} values differ");
+            if 10 * cells > 9 * self.rows.len() {
+                return self.identifier(column, &reason, kind);
+            }
+            let option = kind_option(column.name(), kind);
+            self.notes.push(format!(
+                "column {name} counts only as filled or empty: {reason} ({option} reads them)"
+            ));
+            return Feature::Presence;
         }
         if detected == Some(Content::Mixed) {
             self.notes.push(format!("column {name} mixes numbers and text, so it is a category"));
         }
-        if count > MAX_LEVELS {
-            let kept = format!("only the {MAX_LEVELS} commonest are told apart");
+        let most = (MORE_LEVELS[1] / self.table.rows()).clamp(MAX_LEVELS, MORE_LEVELS[0]);
+        if count > most {
+            let kept = format!("only the {most} commonest are told apart");
             self.notes.push(format!("column {name} has {count} values; {kept}"));
         }
-        let levels = commonest(levels, MAX_LEVELS).into();
+        let levels = commonest(levels, most).into();
         Feature::Category { levels, indicator: cells < self.rows.len() }
     }
 

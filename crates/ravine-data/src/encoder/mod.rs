@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::date::Order;
 use crate::names::unknown;
+use crate::number::Mark;
 use crate::source::size;
 use crate::{Error, Images, Result, Source, Table, Value};
 use channels::Channels;
@@ -25,7 +26,7 @@ const MAX_VALUES: usize = 1 << 31;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
-    /// A measurement.
+    /// A measurement. Text that is no number counts as missing.
     Number,
     /// One of a set of values.
     Category,
@@ -64,7 +65,7 @@ impl FromStr for Kind {
 pub struct Decision<'a> {
     /// The column.
     pub name: &'a str,
-    /// `number`, `boolean`, `date`, `category` or `text`; or if it is no input, `identifier`,
+    /// `number`, `boolean`, `date`, `category`, `text` or `presence`; or if it is no input, `identifier`,
     /// `constant` or `ignore`.
     pub kind: &'static str,
     /// How many words a text has, or values a number (up to 256) or a category.
@@ -243,9 +244,14 @@ impl Encoder {
     }
 
     /// If a table's columns match by position, gives them the names that they had in training,
-    /// so that its targets and weights can be found by name. Otherwise it changes nothing.
+    /// so that its targets and weights can be found by name. If it shows no decimal mark,
+    /// it gets that of training.
     pub fn align(&self, table: &mut Table) -> Result<()> {
-        if let Some(names) = self.schema(table.source())?.names_by_position(table)? {
+        let schema = self.schema(table.source())?;
+        if schema.decimal_comma {
+            table.assume_mark(Mark::Comma);
+        }
+        if let Some(names) = schema.names_by_position(table)? {
             table.rename(names.into_iter().map(String::from));
         }
         Ok(())

@@ -18,6 +18,9 @@ pub(super) struct Schema {
     pub(super) columns: Vec<Field>,
     /// Positions of the columns that a later table may lack, the targets first.
     pub(super) excluded: Vec<usize>,
+    /// Whether it had decimal commas, which then settle a later table's `1.234` and `1,234`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) decimal_comma: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,9 +81,17 @@ impl Schema {
         parallel::map(threads, parts, encode).into_iter().collect()
     }
 
-    /// A note for each column with values that training did not tell apart.
+    /// A note for each column with values that training did not tell apart, or with none at all.
     pub(super) fn unseen(&self, table: &Table) -> Result<Vec<String>> {
-        let mut readers = self.readers(table)?;
+        let (mut readers, mut all) = (self.readers(table)?, table.notes.clone());
+        for Reader { feature, column, .. } in readers.iter().filter(|_| table.rows() > 1) {
+            if !feature.expects_gaps()
+                && (0..table.rows()).all(|row| column.value(row) == Value::Missing)
+            {
+                let cause = "no row has a value, though all did in training";
+                all.push(table.column_error(column, cause).to_string());
+            }
+        }
         readers
             .retain(|it| matches!(it.feature, Feature::Category { .. } | Feature::Boolean { .. }));
         let notes = readers.into_iter().filter_map(|reader| {
@@ -91,7 +102,8 @@ impl Schema {
             let cause = format!("the model does not know {cell}; rows with such a value: {count}");
             Some(table.cell_error(column, first, cause).to_string())
         });
-        Ok(notes.collect())
+        all.extend(notes);
+        Ok(all)
     }
 
     fn readers<'a>(&'a self, table: &'a Table) -> Result<Vec<Reader<'a>>> {

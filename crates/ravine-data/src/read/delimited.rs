@@ -1,5 +1,7 @@
 //! Delimited text to a table.
 
+use foldhash::HashSet;
+
 use super::ReadOptions;
 use super::input::Input;
 use super::layout::Layout;
@@ -35,6 +37,9 @@ pub(super) fn parse(input: Input, options: &ReadOptions) -> Result<Table> {
             columns.pop();
         }
     }
+    if options.header.is_some() {
+        number_twins(&mut columns, options);
+    }
     let mut table = Table::separated(&name, columns, Some(layout.dialect.separator))?;
     table.lines = lines;
     if ends_in_totals(&table) {
@@ -42,6 +47,16 @@ pub(super) fn parse(input: Input, options: &ReadOptions) -> Result<Table> {
         return Err(Error::new(table.place(table.rows() - 1), cause));
     }
     Ok(if layout.header.is_some() { table } else { table.without_header() })
+}
+
+/// Tells apart the columns of one name, unless the model reads it.
+fn number_twins(columns: &mut [Column], options: &ReadOptions) {
+    let mut seen = HashSet::default();
+    for (number, column) in (1..).zip(columns) {
+        if !seen.insert(column.name.clone()) && !options.expects(&column.name) {
+            column.name = format!("{} (column {number})", column.name);
+        }
+    }
 }
 
 pub(super) fn check_width(name: &str, width: usize) -> Result<()> {
@@ -54,17 +69,33 @@ pub(super) fn check_width(name: &str, width: usize) -> Result<()> {
     Ok(())
 }
 
-/// Whether the last row is a spreadsheet's totals: called so, and with the sum of some column.
+/// Whether the last row is a spreadsheet's totals: called so and with the sum or mean of some
+/// column, or else with nothing but those of several.
 fn ends_in_totals(table: &Table) -> bool {
-    let last = table.rows() - 1;
+    let (last, columns) = (table.rows() - 1, table.columns());
     let is_called_total = |column: &Column| {
         let word: String = loose(column.cell(last).trim_end_matches(':')).collect();
-        ["total", "totals", "grandtotal", "sum"].contains(&word.as_str())
+        ["total", "totals", "grandtotal", "sum", "average", "mean"].contains(&word.as_str())
     };
-    let ends_in_sum = |column: &Column| {
-        let sum: f64 = numbers_in(column, 0..last).sum();
-        numbers_in(column, last..last + 1).any(|total| (total - sum).abs() < 1e-3 * sum.abs())
+    let ends_in = |column: &Column, may_be_mean: bool| {
+        let add = |(sum, count), x| (sum + x, count + 1.0);
+        let (sum, count): (f64, f64) = numbers_in(column, 0..last).fold((0.0, 0.0), add);
+        let is = |value: f64| {
+            numbers_in(column, last..last + 1).any(|it| (it - value).abs() < 1e-3 * value.abs())
+        };
+        is(sum) || (may_be_mean && is(sum / count))
     };
-    let columns = table.columns();
-    last > 1 && columns.iter().any(is_called_total) && columns.iter().any(ends_in_sum)
+    let mut filled = columns.iter().filter(|column| numbers_in(column, last..last + 1).count() > 0);
+    if columns.iter().any(is_called_total) {
+        return last > 1 && filled.any(|column| ends_in(column, true));
+    }
+    // A total is larger than what it adds up, which spares most files the sums.
+    let stands_out = |column: &Column| {
+        let size = |rows| numbers_in(column, rows).map(f64::abs).fold(0.0, f64::max);
+        last < 1000 || size(last..last + 1) > size(last - 1000..last)
+    };
+    last >= 10
+        && filled.clone().count() >= 2
+        && filled.clone().any(stands_out)
+        && filled.all(|column| ends_in(column, false))
 }

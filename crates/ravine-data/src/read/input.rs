@@ -22,6 +22,8 @@ pub(super) struct Input<'a> {
     pub(super) name: String,
     /// Its first bytes, unpacked.
     pub(super) head: Vec<u8>,
+    /// The sheet that its path names, as in `book.xlsx#Sheet2`.
+    pub(super) sheet: Option<String>,
     rest: Box<dyn Read + Send + 'a>,
 }
 
@@ -30,6 +32,12 @@ impl<'a> Input<'a> {
     pub(super) fn open(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
             return Self::new("standard input", io::stdin());
+        }
+        if let Some((book, sheet)) = path.to_str().and_then(|it| it.rsplit_once(".xlsx#"))
+            && !path.exists()
+        {
+            let book = Self::open(Path::new(&format!("{book}.xlsx")))?;
+            return Ok(Self { sheet: Some(sheet.into()), ..book });
         }
         let failed = |error| Error::new(path.display(), error);
         let file = File::open(path).map_err(failed)?;
@@ -49,7 +57,7 @@ impl<'a> Input<'a> {
     fn with_head(name: &str, mut rest: impl Read + Send + 'a) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD).read_to_end(&mut head).map_err(|why| Error::new(name, why))?;
-        Ok(Self { name: name.into(), head, rest: Box::new(rest) })
+        Ok(Self { name: name.into(), head, sheet: None, rest: Box::new(rest) })
     }
 
     /// As much of its head as is text.

@@ -19,6 +19,10 @@ pub(super) struct Layout {
     pub(super) header: Option<Record>,
     /// The number of records above the first row.
     pub(super) skip: usize,
+    /// Whether `#` starts a comment, as it does unless it starts rows.
+    pub(super) has_comments: bool,
+    /// Whether a row of empty cells counts, as it must where each row gets a prediction.
+    pub(super) keeps_blank_rows: bool,
 }
 
 impl Layout {
@@ -52,10 +56,30 @@ impl Layout {
                 Some(records[i].clone()),
                 i + 1 + usize::from(starts_with_units(&records[i + 1..])),
             ),
+            Some(i) if has_row_names(&records[i], &records[i + 1..]) => {
+                (Some([&[String::new()], &records[i][..]].concat()), i + 1)
+            }
             Some(i) => (None, i),
             None => (None, captions),
         };
-        Some(Self { dialect: Dialect { separator, spaced_quotes }, width, header, skip })
+        // NumPy writes its header as a comment.
+        let header = header.map(|mut names: Record| {
+            names[0] = names[0]
+                .strip_prefix("# ")
+                .filter(|it| !it.contains(' '))
+                .unwrap_or(&names[0])
+                .into();
+            names
+        });
+        let is_marked_row = |record: &Record| record.len() == width && record[0].starts_with('#');
+        Some(Self {
+            dialect: Dialect { separator, spaced_quotes },
+            width,
+            header,
+            skip,
+            has_comments: !records[skip..].iter().any(is_marked_row),
+            keeps_blank_rows: options.header.is_some(),
+        })
     }
 
     /// The layout of rows that spaces separate, below any lines of prose. Spaces occur in every
@@ -81,7 +105,7 @@ impl Layout {
                 _ => None,
             });
         let header = header.filter(|names: &Record| names.len() == width);
-        Some(Self { dialect, width, header, skip })
+        Some(Self { dialect, width, header, skip, has_comments: true, keeps_blank_rows: false })
     }
 }
 
@@ -136,21 +160,25 @@ impl Sample {
             || (alone && (title.len() < self.width || (title[0].contains(' ') && is_unique())))
     }
 
-    /// The record that holds the names which the caller expects, with no data above it.
+    /// The record that holds the names which the caller expects.
     fn find_names(&self, options: &ReadOptions) -> Option<usize> {
         let is_position = |name: &str| name.parse().is_ok_and(|n: usize| n <= self.width);
         let names = options.expected.iter().filter(|name| !is_position(name));
         let names: HashSet<String> = names.map(|name| loose(name).collect()).collect();
+        let mut has_data = false;
         for (i, record) in self.records.iter().enumerate() {
             let found = record.iter().filter(|c| names.contains(&loose(c).collect::<String>()));
             let is_title = self.is_title(record);
             // A lone name above wider rows is no title, but one column with decimal commas.
-            if 2 * found.count() >= names.len().max(1) && (!is_title || record.len() == 1) {
+            let is_named =
+                2 * found.count() >= names.len().max(1) && (!is_title || record.len() == 1);
+            // Below a block of notes with numbers in it, names must be just that, and above numbers.
+            let heads_numbers =
+                || !has_number(record) && self.records.get(i + 1).is_some_and(has_number);
+            if is_named && (!has_data || (heads_numbers() && !self.records[..i].contains(record))) {
                 return Some(i);
             }
-            if !is_title && has_number(record) {
-                break;
-            }
+            has_data |= !is_title && has_number(record);
         }
         None
     }
@@ -201,6 +229,15 @@ fn looks_like_header(first: &Record, rows: &[Record], options: &ReadOptions) -> 
     let values = first.iter().filter_map(|cell| cell.parse::<f64>().ok());
     names_of_numbers > numbers
         || (options.header != Some(false) && values.is_sorted_by(|a, b| a < b))
+}
+
+/// Whether each row starts with a name that the header has no cell for, as R writes them.
+fn has_row_names(header: &Record, rows: &[Record]) -> bool {
+    let counts = || (1..).zip(rows).all(|(number, row): (usize, _)| row[0] == number.to_string());
+    let names = rows.iter().map(|row| &row[0]).filter(|name| !is_number(name));
+    rows.len() >= 3
+        && rows.iter().all(|row| row.len() == header.len() + 1)
+        && (counts() || names.collect::<HashSet<_>>().len() == rows.len())
 }
 
 /// Whether the first of the records under a header gives units, such as `mm`, `[kg]`, or `-` for

@@ -88,7 +88,7 @@ pub(super) fn text_of(piece: &[u8]) -> Result<&str, (u32, String)> {
 }
 
 fn utf8(bytes: &[u8]) -> Result<&str, (u32, String)> {
-    let cause = || "this is not UTF-8 text; save it as UTF-8".into();
+    let cause = || "this is not UTF-8 text; save it as UTF-8 (in Excel, \"CSV UTF-8\")".into();
     str::from_utf8(bytes).map_err(|error| (line_breaks(&bytes[..error.valid_up_to()]), cause()))
 }
 

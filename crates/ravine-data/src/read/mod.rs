@@ -19,6 +19,7 @@ mod xlsx;
 
 use std::path::Path;
 
+use crate::names::loose;
 use crate::{Error, Result, Source, SparseRows, Table};
 use input::Input;
 pub use labelled::{Labelled, Wanted, read_labelled};
@@ -32,6 +33,12 @@ pub struct ReadOptions {
     pub expected: Vec<String>,
     /// Whether the training file had a header. Leave it `None` for the training file itself.
     pub header: Option<bool>,
+}
+
+impl ReadOptions {
+    fn expects(&self, name: &str) -> bool {
+        self.expected.iter().any(|expected| loose(expected).eq(loose(name)))
+    }
 }
 
 /// Reads a CSV, Parquet or xlsx file as a table, an IDX file as images or as a table of labels, and
@@ -91,18 +98,38 @@ fn parse(input: Input, options: &ReadOptions) -> Result<Source> {
 
 /// Reads a file that keeps no labels apart from its inputs.
 fn parse_plain(input: Input, options: &ReadOptions) -> Result<Source> {
+    if let Some(cause) = foreign(&input.head) {
+        return Err(Error::new(input.name, cause));
+    }
     let table = match input.head[..] {
         [0, 0, ..] => return input.into_bytes().and_then(|(name, bytes)| idx::parse(&name, bytes)),
         #[cfg(feature = "parquet")]
         [b'P', b'A', b'R', b'1', 0x15, ..] => {
-            input.into_bytes().and_then(|(name, bytes)| parquet::parse(&name, bytes))
+            input.into_bytes().and_then(|(name, bytes)| parquet::parse(&name, bytes, options))
         }
         #[cfg(feature = "xlsx")]
         [b'P', b'K', 3, 4, ..] => {
-            input.into_bytes().and_then(|(name, bytes)| xlsx::parse(&name, &bytes, options))
+            let sheet = input.sheet.clone();
+            input.into_bytes().and_then(|(name, bytes)| xlsx::parse(&name, &bytes, sheet, options))
         }
         _ if libsvm::looks_like(input.opening()) => return sparse(input).map(Source::Sparse),
         _ => delimited::parse(input, options),
     };
     table.map(Source::Table)
+}
+
+/// What to say of a file in a well-known format that is not read.
+fn foreign(head: &[u8]) -> Option<&'static str> {
+    Some(match head {
+        [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..]
+        | [0xfd, b'7', b'z', b'X', b'Z', ..]
+        | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            "it is packed by bzip2, xz or Zstandard; unpack it, or use gzip"
+        }
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            "it is an old or locked Excel workbook; save it as xlsx or CSV"
+        }
+        [b'{', b'"', ..] | [b'[', b'{', b'"', ..] => "it is JSON; save it as CSV or Parquet",
+        _ => return None,
+    })
 }

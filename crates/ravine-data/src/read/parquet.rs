@@ -11,15 +11,16 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::Type;
 
+use super::ReadOptions;
 use super::delimited::check_width;
 use super::input::{MAX_BYTES, check_size};
 use crate::cells::Packer;
 use crate::error::quoted;
 use crate::{Column, Error, Result, Table};
 
-pub(super) fn parse(name: &str, bytes: Vec<u8>) -> Result<Table> {
+pub(super) fn parse(name: &str, bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
     // The library checks some of a file's claims only by assertions.
-    let read = catch_unwind(AssertUnwindSafe(|| read(name, bytes.into())));
+    let read = catch_unwind(AssertUnwindSafe(|| read(name, bytes.into(), options)));
     let columns = read.unwrap_or_else(|_| Err("it is damaged".into())).map_err(|why| {
         let foreign = |why| Error::new(name, format!("it cannot be read as Parquet ({why})"));
         why.downcast().map_or_else(foreign, |own| *own)
@@ -28,14 +29,15 @@ pub(super) fn parse(name: &str, bytes: Vec<u8>) -> Result<Table> {
     if table.rows() == 0 { Err(Error::new(name, "it has no rows")) } else { Ok(table) }
 }
 
-fn read(name: &str, bytes: Bytes) -> Result<Vec<Column>, Box<dyn Failure>> {
+fn read(name: &str, bytes: Bytes, options: &ReadOptions) -> Result<Vec<Column>, Box<dyn Failure>> {
     let reader = SerializedFileReader::new(bytes)?;
     let (groups, about) = (reader.metadata().row_groups(), reader.metadata().file_metadata());
     let fields = about.schema().get_fields();
     check_width(name, fields.len())?;
     let is_nested =
         |it: &Type| it.is_group() || it.get_basic_info().repetition() == Repetition::REPEATED;
-    if let Some(nested) = fields.iter().find(|field| is_nested(field)) {
+    let is_read = |it: &Type| options.header.is_none() || options.expects(it.name());
+    if let Some(nested) = fields.iter().find(|field| is_nested(field) && is_read(field)) {
         let cause = format!("column {} holds lists or records; flatten it", quoted(nested.name()));
         return Err(Error::new(name, cause).into());
     }
@@ -70,6 +72,11 @@ fn write_cell(text: &mut String, cell: &Field, column: &Type) -> std::fmt::Resul
         Field::Bytes(ref cell) => return text.write_str(&String::from_utf8_lossy(cell.data())),
         Field::Float(x) => return write!(text, "{x:?}"),
         Field::Double(x) => return write!(text, "{x:?}"),
+        Field::Long(time)
+            if matches!(column.get_basic_info().logical_type_ref(), Some(LogicalType::Time(_))) =>
+        {
+            return write!(text, "{}", DateTime::from_timestamp_nanos(time).time());
+        }
         Field::Long(time) if counts_nanoseconds() => time.div_euclid(1_000_000_000),
         Field::TimestampMicros(time) => time.div_euclid(1_000_000),
         Field::TimestampMillis(time) => time.div_euclid(1000),

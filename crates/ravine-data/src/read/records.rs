@@ -67,6 +67,8 @@ pub(super) struct Records<'a> {
     /// Where the next record is looked for, and the number of line breaks before that.
     pub(super) offset: usize,
     pub(super) breaks: u32,
+    /// A record of so many empty cells is not passed over.
+    pub(super) blank_width: Option<usize>,
 }
 
 /// Where a record starts, and how it ends.
@@ -82,7 +84,7 @@ pub(super) struct Found {
 
 impl<'a> Records<'a> {
     pub(super) fn new(text: &'a str, separator: u8) -> Self {
-        Self { text, separator, offset: 0, breaks: 0 }
+        Self { text, separator, offset: 0, breaks: 0, blank_width: None }
     }
 
     /// Finds a record, and adds its bounds: where each cell starts, and where one more would.
@@ -95,6 +97,11 @@ impl<'a> Records<'a> {
             // A lone pair of quotes is how a file of one column writes a missing value.
             let is_missing = own.len() == 2 && self.text.as_bytes()[found.offset] == b'"';
             if is_missing || found.is_cut_short || !cells(self.text, own).all(|it| is_filler(&it)) {
+                return Some(found);
+            }
+            if self.blank_width == Some(own.len() - 1)
+                && cells(self.text, own).all(|it| it.is_empty())
+            {
                 return Some(found);
             }
             bounds.truncate(first);

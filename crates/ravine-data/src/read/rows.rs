@@ -74,6 +74,14 @@ impl<'a> Rows<'a> {
         };
         let pack = |piece: &mut Piece| piece.pack(layout, "");
         parallel::pipeline(threads, fill, pack, |piece| rows.take(piece))?;
+        // Spreadsheets leave empty rows at the end.
+        while layout.keeps_blank_rows
+            && rows.lines.len() > 1
+            && rows.columns.iter().all(Packer::ends_blank)
+        {
+            rows.lines.pop();
+            rows.columns.iter_mut().for_each(|column| _ = column.cells.codes.pop());
+        }
         Ok(rows)
     }
 
@@ -122,7 +130,9 @@ impl Packed {
         self.unfinished.clear();
         self.fault = None;
 
+        let text = if is_last { without_footer(layout, text) } else { text };
         let mut records = Records::new(text, layout.dialect.separator);
+        records.blank_width = layout.keeps_blank_rows.then_some(layout.width);
         let (mut bounds, mut first) = (Vec::new(), 0);
         self.end = loop {
             let Some(found) = records.split(&mut bounds) else { break records.breaks };
@@ -160,6 +170,32 @@ impl Packed {
     }
 }
 
+/// Text without the remarks at its end, such as `Source: the census` or `(300 rows)`.
+fn without_footer<'a>(layout: &Layout, mut text: &'a str) -> &'a str {
+    loop {
+        let rest = text.trim_end();
+        let (above, line) = rest.split_at(rest.rfind(['\r', '\n']).map_or(0, |at| at + 1));
+        let is_remark = |cell: &str| {
+            let is_prose = cell.contains(' ') && cell.contains(char::is_alphabetic);
+            is_prose && (cell.contains(": ") || cell.starts_with(['(', '*', '©']))
+        };
+        let record = Records::new(line, layout.dialect.separator).next().unwrap_or_default();
+        let is_alone = |others: &[String]| others.iter().all(String::is_empty);
+        match record.split_first() {
+            // A row of two cells may well be a sentence and its missing label.
+            Some((first, others))
+                if is_remark(first)
+                    && is_alone(others)
+                    && (record.len() != layout.width || layout.width > 2)
+                    && line.matches('"').count().is_multiple_of(2) =>
+            {
+                text = above
+            }
+            _ => return text,
+        }
+    }
+}
+
 /// Whether a record is a row rather than a comment, unless it is neither.
 #[inline]
 fn is_row(layout: &Layout, text: &str, bounds: &[usize]) -> Result<bool, String> {
@@ -168,13 +204,21 @@ fn is_row(layout: &Layout, text: &str, bounds: &[usize]) -> Result<bool, String>
         header.len() == width && cells(text, bounds).zip(header).all(|(cell, name)| cell == *name)
     };
     if found != width {
-        match cells(text, bounds)
-            .next()
-            .is_some_and(|first| first.starts_with('#') || first == "```")
-        {
-            true => Ok(false),
-            false => Err(format!("other rows have {width} cells, but this one has {found}")),
+        let mut cells = cells(text, bounds);
+        let is_comment =
+            |first: &str| (layout.has_comments && first.starts_with('#')) || first == "```";
+        if cells.next().is_some_and(|first| is_comment(&first)) {
+            return Ok(false);
         }
+        let raw = &text[bounds[0]..bounds[found] - 1];
+        let hint = if raw.contains("\\\"") {
+            "; write a quote within quotes as \"\", not \\\""
+        } else if raw.starts_with('\'') || cells.any(|cell| cell.starts_with('\'')) {
+            "; only double quotes can enclose a cell"
+        } else {
+            ""
+        };
+        Err(format!("other rows have {width} cells, but this one has {found}{hint}"))
     } else if layout.header.as_ref().is_some_and(is_repeated) {
         Err("this row repeats the header".into())
     } else {

@@ -4,29 +4,43 @@
 use std::fmt::Write;
 use std::io::Cursor;
 
-use calamine::{DataRef, Reader, SheetVisible, Xlsx};
+use calamine::{Cell, DataRef, Dimensions, Reader, SheetVisible, Xlsx};
 use zip::ZipArchive;
 
 use super::input::{Input, check_size};
 use super::{ReadOptions, delimited};
+use crate::names::{loose, unknown};
 use crate::{Error, Result, Table};
 
 /// The size of Excel's grid.
 const GRID: (u32, u32) = (1 << 20, 1 << 14);
+const MOST_EMPTY: u32 = 100;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-/// Reads the visible sheet that has most of the expected columns, and of those the largest.
-pub(super) fn parse(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Table> {
+/// Reads the `named` sheet, or else the visible one that has most of the expected columns, and of those the largest.
+pub(super) fn parse(
+    name: &str,
+    bytes: &[u8],
+    named: Option<String>,
+    options: &ReadOptions,
+) -> Result<Table> {
     let archive = ZipArchive::new(Cursor::new(bytes)).map_err(|why| damaged(name, why))?;
+    if archive.index_for_name("[Content_Types].xml").is_none() {
+        return Err(Error::new(name, "it is a zip archive, but no xlsx workbook; unpack it"));
+    }
     let size = archive.decompressed_size().unwrap_or(0).min(u64::MAX.into()) as u64;
     check_size(size, Some(bytes.len() as u64)).map_err(|why| Error::new(name, why))?;
 
     let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(|why| damaged(name, why))?;
     let sheets = workbook.sheets_metadata().iter().filter(|it| it.visible == SheetVisible::Visible);
     let sheets: Vec<_> = sheets.map(|sheet| sheet.name.clone()).collect();
-    let mut best = None;
-    for sheet in &sheets {
+    let is_named = |sheet: &&String| named.as_ref().is_none_or(|it| loose(it).eq(loose(sheet)));
+    if let Some(named) = named.as_ref().filter(|_| !sheets.iter().any(|it| is_named(&it))) {
+        return Err(Error::new(name, unknown("sheet", named, sheets.iter().map(String::as_str))));
+    }
+    let (mut best, mut fitting) = (None, Vec::new());
+    for sheet in sheets.iter().filter(is_named) {
         let name = if sheets.len() > 1 { format!("{name}, sheet {sheet:?}") } else { name.into() };
         let text = as_csv(&mut workbook, sheet).map_err(|why| damaged(&name, why))?;
         check_size(text.len() as u64, Some(bytes.len() as u64))
@@ -36,11 +50,20 @@ pub(super) fn parse(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<T
         let start = text[..text.floor_char_boundary(1 << 16)].to_lowercase();
         let found = options.expected.iter().filter(|it| start.contains(&it.to_lowercase())).count();
         let merit = (found, text.len());
+        fitting.extend(table.is_ok().then_some(found));
         if best.as_ref().is_none_or(|(most, _)| merit > *most) {
             best = Some((merit, table));
         }
     }
-    best.ok_or_else(|| Error::new(name, "it has no visible sheet"))?.1
+    let ((found, _), table) = best.ok_or_else(|| Error::new(name, "it has no visible sheet"))?;
+    let mut table = table?;
+    if fitting.into_iter().filter(|&other| other == found).count() > 1 {
+        let read = table.source();
+        table.notes.push(format!(
+            "several sheets fit, and the rows are those of {read}; {name}#SHEET names another"
+        ));
+    }
+    Ok(table)
 }
 
 fn damaged(name: &str, why: impl std::fmt::Display) -> Error {
@@ -49,6 +72,7 @@ fn damaged(name: &str, why: impl std::fmt::Display) -> Error {
 
 /// Stops early, with text that is over the limit on size, if the sheet is that large.
 fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String, Box<dyn std::error::Error>> {
+    let merged = workbook.merge_cells_by_sheet_name(sheet).unwrap_or_default();
     let mut reader = match workbook.worksheet_cells_reader(sheet) {
         Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(String::new()),
         reader => reader?,
@@ -62,6 +86,7 @@ fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String, Box<dyn std::e
         cells.extend((*cell.get_value() != DataRef::Empty).then_some(cell));
     }
     cells.sort_by_key(|cell| cell.get_position());
+    fill_down(&mut cells, &merged);
     cells.dedup_by_key(|cell| cell.get_position());
     let columns = || cells.iter().map(|cell| cell.get_position().1);
     let (left, right) = (columns().min().unwrap_or(0), columns().max().unwrap_or(0));
@@ -69,7 +94,10 @@ fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String, Box<dyn std::e
     let (mut text, mut line) = (String::new(), 0);
     for row in cells.chunk_by(|a, b| a.get_position().0 == b.get_position().0) {
         let (number, mut column) = (row[0].get_position().0, left);
-        text += &"\n".repeat((number - line) as usize);
+        // An empty row among the others keeps its cells, since it gets a prediction.
+        let is_among = !text.is_empty() && number - line <= MOST_EMPTY;
+        let empty = ",".repeat(if is_among { (right - left) as usize } else { 0 });
+        text += &vec!["\n"; (number - line) as usize].join(&empty);
         for cell in row {
             text += &",".repeat((cell.get_position().1 - column) as usize);
             write_cell(&mut text, cell.get_value())?;
@@ -82,6 +110,20 @@ fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String, Box<dyn std::e
         }
     }
     Ok(text)
+}
+
+/// Gives each row of a merged range its value, in sorted cells. A title that spans columns stays one
+/// cell.
+fn fill_down(cells: &mut Vec<Cell<DataRef>>, merged: &[Dimensions]) {
+    let (count, last) = (cells.len(), cells.last().map_or(0, |cell| cell.get_position().0));
+    for &Dimensions { start: (top, column), end: (bottom, _) } in merged {
+        let found = cells[..count].binary_search_by_key(&(top, column), Cell::get_position);
+        let Ok(value) = found.map(|at| cells[at].get_value().clone()) else { continue };
+        // Ranges that overlap could otherwise multiply the cells without end.
+        let below = (top + 1..=bottom.min(last)).take((16 * count).saturating_sub(cells.len()));
+        cells.extend(below.map(|row| Cell::new((row, column), value.clone())));
+    }
+    cells.sort_by_key(Cell::get_position);
 }
 
 fn write_cell(text: &mut String, cell: &DataRef) -> std::fmt::Result {

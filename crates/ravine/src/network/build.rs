@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::graph::{self, Params, Tensor, trace};
 use crate::nn::hippo::Shares;
-use crate::nn::{Dense, Init, Layer, Mode, Ramps, Sequential};
+use crate::nn::{Dense, Ensemble, Init, Layer, Mode, Ramps, Sequential};
 use crate::settings::Layers;
 
 /// The most weights that a network may have.
@@ -24,6 +24,8 @@ pub(crate) struct Builder {
     /// The layers that are to be placed by the training rows.
     pub ramps: Option<Box<Ramps>>,
     pub shares: Option<Box<Shares>>,
+    /// The members that the next layers are made for.
+    pub ensemble: Option<Ensemble>,
     /// How many more weights are allowed.
     room: usize,
     /// How many layers of each kind have been named.
@@ -39,6 +41,7 @@ impl Builder {
             grey: None,
             is_at_inputs: true,
             ramps: None,
+            ensemble: None,
             shares: None,
             room,
             counts: HashMap::new(),
@@ -58,9 +61,10 @@ impl Builder {
     ) -> Result<Sequential, String> {
         let mut stack = Sequential::default();
         for (number, (text, spec)) in (part.start + 1..).zip(&layers.layers[part]) {
-            let input = [&[1], &self.shape[..]].concat();
+            let (row, members) = (self.shape.clone(), self.ensemble.map(|it| it.0));
+            let input = [members.as_slice(), &[1], &row].concat();
             let failed = |cause: String| {
-                format!("layer {number}, `{text}`, on rows of shape {:?}: {cause}", &input[1..])
+                format!("layer {number}, `{text}`, on rows of shape {row:?}: {cause}")
             };
             let layer = (spec.make)(self).map_err(failed)?;
             let mut output = input.clone();
@@ -72,7 +76,7 @@ impl Builder {
                 graph::Error::Trace { message, .. } => failed(message),
                 other => failed(other.to_string()),
             })?;
-            self.shape = output.split_off(1);
+            self.shape = output.split_off(1 + usize::from(self.ensemble.is_some()));
             self.is_at_inputs = false;
             stack = stack.then(layer);
         }
@@ -104,7 +108,10 @@ impl Builder {
 
     pub fn named_dense(&mut self, name: &str, units: usize) -> Result<Dense, String> {
         let inputs: usize = self.shape.iter().product();
-        self.reserve(&[inputs + 1, units])?;
-        Ok(Dense::with_init(&mut self.params, name, [inputs, units], self.init))
+        self.reserve(&[self.ensemble.map_or(1, |it| it.0), inputs + 1, units])?;
+        Ok(match self.ensemble {
+            Some(members) => members.dense(&mut self.params, name, [inputs, units], self.init),
+            None => Dense::with_init(&mut self.params, name, [inputs, units], self.init),
+        })
     }
 }

@@ -9,6 +9,7 @@ use crate::graph::ir::Primitive;
 use crate::graph::{Params, Tensor, grad, trace};
 use crate::nn::Mode;
 use crate::optim::{self, Runners, Trainer};
+use crate::predictions::width_of;
 use crate::settings::chosen;
 use crate::training::Job;
 use crate::{Result, Settings};
@@ -54,7 +55,7 @@ impl Network {
 
     /// Weights that ignore the inputs, and give the best constant for the training rows.
     pub fn constant(&self, job: Job) -> Params {
-        let (examples, width) = (job.train.examples, self.output.bias.shape().size());
+        let (examples, width) = (job.train.examples, width_of(&job.coding.target));
         let weight = |label: usize| examples.weights.as_ref().map_or(1.0, |all| all[label]);
         let labels = || job.train.labels.iter().map(|&label| label as usize);
         let total: f64 = labels().map(weight).sum();
@@ -79,7 +80,8 @@ impl Network {
         };
         let mut params = self.params.clone();
         params[self.output.weight].assign(std::iter::repeat(0.0));
-        params[self.output.bias].assign(means.into_iter().enumerate().map(bias));
+        let biases: Vec<f64> = means.into_iter().enumerate().map(bias).collect();
+        params[self.output.bias].assign(biases.into_iter().cycle());
         params
     }
 
@@ -123,7 +125,7 @@ impl Network {
             measured =
                 (1..probes.len()).filter(|&at| steepest(at).is_some()).filter(is_plain).collect();
             let share_flat = |&at: &usize| {
-                let slopes = grad(probes[at].0.sum(), probes[at - 1].0).abs();
+                let slopes = self.side_by_side(grad(probes[at].0.sum(), probes[at - 1].0)).abs();
                 let bound = (FLAT * steepest(at).unwrap_or(0.0)).max(1e-6);
                 let (size, count) = (slopes.shape().size(), slopes.dim(-1));
                 let slopes = slopes.reshape([size / count, count]);

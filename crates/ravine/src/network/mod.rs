@@ -3,6 +3,7 @@
 mod build;
 mod checkpoint;
 mod divergence;
+mod ensemble;
 mod fit;
 mod head;
 mod hidden;
@@ -26,7 +27,7 @@ use crate::examples::Sample;
 use crate::graph::{Dtype, Params, Runner, Tensor, trace};
 use crate::metrics::Scored;
 use crate::nn::hippo::Shares;
-use crate::nn::{Dense, Init, Layer, Mode, Ramps};
+use crate::nn::{Dense, Ensemble, Init, Mode, Ramps};
 use crate::optim::{Rows, Runners};
 use crate::predictions::width_of;
 use crate::ranks::{self, Ranks};
@@ -62,6 +63,7 @@ pub(crate) struct Network {
     features: Vec<usize>,
     ramps: Option<Box<Ramps>>,
     shares: Option<Box<Shares>>,
+    ensemble: Option<Ensemble>,
     output: Dense,
     pub head: Head,
     pub params: Params,
@@ -78,6 +80,7 @@ impl Network {
         let is_grey = coding.encoder.pixel_scale().is_some() && builder.shape.len() == 2;
         builder.grey = is_grey.then(|| builder.shape.clone());
         let failed = |cause| Error::setting("model", cause);
+        ensemble::check(&settings.layers()).map_err(failed)?;
         let reading = coding.reading;
         let hidden =
             Arc::new(builder.hidden(&settings.layers(), reading.outputs()).map_err(failed)?);
@@ -87,13 +90,14 @@ impl Network {
         }
         let output = builder.named_dense("output", width_of(&coding.target)).map_err(failed)?;
         let head = Head::new(**chosen(&settings.loss), &coding.target);
-        let Builder { params, shape: features, ramps, shares, .. } = builder;
+        let Builder { params, shape: features, ramps, shares, ensemble, .. } = builder;
         Ok(Self {
             hidden,
             reading,
             features,
             ramps,
             shares,
+            ensemble,
             output,
             head,
             params,
@@ -104,10 +108,6 @@ impl Network {
 
     pub fn dtype(&self) -> Dtype {
         self.params.dtype()
-    }
-
-    fn outputs(&self, x: Tensor, mode: Mode) -> Tensor {
-        self.by_row(self.output.apply(self.hidden.forward(x, mode)), x.dim(0))
     }
 
     /// If each step has outputs, gives the steps of a row an axis of their own.
@@ -128,7 +128,7 @@ impl Network {
 
     /// The mean loss of a batch of inputs, targets and perhaps weights.
     pub fn loss(&self, batch: &[Tensor], mode: Mode) -> Tensor {
-        self.head.mean_loss(self.outputs(batch[0], mode), batch)
+        self.mean_loss(self.own_outputs(batch[0], mode), batch)
     }
 
     pub fn no_predictions<'a>(&self, target: &'a Target) -> Predictions<'a> {
@@ -221,7 +221,7 @@ impl<'a> Scorer<'a> {
                 continue;
             }
             let runner = self.runners.load(batch, |batch| {
-                let outputs = network.outputs(batch[0], Mode::Predict);
+                let outputs = network.judged_outputs(batch);
                 vec![network.head.predictions(outputs), network.head.losses(outputs, batch[1])]
             })?;
             runner.run(&[params], &mut [])?;

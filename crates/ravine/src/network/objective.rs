@@ -12,13 +12,14 @@ use crate::{Data, Error, Model, Result};
 impl Network {
     /// Whether the loss is a mean of squares, with one prediction for each row.
     pub fn has_residuals(&self) -> bool {
-        self.head.is_squared() && self.reading != Reading::Every
+        self.head.is_squared() && self.ensemble.is_none() && self.reading != Reading::Every
     }
 
     /// The mean loss without dropout, in the form that gives solvers the most to use.
     pub fn objective<'a>(&self, rows: Sample<'a>, threads: usize) -> NetworkLoss<'a> {
-        let (network, head) = (Self { checkpoint: None, ..self.clone() }, self.head);
-        let outputs = move |batch: &[Tensor]| network.outputs(batch[0], Mode::Predict);
+        let network = Self { checkpoint: None, ..self.clone() };
+        let scorer = network.clone();
+        let outputs = move |batch: &[Tensor]| network.own_outputs(batch[0], Mode::Predict);
         let objective = if self.has_residuals() {
             NetworkLoss::of_residuals(&self.params, rows, move |batch: &[Tensor]| {
                 let errors = outputs(batch) - batch[1];
@@ -26,7 +27,7 @@ impl Network {
             })
         } else {
             NetworkLoss::of_outputs(&self.params, rows, outputs, move |outputs, batch| {
-                head.mean_loss(outputs, batch)
+                scorer.mean_loss(outputs, batch)
             })
         };
         objective.with_threads(threads)
@@ -35,7 +36,7 @@ impl Network {
 
 impl Model {
     /// The loss that [`evaluate`](Self::evaluate) reports, as a function of the weights. Its own
-    /// are at `flatten(model.weights())`.
+    /// are at `flatten(model.weights())`. For an ensemble it is the mean of its members' losses.
     pub fn objective<'a>(&self, data: &'a Data) -> Result<NetworkLoss<'a>> {
         let network = self.network()?;
         let (column, dtype) = (self.settings.weight.as_deref(), network.dtype());

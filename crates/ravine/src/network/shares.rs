@@ -87,7 +87,7 @@ impl Network {
         };
         let others = dataset.fields()[1..].iter().map(Field::borrowed);
         let dataset = Dataset::new(std::iter::once(inputs).chain(others))?;
-        Ok((done == sample.rows.len()).then(|| Examples { dataset, ..sample.examples.clone() }))
+        Ok((done == sample.rows.len()).then(|| sample.examples.with_dataset(dataset)))
     }
 
     /// Gives `take` some rows at a time and the stack's outputs for them, for as long as it says.

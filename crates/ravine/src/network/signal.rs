@@ -83,7 +83,7 @@ impl Network {
         let (rows, mut probes) = (batch[0].dim(0), Vec::new());
         let outputs = self.output.apply(self.hidden.probe(batch[0], &mut probes)).watch();
         probes.push((outputs, false));
-        let loss = self.head.mean_loss(self.by_row(outputs, rows), batch) * rows as f64;
+        let loss = self.mean_loss(self.by_row(outputs, rows), batch) * rows as f64;
         let signals = gradients(loss, &probes.iter().map(|probe| probe.0).collect::<Vec<_>>());
         has_steps.clear();
         let norm = |(signal, &(_, is_in_stack)): (Tensor, &(Tensor, bool))| {
@@ -91,7 +91,7 @@ impl Network {
             has_steps.push(is_in_stack || follows_stack);
             let signal = match is_in_stack {
                 true => signal.swap_axes(0, 1),
-                false => self.by_row(signal.flatten_rows(), rows),
+                false => self.by_row(self.side_by_side(signal).flatten_rows(), rows),
             };
             // The square of a vanishing signal would underflow.
             let scale = signal.abs().max_over(-1).maximum(f64::from(f32::MIN_POSITIVE));

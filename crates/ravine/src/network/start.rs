@@ -56,7 +56,7 @@ impl Network {
             self.head.best_constant(rows.map(cell).collect())
         };
         let biases: Vec<f64> = (0..width).map(|column| centre(column).unwrap_or(0.0)).collect();
-        self.params[self.output.bias].assign(biases);
+        self.params[self.output.bias].assign(biases.into_iter().cycle());
     }
 
     /// Copies arrays by name, up to the first that does not fit. Those above it learnt from other
@@ -95,6 +95,9 @@ impl Network {
     ) -> Result<Option<Stop>> {
         if self.params.iter().next() == Some(self.output.weight) {
             return Err(Error::setting("init", "`pretrain` needs a model with hidden layers"));
+        }
+        if self.ensemble.is_some() {
+            return Err(Error::setting("init", "`pretrain` cannot start an ensemble"));
         }
         if self.hidden.stack.is_some() {
             return Err(Error::setting("init", "`pretrain` cannot start a recurrent model"));

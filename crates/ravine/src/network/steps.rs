@@ -95,7 +95,7 @@ impl LayerSpec {
         self.holds(&|reads| matches!(reads, Reads::Steps(_) | Reads::Windows(_)))
     }
 
-    fn holds(&self, is_wanted: &dyn Fn(&Reads) -> bool) -> bool {
+    pub(super) fn holds(&self, is_wanted: &dyn Fn(&Reads) -> bool) -> bool {
         match &self.reads {
             Reads::Branch(branch) => branch.layers.iter().any(|(_, it)| it.holds(is_wanted)),
             reads => is_wanted(reads),

@@ -77,23 +77,37 @@ impl Named for Scale {
 pub enum Valid {
     /// This share of the training data.
     Share(f64),
+    /// This share for each member of an ensemble, which the other members learn.
+    Each(f64),
     /// A file of their own.
     File(PathBuf),
 }
 
 impl Named for Valid {
     const WHAT: &str = "validation set";
-    const NAMES: &[Entry<Self>] = &[("none", |_| Ok(Self::Share(0.0)))];
+    const NAMES: &[Entry<Self>] = &[
+        ("none", |_| Ok(Self::Share(0.0))),
+        ("each", |args| {
+            let share = args.required("share", below_one)?;
+            Ok(if share > 0.0 { Self::Each(share) } else { Self::Share(0.0) })
+        }),
+    ];
 
     fn literal(text: &str) -> Option<Result<Self, String>> {
         match text.parse::<f64>() {
             Ok(_) => Some(below_one(text).map(Self::Share)),
+            Err(_) if text.starts_with("each(") && text.ends_with(')') => None,
             Err(_) => (!text.eq_ignore_ascii_case("none")).then(|| Ok(Self::File(text.into()))),
         }
     }
 }
 
 impl Settings {
+    /// Whether the members of an ensemble hold out rows of their own.
+    pub(crate) fn takes_turns(&self) -> bool {
+        matches!(self.valid.as_deref(), Some(Valid::Each(_)))
+    }
+
     /// The file of validation rows, if they have one.
     pub fn valid_file(&self) -> Option<&Path> {
         if let Some(Valid::File(path)) = self.valid.as_deref() { Some(path) } else { None }
@@ -107,6 +121,8 @@ pub enum Split {
     Random,
     /// The end of the data, or its start if it has the latest dates first.
     Last,
+    /// The rows with the latest dates, or the largest numbers, in this column.
+    Latest(String),
     /// Whole groups of rows that agree in this column.
     Group(String),
 }
@@ -116,12 +132,16 @@ impl Named for Split {
     const NAMES: &[Entry<Self>] = &[
         ("random", |_| Ok(Self::Random)),
         ("last", |_| Ok(Self::Last)),
+        ("latest", |args| args.required("column", |text| Ok(text.into())).map(Self::Latest)),
         ("group", |args| args.required("column", |text| Ok(text.into())).map(Self::Group)),
     ];
 
     /// A column's name may hold the grammar's own marks.
     fn literal(text: &str) -> Option<Result<Self, String>> {
-        let column = text.strip_prefix("group(")?.strip_suffix(')')?;
-        Some(Ok(Self::Group(column.trim().into())))
+        match text.strip_suffix(')')?.split_once('(')? {
+            ("latest", column) => Some(Ok(Self::Latest(column.trim().into()))),
+            ("group", column) => Some(Ok(Self::Group(column.trim().into()))),
+            _ => None,
+        }
     }
 }

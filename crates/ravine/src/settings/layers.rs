@@ -8,7 +8,7 @@ use super::readers::{below_one, count, finite};
 use super::{deep, grammar, recurrent, series};
 use crate::network::Builder;
 use crate::nn::recurrent::{Recurrent, Window};
-use crate::nn::{Activation, Dropout, Layer, Pool};
+use crate::nn::{Activation, Layer, Pool};
 
 type Make = dyn Fn(&mut Builder) -> Result<Box<dyn Layer>, String> + Send + Sync;
 /// The same for a recurrent layer, which is also told the number of steps.
@@ -28,6 +28,8 @@ pub(crate) enum Reads {
     Windows(Window),
     /// Whatever the layers that it holds take it to be.
     Branch(Layers),
+    /// A whole, to give to each of so many members.
+    Members(usize),
 }
 
 /// One layer, before it has weights.
@@ -50,6 +52,11 @@ impl Named for LayerSpec {
             let ramps = args.required("count", count)?;
             Ok(Self::new(move |builder| builder.ramps(ramps)))
         }),
+        ("ensemble", |args| {
+            let members = args.required("members", count)?;
+            let layer = Self::new(move |builder| builder.ensemble(members));
+            Ok(Self { reads: Reads::Members(members), ..layer })
+        }),
         ("relu", |_| Ok(Self::activation(Activation::Relu, "he"))),
         ("tanh", |_| Ok(Self::activation(Activation::Tanh, "glorot"))),
         ("sigmoid", |_| Ok(Self::activation(Activation::Sigmoid, "glorot"))),
@@ -61,7 +68,7 @@ impl Named for LayerSpec {
         }),
         ("dropout", |args| {
             let share = args.get("p", 0.5, below_one)?;
-            Ok(Self::new(move |_| Ok(Dropout(share))))
+            Ok(Self::new(move |builder| Ok(builder.dropout(share))))
         }),
         ("conv", deep::conv),
         ("maxpool", |args| deep::pool(args, Pool::Max)),
@@ -128,6 +135,13 @@ impl Layers {
             all.meaning.push(meaning);
         }
         Ok(all)
+    }
+
+    /// The number of members, if they are an ensemble.
+    pub(crate) fn members(&self) -> Option<usize> {
+        let members =
+            |spec: &LayerSpec| if let Reads::Members(it) = spec.reads { Some(it) } else { None };
+        self.layers.iter().find_map(|(_, spec)| members(spec))
     }
 
     /// The initialiser that suits the first activation.

@@ -94,11 +94,13 @@ settings! {
         test: Option<PathBuf> = parsed, "FILE";
         /// The labels of the test data, if they are in a file of their own.
         test_labels: Option<PathBuf> = parsed, "FILE";
-        /// The rows that steer early stopping: a share of the data (0 for none), or a file.
+        /// The rows that steer early stopping: a share of the data (0 for none), a file, or
+        /// each(SHARE) for another share in each member of an ensemble.
         valid: Option<Choice<Valid>> = parsed, "SHARE|FILE";
         /// The labels of a validation file, if they are in a file of their own.
         valid_labels: Option<PathBuf> = parsed, "FILE";
-        /// Which rows are held out: at random, the last ones, or whole groups by group(COLUMN).
+        /// Which rows are held out: at random, the last ones, the latest by latest(COLUMN), or whole
+        /// groups by group(COLUMN).
         split: Option<Choice<Split>> = parsed, "SPLIT";
     }
     "Model" {
