@@ -41,3 +41,15 @@ fn files_that_are_cut_short_are_errors() {
         assert_fails(parse(&file[..file.len() / 2]), &["f: ", format]);
     }
 }
+
+#[test]
+fn merged_cells_fill_their_rows_and_a_path_can_name_a_sheet() {
+    let book = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/merged.xlsx");
+    let open = |sheet: &str| read(format!("{book}{sheet}"), &ReadOptions::default());
+    let Ok(Source::Table(table)) = open("") else { panic!("it is no table") };
+    assert_eq!(table.rows(), parse(CSV).unwrap().rows());
+    assert!((0..table.rows()).all(|row| table.column("site").unwrap().cell(row) == "north"));
+    assert!(fit(&table, &unscaled()).unwrap().1[0].contains("several sheets fit"));
+    assert_eq!(open("#some").unwrap().rows(), 2);
+    assert_fails(open("#other"), &["no sheet \"other\""]);
+}

@@ -175,6 +175,10 @@ impl<'a> Training<'a> {
         let test_examples = test_data.map(|data| encode(data, &[])).transpose()?;
         let on_classes = valid_examples.iter().chain(&test_examples).flat_map(|it| &it.note);
         on_classes.for_each(|note| watch.observer.note(note));
+        if let Some(table) = test_data.and_then(Data::table).filter(|_| self.data.table().is_some())
+        {
+            coding.encoder.unseen(table)?.iter().for_each(|note| watch.observer.note(note));
+        }
         watch.observer.encoded(&coding.encoder, coding.target.names());
         let labels = [&train, &valid].map(|rows| examples.owners.labels(&examples.labels, rows));
         let held_out = Sample { examples: &examples, rows: &valid, labels: &labels[1] };

@@ -19,3 +19,8 @@ sheet.append([None, *frame.columns])
 for row in frame.astype(object).itertuples(index=False):
     sheet.append([None, *(None if pd.isna(cell) else cell for cell in row)])
 book.save("table.xlsx")
+
+with pd.ExcelWriter("merged.xlsx") as writer:
+    for name, part in {"all": frame, "some": frame[:2]}.items():
+        part = part.assign(site="north").set_index(["site", "mass"])
+        part[["isle"]].to_excel(writer, sheet_name=name)

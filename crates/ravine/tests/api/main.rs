@@ -4,6 +4,7 @@ mod common;
 mod deep;
 #[cfg(feature = "diagnose")]
 mod diagnosis;
+mod ensembles;
 mod files;
 mod learning;
 mod metrics;
