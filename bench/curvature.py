@@ -5,7 +5,7 @@
 
 Every library gets the same weights and rows, in a process of its own, and reuses its forward pass.
 JAX's time is the best of three ways to write the product. Power iteration is told the true
-eigenvalue and stops as soon as it is within 1e-3; Lanczos must find out by itself.
+eigenvalue and stops as soon as it is within 1e-3; Ravine must find out by itself.
 """
 
 import argparse
@@ -130,8 +130,8 @@ def main():
     parser.add_argument("--train", type=int, default=50, help="Adam steps before measuring")
     args = parser.parse_args()
 
-    print("| Case | Product, us | JAX | PyTorch | Ratio | Top eigenvalue, ms | PyTorch | Ratio |")
-    print("|---|" + "--:|" * 7)
+    print("| Case | Product, us | JAX | PyTorch | Ratio | Top eigenvalue, ms | PyTorch | Ratio |", end="")
+    print(" With its vector |\n|---|" + "--:|" * 8)
     for name in args.cases or CASES:
         case = apart(network, name, args.train)
         own, jax = ravine_times(*case), apart(jax_product, *case)
@@ -141,6 +141,7 @@ def main():
         cells += [f"{min(jax, torch) / own['product']:.2f}x"]
         cells += [f"{own['top'] * 1e3:.1f} ({np.median(own['products']):.0f} products)"]
         cells += [f"{power * 1e3:.1f} ({iterations:.0f})", f"{power / own['top']:.1f}x"]
+        cells += [f"{own['pair'] * 1e3:.1f}"]
         print("|", " | ".join([name, *cells]), "|", flush=True)
 
 

@@ -32,6 +32,7 @@ _HOMES = {
     "load": "_load",
     "minimize": "_minimize",
     "sensitivity": "_curvature",
+    "sharpness": "_curvature",
     "spectrum": "_spectrum",
 }
 _SUBMODULES = ["sklearn", "torch"]
@@ -59,13 +60,14 @@ __all__ = [
     "load",
     "minimize",
     "sensitivity",
+    "sharpness",
     "spectrum",
 ]
 
 if TYPE_CHECKING:
     from ravine._certificate import Certificate
     from ravine._classifier import Classifier
-    from ravine._curvature import classify, curvature, hvp, sensitivity
+    from ravine._curvature import classify, curvature, hvp, sensitivity, sharpness
     from ravine._derivatives import grad, hessian, jacobian
     from ravine._diagnosis import Finding, Report
     from ravine._hippo import Hippo

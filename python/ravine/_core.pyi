@@ -119,6 +119,9 @@ def spectrum(
 def curvature(
     subject: _Subject, x: Floats | None, gauss_newton: bool, options: object
 ) -> dict[str, Any]: ...
+def sharpness(
+    subject: _Subject, x: Floats | None, tolerance: float, seed: int
+) -> tuple[float, float, bool]: ...
 def classify(subject: _Subject, x: Floats, tolerance: float) -> dict[str, Any]: ...
 
 # solvers.rs

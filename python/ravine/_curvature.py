@@ -1,5 +1,6 @@
-"""`ravine.curvature`, `classify`, `hvp` and `sensitivity`."""
+"""`ravine.curvature`, `sharpness`, `classify`, `hvp` and `sensitivity`."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -90,12 +91,32 @@ def curvature(
     if matrix not in ("hessian", "gauss-newton"):
         raise ValueError(f"matrix: expected 'hessian' or 'gauss-newton', but found {matrix!r}")
     chosen, is_gauss_newton = Options(**options), matrix == "gauss-newton"
-    if hasattr(f, "_labelled"):
-        model = (f._fitted(), f._labelled(x, y), max(rows, 0))
-        return Curvature._of(_core.curvature(model, None, is_gauss_newton, chosen))
-    point = as_point(x)
-    subject = _subject(f, point.shape)
-    return Curvature._of(_core.curvature(subject, point.reshape(-1), is_gauss_newton, chosen))
+    return Curvature._of(_core.curvature(*_located(f, x, y, rows), is_gauss_newton, chosen))
+
+
+def sharpness(
+    f: Any,
+    x: Data,
+    y: Data = None,
+    *,
+    rows: int = 2048,
+    tolerance: float = 1e-3,
+    random_state: int = 0,
+) -> float:
+    """The Hessian's largest eigenvalue alone, to within the share `tolerance` of itself.
+
+    It takes a dozen or so products where `curvature`, whose arguments it shares, takes a thousand.
+    Gradient descent is stable at rates below 2 over this. If it has not converged, it warns.
+
+    >>> round(sharpness(lambda x: x[0] ** 2 + 10 * x[1] ** 2, [0.0, 1.0]), 6)
+    20.0
+    """
+    found = _core.sharpness(*_located(f, x, y, rows), tolerance, random_state)
+    value, residual, converged = found
+    if not converged:
+        message = f"the largest eigenvalue has not converged: its residual is {residual:.2g}"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return value
 
 
 def classify(f: Function | Objective, x: Data, *, tolerance: float = 1e-5) -> Critical:
@@ -148,6 +169,14 @@ def sensitivity(f: Function, x: Data) -> Sensitivity:
     outputs, values, inputs = np.linalg.svd(matrix.reshape(-1, point.size), full_matrices=False)
     result = matrix.shape[: matrix.ndim - point.ndim]
     return Sensitivity(values, inputs.reshape(-1, *point.shape), outputs.T.reshape(-1, *result))
+
+
+def _located(f: Any, x: Data, y: Data, rows: int) -> tuple[Any, Floats | None]:
+    """A subject and a point, which for a fitted model is its own weights."""
+    if hasattr(f, "_labelled"):
+        return (f._fitted(), f._labelled(x, y), max(rows, 0)), None
+    point = as_point(x)
+    return _subject(f, point.shape), point.reshape(-1)
 
 
 def _subject(f: Function | Objective, shape: Shape) -> _core.Program | tuple[object, bool]:

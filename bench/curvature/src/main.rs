@@ -5,7 +5,7 @@ use std::time::Instant;
 use ravine_graph::{Array, Params, Tensor};
 use ravine_nn::Dense;
 use ravine_nn::loss::cross_entropy;
-use ravine_optim::curvature::Lanczos;
+use ravine_optim::curvature::{Lanczos, sharpness};
 use ravine_optim::{Dataset, NetworkLoss, Objective};
 use serde::Deserialize;
 use serde_json::json;
@@ -46,11 +46,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut values, mut products) = (Vec::new(), Vec::new());
     let top = median_seconds(|seed| {
         let mut objective = NetworkLoss::new(&params, data.all(), loss);
+        let found = objective.hessian(&weights).and_then(|mut it| sharpness(&mut *it, 1e-3, seed));
+        let found = found.expect("the case is sound");
+        values.push(found.value);
+        products.push(found.products);
+    });
+    let pair = median_seconds(|seed| {
+        let mut objective = NetworkLoss::new(&params, data.all(), loss);
         let lanczos = Lanczos { seed, ..Lanczos::top(1e-3) };
         let ends = objective.hessian(&weights).and_then(|mut hessian| lanczos.run(&mut *hessian));
-        let ends = ends.expect("the case is sound");
-        values.push(ends.largest[0].value);
-        products.push(ends.products);
+        values.push(ends.expect("the case is sound").largest[0].value);
     });
 
     let mut objective = NetworkLoss::new(&params, data.all(), loss);
@@ -58,7 +63,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let product = median_seconds(|_| hessian.apply(&weights, &mut result).expect("it fits"));
     println!(
         "{}",
-        json!({ "product": product, "top": top, "values": values, "products": products })
+        json!({ "product": product, "top": top, "pair": pair, "values": values, "products": products })
     );
     Ok(())
 }

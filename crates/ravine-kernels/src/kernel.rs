@@ -34,12 +34,13 @@ pub struct Part {
 pub struct Scratch<T> {
     pub(crate) panels: Aligned<T>,
     pub(crate) registers: Registers<T>,
+    pub(crate) offsets: Vec<usize>,
 }
 
 impl<T: Real> Scratch<T> {
     /// Enough space to run any of `kernels`.
     pub fn new<'a>(kernels: impl IntoIterator<Item = &'a Kernel>) -> Self {
-        let (mut panels, mut slots) = (0, 0);
+        let (mut panels, mut slots, mut offsets) = (0, 0, 0);
         for kernel in kernels {
             let fused = match kernel {
                 Kernel::Product(product) => {
@@ -49,13 +50,18 @@ impl<T: Real> Scratch<T> {
                 Kernel::Fused(fused) => Some(fused),
                 Kernel::Convolution(convolution) => {
                     panels = panels.max(convolution.panel_space::<T>());
+                    offsets = offsets.max(convolution.offset_space::<T>());
                     convolution.product.epilogue.as_ref()
                 }
                 Kernel::Sparse(_) | Kernel::Pool(_) => None,
             };
             slots = slots.max(fused.map_or(0, Fused::slots));
         }
-        Self { panels: Aligned::zeros(panels), registers: Registers::new(slots) }
+        Self {
+            panels: Aligned::zeros(panels),
+            registers: Registers::new(slots),
+            offsets: vec![0; offsets],
+        }
     }
 }
 

@@ -49,7 +49,7 @@ pub struct Runners {
 
 /// All that a plan assumes about one array of a batch.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+pub(crate) enum Form {
     Numbers(Shape),
     Indices(Shape),
     Sparse { rows: usize, width: usize, room: usize },
@@ -71,38 +71,57 @@ impl Runners {
         batch: Batch,
         function: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
     ) -> Result<&mut Runner> {
-        let forms = || batch.fields.iter().map(|field| Form::of(field, batch.rows));
-        let known = self.compiled.iter().position(|(known, _)| known.iter().copied().eq(forms()));
+        let known =
+            self.compiled.iter().position(|(known, _)| known.iter().copied().eq(batch.forms()));
         if known.is_none() {
-            let inputs = || batch.fields.iter().map(|field| input(field, batch.rows));
-            let graph = trace(|| function(&inputs().collect::<Vec<_>>()))?;
+            let graph = trace(|| function(&batch.trace()))?;
             if self.compiled.len() == Self::KEPT {
                 self.compiled.remove(0);
             }
             let runner = Runner::new(graph.compile(self.dtype, self.threads));
-            self.compiled.push((forms().collect(), runner));
+            self.compiled.push((batch.forms().collect(), runner));
         }
         let index = known.unwrap_or(self.compiled.len() - 1);
         let runner = &mut self.compiled[index].1;
-
-        let mut next = 0;
-        for field in batch.fields {
-            next += match field {
-                Field::Dense(array) => {
-                    runner.gather(next, array, batch.rows);
-                    1
-                }
-                Field::Ragged(sequences) => {
-                    sequences.feed(batch.rows, runner.input(next));
-                    1
-                }
-                Field::Sparse(matrix) => {
-                    matrix.feed(batch.rows, runner, next, &mut self.entries);
-                    SparseRows::INPUTS
-                }
-            };
-        }
+        batch.feed(runner, &mut self.entries);
         Ok(runner)
+    }
+}
+
+impl Batch<'_> {
+    /// Batches with the same forms can share a plan.
+    pub(crate) fn forms(self) -> impl Iterator<Item = Form> {
+        self.fields.iter().map(|field| Form::of(field, self.rows))
+    }
+
+    /// Traces one tensor for each field.
+    pub(crate) fn trace(self) -> Vec<Tensor> {
+        let input = |form| match form {
+            Form::Numbers(shape) => Tensor::input(shape),
+            Form::Indices(shape) => Tensor::index_input(shape),
+            Form::Sparse { rows, width, room } => SparseRows::input([rows, width], room),
+        };
+        self.forms().map(input).collect()
+    }
+
+    /// Fills the inputs that [`Self::trace`] made. `entries` is working space.
+    pub(crate) fn feed(self, runner: &mut Runner, entries: &mut Vec<u32>) {
+        let mut next = 0;
+        for field in self.fields {
+            match field {
+                Field::Dense(array) => runner.gather(next, array, self.rows),
+                Field::Ragged(sequences) => sequences.feed(self.rows, runner.input(next)),
+                Field::Sparse(matrix) => matrix.feed(self.rows, runner, next, entries),
+            }
+            next += field.inputs();
+        }
+    }
+}
+
+impl Field<'_> {
+    /// How many of a plan's inputs it fills.
+    pub(crate) fn inputs(&self) -> usize {
+        if matches!(self, Self::Sparse(_)) { SparseRows::INPUTS } else { 1 }
     }
 }
 
@@ -121,14 +140,5 @@ impl Form {
                 room: matrix.room_for(rows),
             },
         }
-    }
-}
-
-/// Traces the inputs that some rows of a field fill.
-pub(crate) fn input(field: &Field, rows: &[u32]) -> Tensor {
-    match Form::of(field, rows) {
-        Form::Numbers(shape) => Tensor::input(shape),
-        Form::Indices(shape) => Tensor::index_input(shape),
-        Form::Sparse { rows, width, room } => SparseRows::input([rows, width], room),
     }
 }

@@ -66,11 +66,7 @@ pub fn curvature<'py>(
     gauss_newton: bool,
     options: Options,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let x = match (x, &subject) {
-        (Some(x), _) => x.as_slice()?.to_vec(),
-        (None, Subject::Fitted(model, ..)) => flatten(model.get().0.weights()),
-        (None, _) => Err(Error::value("only a fitted model has a point of its own"))?,
-    };
+    let x = point_of(&subject, x)?;
     let (value, gradient, best, spectrum) = interruptible(py, |signals| {
         let (mut objective, mut gradient) = (subject.objective(options.random_state)?, x.clone());
         let value = objective.evaluate(&x, &mut gradient)?;
@@ -86,6 +82,33 @@ pub fn curvature<'py>(
     fields.set_item("best_rate", best.map(|best| best.rate))?;
     fields.set_item("best_decrease", best.map(|best| best.decrease))?;
     Ok(fields)
+}
+
+/// The largest eigenvalue of the Hessian alone, its residual, and whether that is small enough.
+#[pyfunction]
+pub fn sharpness(
+    py: Python,
+    subject: Subject,
+    x: Option<PyReadonlyArray1<f64>>,
+    tolerance: f64,
+    seed: u64,
+) -> PyResult<(f64, f64, bool)> {
+    let x = point_of(&subject, x)?;
+    interruptible(py, |signals| {
+        let mut objective = subject.objective(seed)?;
+        let (operator, keep_going) = (objective.hessian(&x)?, &mut || signals.keep_going());
+        let matrix = &mut Interruptible { operator, keep_going };
+        let found = ravine::curvature::sharpness(matrix, tolerance, seed)?;
+        Ok((found.value, found.residual, found.converged))
+    })
+}
+
+fn point_of(subject: &Subject, x: Option<PyReadonlyArray1<f64>>) -> PyResult<Vec<f64>> {
+    match (x, subject) {
+        (Some(x), _) => Ok(x.as_slice()?.to_vec()),
+        (None, Subject::Fitted(model, ..)) => Ok(flatten(model.get().0.weights())),
+        (None, _) => Err(Error::value("only a fitted model has a point of its own"))?,
+    }
 }
 
 /// The fields of Python's `Spectrum`, with lists for its records.

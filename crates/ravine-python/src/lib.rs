@@ -31,7 +31,7 @@ mod _core {
     #[pymodule_export]
     use crate::command::command;
     #[pymodule_export]
-    use crate::curvature::{HessianProduct, classify, curvature, spectrum};
+    use crate::curvature::{HessianProduct, classify, curvature, sharpness, spectrum};
     #[pymodule_export]
     use crate::derivatives::Derivative;
     #[pymodule_export]

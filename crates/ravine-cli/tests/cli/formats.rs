@@ -1,11 +1,14 @@
 //! Files that released versions wrote must keep opening. Add to `tests/formats`; change nothing there.
 //!
-//! Each `NAME.ravine` has beside it `NAME.csv`, what it then predicted for `../rows.csv`, or for the
-//! `../rows.ts` if its name starts with `sequence`.
+//! Each `NAME.ravine` has beside it `NAME.csv`, what it then predicted for the rows of its kind.
 
 use std::path::{Path, PathBuf};
 
 use crate::common::*;
+
+/// How the name of a model starts if it does not read `rows.csv`, and what it reads.
+const KINDS: [(&str, &str); 4] =
+    [("sequence", "rows.ts"), ("image", "rows.npz"), ("sparse", "rows.svm"), ("array", "rows.npy")];
 
 fn formats() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats")
@@ -21,8 +24,9 @@ fn saved_models_predict_as_they_did() {
     let models: Vec<_> = files.filter(|path| path.extension().unwrap() == "ravine").collect();
     assert!(!models.is_empty());
     for model in models {
-        let is_sequence = model.file_name().unwrap().to_str().unwrap().starts_with("sequence");
-        let rows = formats().join(if is_sequence { "rows.ts" } else { "rows.csv" });
+        let name = model.file_name().unwrap().to_str().unwrap();
+        let kind = KINDS.iter().find(|(start, _)| name.starts_with(start));
+        let rows = formats().join(kind.map_or("rows.csv", |(_, rows)| rows));
         let now = Folder::new().run(&format!("predict {} {}", quoted(&model), quoted(&rows)));
         let then = std::fs::read_to_string(model.with_extension("csv")).unwrap();
         assert_eq!(now.lines().count(), then.lines().count());
@@ -36,7 +40,10 @@ fn saved_models_predict_as_they_did() {
 
 #[test]
 fn a_saved_run_resumes() {
-    let (rows, model) = (formats().join("rows.csv"), formats().join("1/dense.ravine"));
-    let command = format!("train {} --resume {} --epochs 6", quoted(&rows), quoted(&model));
-    assert_eq!(Folder::new().json(&command)["epochs"], 6);
+    for (model, rows) in [("dense", "rows.csv"), ("lbfgs", "rows.csv"), ("image", "rows.npz")] {
+        let [rows, model] =
+            [rows, &format!("1/{model}.ravine")].map(|name| quoted(&formats().join(name)));
+        let command = format!("train {rows} --resume {model} --epochs 6");
+        assert_eq!(Folder::new().json(&command)["epochs"], 6, "{model}");
+    }
 }

@@ -59,7 +59,7 @@ pub(super) fn convolution(
     let (count, numbers) = (windows.count(), windows.numbers());
     let filters = second.shape[second.shape.len() - 1];
     let seen = |view: View, shape: Shape| View { shape, strides: shape.strides(), ..view };
-    let origin = Origin::Convolution { pass, windows };
+    let origin = Origin::Convolution { pass, windows, mirrored: false };
     match pass {
         Pass::Outputs => {
             let factors = [(first, [count, numbers]), (second, [numbers, filters])];
@@ -68,6 +68,16 @@ pub(super) fn convolution(
                 shape,
                 factors.map(|(view, shape)| seen(view, shape.into())).into(),
             )
+        }
+        Pass::Images if let Some(windows) = reversed(windows, filters) => {
+            let (pixels, channels) = (windows.size[0] * windows.size[1], shape[shape.len() - 1]);
+            let turned = builder.copy(seen(first, [pixels, channels, filters].into()).transposed());
+            let factors = vec![
+                seen(second, [windows.count(), windows.numbers()].into()),
+                seen(turned, [windows.numbers(), channels].into()),
+            ];
+            let origin = Origin::Convolution { pass: Pass::Outputs, windows, mirrored: true };
+            builder.push(origin, shape, factors)
         }
         Pass::Images => {
             // Every band reads the filters, so they are transposed once for all.
@@ -88,6 +98,18 @@ pub(super) fn convolution(
             View::whole(total.value, shape)
         }
     }
+}
+
+/// The windows on the outputs whose mirrored convolution is the images' gradient, if that is the
+/// better way. It folds nothing and takes an epilogue, but it multiplies the zeros of its padding.
+fn reversed(windows: Windows, filters: usize) -> Option<Windows> {
+    let Windows { images: [count, _, _, channels], size, stride, pad } = windows;
+    let [down, across] = windows.grid();
+    let pad = [(size[0] - 1).checked_sub(pad[0])?, (size[1] - 1).checked_sub(pad[1])?];
+    let reversed = Windows { images: [count, down, across, filters], size, stride, pad };
+    let pays =
+        stride == [1, 1] && channels >= NARROW && 7 * reversed.count() <= 8 * windows.count();
+    pays.then_some(reversed)
 }
 
 /// How many chunks to cut the depth into, each with a result of its own.

@@ -40,6 +40,7 @@ pub(super) enum Origin {
     Convolution {
         pass: Pass,
         windows: Windows,
+        mirrored: bool,
     },
     Pool {
         windows: Windows,

@@ -61,9 +61,9 @@ pub(super) fn lower(layout: &Layout, groups: &[Group], dtype: Dtype, threads: us
                     with_epilogue(along_rows(Product { shortfall, ..product(id, value) }));
                 work.jobs.push(Job::Kernel(Kernel::Product(product)));
             }
-            &Origin::Convolution { pass, windows } => {
+            &Origin::Convolution { pass, windows, mirrored } => {
                 let product = with_epilogue(product(id, value));
-                let convolution = Convolution { product, pass, windows };
+                let convolution = Convolution { product, pass, windows, mirrored };
                 work.jobs.push(Job::Kernel(Kernel::Convolution(convolution)));
             }
             &Origin::Pool { windows, spreads } => work.jobs.push(Job::Kernel(Kernel::Pool(Pool {

@@ -74,6 +74,13 @@ impl Tensor {
         if !(1..=MAX_SIZE).contains(&stride[1]) || pad[1] > MAX_SIZE {
             return refuse(format!("there is no stride of {} with a pad of {}", stride[1], pad[1]));
         }
+        let padded = [images[1] + 2 * pad[0], images[2] + 2 * pad[1], images[3]];
+        if padded.into_iter().fold(1, usize::saturating_mul) > MAX_SIZE {
+            return refuse(format!(
+                "a pad of {} makes an image of over {MAX_SIZE} numbers",
+                pad[1]
+            ));
+        }
         match (0..2).find(|&axis| size[axis] > images[1 + axis] + 2 * pad[axis]) {
             Some(axis) => refuse(format!(
                 "a window of {} does not fit in a length of {}",

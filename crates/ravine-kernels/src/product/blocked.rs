@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 
 use super::finish::Finish;
 use super::tile::{self, Cuts, MAX_ROWS, MAX_VECTORS, Tiles};
-use super::{Matrix, pack, steps};
+use super::{Matrix, Offsets, pack, steps};
 use crate::isa::{has_32_registers, has_masked_loads};
 use crate::real::{Real, Vector};
 
@@ -40,7 +40,7 @@ pub(super) fn kept_space(columns: usize, depth: usize) -> usize {
 }
 
 /// Multiplies, and hands each finished band to `epilogue` before it leaves the cache.
-/// If it `adds`, the sums start from what `out` holds.
+/// If it `adds`, the sums start from what `out` holds. A left factor with `offsets` has no strides.
 /// Each result is summed in order of depth whatever the blocks, so blocking changes no bit.
 ///
 /// # Safety
@@ -48,7 +48,7 @@ pub(super) fn kept_space(columns: usize, depth: usize) -> usize {
 #[inline(always)]
 pub(super) unsafe fn multiply<S: Simd, T: Real>(
     simd: S,
-    [left, right, out]: [Matrix<T>; 3],
+    ([left, right, out], offsets): ([Matrix<T>; 3], Option<Offsets>),
     [rows, columns, depth]: [usize; 3],
     adds: bool,
     (panels, kept): (*mut T, Option<*mut T>),
@@ -122,6 +122,8 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
                         let tiles = Tiles {
                             left,
                             next_rows,
+                            offsets: offsets
+                                .map(|all| all.from(band.start + down.start, span.start)),
                             right,
                             next_strip,
                             size: [down.length, across.length, span.len()],

@@ -1,6 +1,8 @@
 //! Convolution and its two transposes, as products in which one matrix is unfolded from images.
 //!
-//! That matrix has a window in each row. Only a band of its rows ever exists, in the cache.
+//! That matrix has a window in each row. As a factor it never exists: each element lies at its
+//! window's offset plus its number's, and tiles read it there. As a result it exists a band at a
+//! time, in the cache.
 
 use std::fmt;
 use std::ops::Range;
@@ -9,9 +11,9 @@ use fearless_simd::prelude::*;
 
 use super::finish::Finish;
 use super::tile::MAX_ROWS;
-use super::{Factor, Matrix, Product, blocked, steps};
+use super::{Factor, Matrix, Offsets, Product, blocked, steps};
 use crate::kernel::{COLUMN_GRAIN, shares};
-use crate::{Part, Real, Scratch, Spaces, Windows};
+use crate::{Aligned, Part, Real, Scratch, Spaces, Windows};
 
 /// What a band and its results may take of L1, beside filters that are read in place.
 const NEAR_BYTES: usize = 20 << 10;
@@ -39,25 +41,35 @@ pub struct Convolution {
     pub pass: Pass,
     /// The rows of the unfolded matrix.
     pub windows: Windows,
+    /// Whether a row has its window's pixels from last to first. Never so for [`Pass::Images`].
+    pub mirrored: bool,
 }
 
 impl Convolution {
-    /// The rows of a band, and their pitch: an odd count of cache lines, which crowds no set.
+    /// The rows of a band, and the room that it needs.
     #[inline(always)]
-    fn band<T>(&self) -> [usize; 2] {
-        let Product { columns, depth, .. } = self.product;
-        let (numbers, filters) =
-            (self.windows.numbers(), if self.pass == Pass::Images { depth } else { columns });
-        let line = 64 / size_of::<T>();
-        let pitch = (numbers.div_ceil(line) | 1) * line;
-        let near = NEAR_BYTES / size_of::<T>() / (pitch + filters) / MAX_ROWS * MAX_ROWS;
-        let is_small = numbers * filters * size_of::<T>() <= blocked::SMALL_BYTES;
-        [if is_small { near.max(4 * MAX_ROWS) } else { TALL_BAND }, pitch]
+    fn band<T: Real>(&self) -> [usize; 2] {
+        let Self { product, windows, .. } = self;
+        if self.pass != Pass::Images {
+            // Each band pads the lines under its windows afresh, so it should cover a few.
+            let rows = TALL_BAND.max((windows.size[0] - 1) * windows.grid()[1]);
+            let rows = rows.next_multiple_of(MAX_ROWS);
+            return [rows, if windows.pad == [0, 0] { 0 } else { windows.reach(rows) }];
+        }
+        // A pitch of an odd count of cache lines crowds no set.
+        let pitch = (product.columns.div_ceil(Aligned::<T>::LINE) | 1) * Aligned::<T>::LINE;
+        let near = NEAR_BYTES / size_of::<T>() / (pitch + product.depth) / MAX_ROWS * MAX_ROWS;
+        let is_small = product.columns * product.depth * size_of::<T>() <= blocked::SMALL_BYTES;
+        let rows = if is_small { near.max(4 * MAX_ROWS) } else { TALL_BAND };
+        [rows, rows * pitch]
     }
 
-    pub(crate) fn panel_space<T>(&self) -> usize {
-        let [rows, pitch] = self.band::<T>();
-        rows * pitch + self.product.panel_space::<T>()
+    pub(crate) fn panel_space<T: Real>(&self) -> usize {
+        self.band::<T>()[1].next_multiple_of(Aligned::<T>::LINE) + self.product.panel_space::<T>()
+    }
+
+    pub(crate) fn offset_space<T: Real>(&self) -> usize {
+        self.band::<T>()[0] + self.windows.numbers()
     }
 
     /// A part's rows are windows, or for [`Pass::Filters`] the products of the batch.
@@ -88,6 +100,7 @@ impl Convolution {
     ) {
         let Product { rows, columns, depth, .. } = self.product;
         let out = Matrix { first: spaces.at(self.product.out), row: columns, column: 1 };
+        self.windows.locate_numbers(self.mirrored, &mut scratch.offsets[..self.windows.numbers()]);
         let items = if self.pass == Pass::Filters { part.rows.clone() } else { 0..1 };
         for item in items {
             let windows = match self.pass {
@@ -110,36 +123,54 @@ impl Convolution {
         [share, columns]: [&Range<usize>; 2],
         out: Matrix<T>,
         spaces: Spaces<'_, T>,
-        Scratch { panels, registers }: &mut Scratch<T>,
+        Scratch { panels, registers, offsets }: &mut Scratch<T>,
     ) {
-        let Self { product, pass, windows } = self;
+        let Self { product, pass, windows, .. } = self;
         let matrix = |&Factor { place, strides: [_, row, column] }: &Factor| Matrix {
             first: spaces.at(place),
             row,
             column,
         };
         let (left, right) = (matrix(&product.left), matrix(&product.right).from(0, columns.start));
-        let [height, pitch] = self.band::<T>();
-        let (band, panels) = panels.split_at_mut(height * pitch);
-        let unfolded = Matrix { first: band.as_mut_ptr(), row: pitch, column: 1 };
+        let [height, room] = self.band::<T>();
+        let (band, panels) = panels.split_at_mut(room.next_multiple_of(Aligned::<T>::LINE));
+        let (numbers, corners) = offsets.split_at_mut(windows.numbers());
         let image: usize = windows.images[1..].iter().product();
         let on_image = windows.count() / windows.images[0];
 
-        // SAFETY: each band lies in the caller's operands, and the scratch has `panel_space`.
+        // SAFETY: each band lies in the caller's operands, and the scratch was made for this.
         unsafe {
             let finish = Finish::of(product, spaces);
             for rows in steps(share.len(), height) {
                 let (is_first, top, len) = (rows.start == 0, share.start + rows.start, rows.len());
-                let (factors, [rows, depth]) = match pass {
-                    Pass::Outputs => ([unfolded, right, out.from(top, 0)], [len, product.depth]),
-                    Pass::Images => ([left.from(top, 0), right, unfolded], [len, product.depth]),
-                    Pass::Filters => {
-                        ([unfolded.transposed(), right.from(top, 0), out], [product.rows, len])
+                let mut unfolded = Matrix { first: band.as_mut_ptr(), row: 0, column: 0 };
+                if *pass == Pass::Images {
+                    (unfolded.row, unfolded.column) = (room / height, 1);
+                } else {
+                    let stretch = windows.locate(top, &mut corners[..len]);
+                    if windows.pad == [0, 0] {
+                        unfolded.first = left.first.add(stretch.start);
+                    } else {
+                        windows.write_padded(left.first, stretch.start, &mut band[..stretch.len()]);
+                        unfolded.first = band.as_mut_ptr();
                     }
-                };
-                if *pass != Pass::Images {
-                    windows.unfold(simd, top..top + len, left.first, (unfolded.first, pitch));
                 }
+                let by = |rows: &[usize], columns: &[usize]| {
+                    Some(Offsets { rows: rows.as_ptr(), columns: columns.as_ptr() })
+                };
+                let (factors, [rows, depth]) = match pass {
+                    Pass::Outputs => (
+                        ([unfolded, right, out.from(top, 0)], by(corners, numbers)),
+                        [len, product.depth],
+                    ),
+                    Pass::Images => {
+                        (([left.from(top, 0), right, unfolded], None), [len, product.depth])
+                    }
+                    Pass::Filters => (
+                        ([unfolded, right.from(top, 0), out], by(numbers, corners)),
+                        [product.rows, len],
+                    ),
+                };
                 let in_tiles = finish.unwrap_or(Finish::Nothing).from(top, 0);
                 let (size, adds) =
                     ([rows, columns.len(), depth], *pass == Pass::Filters && !is_first);
@@ -159,7 +190,7 @@ impl Convolution {
                 if *pass == Pass::Images {
                     let fresh = top.div_ceil(on_image)..(top + len).div_ceil(on_image);
                     out.first.add(fresh.start * image).write_bytes(0, fresh.len() * image);
-                    windows.fold(simd, top..top + len, out.first, (unfolded.first, pitch));
+                    windows.fold(simd, top..top + len, out.first, (unfolded.first, unfolded.row));
                 }
             }
         }

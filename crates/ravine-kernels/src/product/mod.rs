@@ -78,6 +78,20 @@ impl<T> Matrix<T> {
     }
 }
 
+/// How far each row and each column of a matrix lies from its first element, in place of strides.
+#[derive(Clone, Copy)]
+struct Offsets {
+    rows: *const usize,
+    columns: *const usize,
+}
+
+impl Offsets {
+    #[inline(always)]
+    fn from(&self, row: usize, column: usize) -> Self {
+        Self { rows: self.rows.wrapping_add(row), columns: self.columns.wrapping_add(column) }
+    }
+}
+
 impl Product {
     pub(crate) fn cost(&self) -> usize {
         // However few the rows or columns, the other factor must still be read.
@@ -151,7 +165,7 @@ impl Product {
             let depth = self.depth - if item + 1 == self.batch { self.shortfall } else { 0 };
             let size = [end - row, part.columns.len(), depth];
 
-            let Scratch { panels, registers } = scratch;
+            let Scratch { panels, registers, .. } = scratch;
             let mut run_epilogue = |rows: Range<usize>, columns: Range<usize>| {
                 let Some(epilogue) = &self.epilogue else { return };
                 let shift = |range: Range<usize>, by| range.start + by..range.end + by;
@@ -169,7 +183,7 @@ impl Product {
                     let in_tiles = finish.unwrap_or(Finish::Nothing).from(row, part.columns.start);
                     let rest = finish.is_none().then_some(run_epilogue);
                     let room = (panels.as_mut_ptr(), self.kept.map(|kept| spaces.at(kept)));
-                    blocked::multiply(simd, factors, size, false, room, in_tiles, rest);
+                    blocked::multiply(simd, (factors, None), size, false, room, in_tiles, rest);
                 }
             }
             row = end;

@@ -2,8 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::Matrix;
 use super::finish::Finish;
+use super::{Matrix, Offsets};
 use crate::Aligned;
 use crate::isa::{has_32_registers, has_masked_loads};
 use crate::math::Math;
@@ -55,6 +55,8 @@ pub(super) struct Tiles<'a, T> {
     /// The first tile's rows, and the step to the next tile's.
     pub left: Matrix<T>,
     pub next_rows: usize,
+    /// What stands for the strides of `left`, from the first tile on.
+    pub offsets: Option<Offsets>,
     /// The first tile's strip. Without masked loads, it is at least one vector wide.
     pub right: Matrix<T>,
     pub next_strip: usize,
@@ -154,31 +156,40 @@ impl<T: Real> Tiles<'_, T> {
             let mut left = self.left.first.add(down * self.next_rows);
             let mut right = self.right.first.add(across * self.next_strip);
             macro_rules! add_products {
-                ($left_row:expr, $left_column:expr) => {
-                    for _ in 0..self.size[2] {
+                (by $row:expr, $column:expr) => {
+                    add_products!(|r, _k| left.add(r * $row), left = left.wrapping_add($column))
+                };
+                (|$r:ident, $k:ident| $factor:expr, $advance:expr) => {
+                    for $k in 0..self.size[2] {
                         let mut strip = [zero; VECTORS];
                         for v in 0..VECTORS {
                             let from = right.add(offset(v));
                             let is_masked = has_masked_loads::<S>();
                             strip[v] = if is_masked { read!(from) } else { load(simd, from) };
                         }
-                        for r in 0..ROWS {
-                            let factor =
-                                Vector::<S, T>::splat(simd, left.add(r * $left_row).read());
+                        for $r in 0..ROWS {
+                            let factor = Vector::<S, T>::splat(simd, $factor.read());
                             for v in 0..VECTORS {
-                                sums[r][v] = factor.mul_add(strip[v], sums[r][v]);
+                                sums[$r][v] = factor.mul_add(strip[v], sums[$r][v]);
                             }
                         }
-                        left = left.wrapping_add($left_column);
+                        $advance;
                         right = right.wrapping_add(self.right.row);
                     }
                 };
             }
             // With one stride known, addresses take no instructions from the multiply-adds.
             match self.left {
-                Matrix { row, column: 1, .. } if ROWS > MAX_ROWS / 2 => add_products!(row, 1),
-                Matrix { row: 1, column, .. } if ROWS > MAX_ROWS / 2 => add_products!(1, column),
-                Matrix { row, column, .. } => add_products!(row, column),
+                _ if let Some(Offsets { rows, columns }) = self.offsets => {
+                    let mut starts = [left; ROWS];
+                    for r in 0..ROWS {
+                        starts[r] = left.add(rows.add(down * ROWS + r).read());
+                    }
+                    add_products!(|r, k| starts[r].add(columns.add(k).read()), {})
+                }
+                Matrix { row, column: 1, .. } if ROWS > MAX_ROWS / 2 => add_products!(by row, 1),
+                Matrix { row: 1, column, .. } if ROWS > MAX_ROWS / 2 => add_products!(by 1, column),
+                Matrix { row, column, .. } => add_products!(by row, column),
             }
 
             match *self.finish {

@@ -4,10 +4,9 @@ use std::f64::consts::TAU;
 
 use rand::{RngExt, SeedableRng};
 use ravine_graph::Random;
-use ravine_linalg::Matrix;
 
-use super::{Estimate, multiply, noise, size_of};
-use crate::vector::{add_to, dot, norm, scale};
+use super::recurrence::Recurrence;
+use super::{Estimate, size_of};
 use crate::{Error, Operator, Result};
 
 /// Stochastic Lanczos quadrature. For each probe `z` of random signs, `depth` Lanczos steps give a
@@ -53,43 +52,23 @@ impl Quadrature {
             ));
         }
         let (size, mut random) = (size_of(operator)?, Random::seed_from_u64(self.seed));
-        let element = (size as f64).sqrt().recip();
         let rule = |_| {
-            let signs = (0..size).map(|_| if random.random() { element } else { -element });
+            let signs = (0..size).map(|_| if random.random() { 1.0 } else { -1.0 });
             gauss_rule(operator, signs.collect(), self.depth.min(size))
         };
         Ok(Density { rules: (0..self.probes).map(rule).collect::<Result<_>>()? })
     }
 }
 
-/// Lost orthogonality only splits a node's weight among its copies, so no basis is kept.
 fn gauss_rule(
     operator: &mut dyn Operator,
-    mut q: Vec<f64>,
+    probe: Vec<f64>,
     depth: usize,
 ) -> Result<Vec<(f64, f64)>> {
-    let (mut previous, mut w) = (vec![0.0; q.len()], vec![0.0; q.len()]);
-    let (mut steps, mut beta) = (Vec::new(), 0.0);
-    loop {
-        multiply(operator, &q, &mut w)?;
-        let (alpha, length) = (dot(&q, &w), norm(&w));
-        steps.push((beta, alpha));
-        add_to(&mut w, -beta, &previous);
-        add_to(&mut w, -alpha, &q);
-        beta = norm(&w);
-        if steps.len() == depth || beta <= noise(operator.dtype()) * length {
-            break;
-        }
-        scale(&mut w, beta.recip());
-        (previous, q, w) = (q, w, previous);
-    }
-    let mut upper = Matrix::zeros([steps.len(); 2]);
-    for (column, &(above, diagonal)) in steps.iter().enumerate() {
-        upper[column.saturating_sub(1)][column] = above;
-        upper[column][column] = diagonal;
-    }
-    let eigen = upper.eigen().ok_or(Error::NotFinite)?;
-    Ok(eigen.values.into_iter().zip(eigen.vectors.rows().map(|row| row[0] * row[0])).collect())
+    let mut recurrence = Recurrence::new(probe);
+    while recurrence.step(operator)? && recurrence.len() < depth {}
+    let ritz = recurrence.ritz()?;
+    Ok(ritz.values.into_iter().zip(ritz.vectors.rows().map(|row| row[0] * row[0])).collect())
 }
 
 impl Density {

@@ -5,7 +5,7 @@ use ravine_graph::Random;
 use ravine_linalg::Matrix;
 
 use super::krylov::Krylov;
-use super::{Eigenpair, multiply, noise, size_of};
+use super::{Eigenpair, FEWEST_PRODUCTS, multiply, noise, size_of};
 use crate::vector::{add_to, dot, norm};
 use crate::{Error, Operator, Result};
 
@@ -54,9 +54,6 @@ pub struct Ends {
     /// How many products it took.
     pub products: usize,
 }
-
-/// A small residual means little before the start's weak parts have had this many products to grow.
-const FEWEST_PRODUCTS: usize = 8;
 
 impl Default for Lanczos {
     /// One eigenvalue at each end, to a tolerance of 1e-6, in at most 1,000 products.

@@ -18,6 +18,8 @@ mod density;
 mod figures;
 mod krylov;
 mod lanczos;
+mod recurrence;
+mod sharpness;
 mod slope;
 mod spectrum;
 
@@ -28,6 +30,7 @@ pub use density::{Density, Quadrature, trace};
 pub use figures::{Condition, Eigenpair, Estimate, Sampling};
 pub use lanczos::{Ends, Lanczos};
 pub use ravine_linalg::{Eigen, Matrix, Singular};
+pub use sharpness::{Sharpness, sharpness};
 pub use slope::{BestStep, best_step};
 pub use spectrum::{Spectrum, Survey};
 
@@ -35,6 +38,9 @@ use ravine_graph::Dtype;
 
 use crate::vector::is_finite;
 use crate::{Error, Operator, Result};
+
+/// A small residual means little before the start's weak parts have had this many products to grow.
+const FEWEST_PRODUCTS: usize = 8;
 
 /// The share of a matrix's norm below which its products are rounding error.
 pub(crate) fn noise(dtype: Dtype) -> f64 {

@@ -1,11 +1,12 @@
 //! Products with a network's Hessian or Gauss-Newton matrix, over batches of rows.
 
-use ravine_graph::{Dtype, Runner, Tensor, Values, trace};
+use ravine_graph::{Dtype, Runner, Values, trace};
 
 use super::flat::{Collect, length, unflatten};
 use super::network::Problem;
 use super::split::Split;
-use crate::{Batch, Field, Operator, Result, SparseRows, Term};
+use crate::batched::Form;
+use crate::{Batch, Operator, Result, Term};
 
 /// The memory in which the batches' forward and backward passes are kept. A batch that does not
 /// fit repeats them for every product.
@@ -24,7 +25,7 @@ pub(super) enum Matrix {
 pub(super) struct Products {
     matrix: Matrix,
     /// One for each form of batch.
-    splits: Vec<(Vec<usize>, Split)>,
+    splits: Vec<(Vec<Form>, Split)>,
     /// For each of the first batches, which plans it uses and what they prepared.
     kept: Vec<(usize, Vec<Values>)>,
 }
@@ -42,20 +43,15 @@ impl Products {
 
     /// Prepares the plans that suit this batch, and says which those are.
     fn linearise(&mut self, problem: &Problem, batch: Batch, number: usize) -> Result<usize> {
-        let room = |field: &Field| match field {
-            Field::Dense(_) => 0,
-            Field::Ragged(sequences) => sequences.shape_for(batch.rows)[1],
-            Field::Sparse(matrix) => matrix.room_for(batch.rows),
-        };
-        let form: Vec<usize> = batch.fields.iter().map(room).chain([batch.rows.len()]).collect();
+        let form: Vec<Form> = batch.forms().collect();
         let known = self.splits.iter().position(|(known, _)| *known == form);
         let index = known.unwrap_or(self.splits.len());
         if known.is_none() {
-            let graph = trace(|| problem.product(self.matrix, &trace_inputs(batch)))?;
+            let graph = trace(|| problem.product(self.matrix, &batch.trace()))?;
             self.splits.push((form, Split::new(&graph, &problem.direction, problem.threads)));
         }
         let split = &mut self.splits[index].1;
-        feed(batch, &mut split.prepare);
+        batch.feed(&mut split.prepare, &mut Vec::new());
         problem.set_key(&mut split.prepare, number);
         split.linearise(&[&problem.params, &problem.direction])?;
         Ok(index)
@@ -136,29 +132,5 @@ impl Operator for Curvature<'_, '_> {
             terms.push(Term { rows: batch.rows.len(), curvature });
         }
         Ok(terms)
-    }
-}
-
-/// How many of a plan's inputs a batch fills.
-pub(super) fn inputs_of(batch: Batch) -> usize {
-    let count = |field: &Field| match field {
-        Field::Dense(_) | Field::Ragged(_) => 1,
-        Field::Sparse(_) => SparseRows::INPUTS,
-    };
-    batch.fields.iter().map(count).sum()
-}
-
-fn trace_inputs(Batch { fields, rows }: Batch) -> Vec<Tensor> {
-    fields.iter().map(|field| crate::batched::input(field, rows)).collect()
-}
-
-fn feed(Batch { fields, rows }: Batch, runner: &mut Runner) {
-    for (index, field) in fields.iter().enumerate() {
-        let first = inputs_of(Batch { fields: &fields[..index], rows });
-        match field {
-            Field::Dense(array) => runner.gather(first, array, rows),
-            Field::Ragged(sequences) => sequences.feed(rows, runner.input(first)),
-            Field::Sparse(matrix) => matrix.feed(rows, runner, first, &mut Vec::new()),
-        }
     }
 }

@@ -5,8 +5,7 @@ use std::iter::repeat_n;
 use ravine_graph::{Tensor, vjp};
 
 use super::flat::{Collect, length, tensors, unflatten};
-use super::products::inputs_of;
-use crate::{Error, NetworkLoss, Residuals, Result};
+use crate::{Error, Field, NetworkLoss, Residuals, Result};
 
 impl Residuals for NetworkLoss<'_> {
     /// A network has many weights and a row has few residuals, so this is reverse mode by rows.
@@ -36,7 +35,7 @@ impl Residuals for NetworkLoss<'_> {
                 let chosen = Tensor::input(residuals.shape());
                 vjp(&[residuals], &tensors(&problem.params), &[chosen])
             })?;
-            let chooser = inputs_of(row);
+            let chooser = row.fields.iter().map(Field::inputs).sum();
             let count = runner.input(chooser).len();
             for chosen in 0..count {
                 runner.input(chooser).assign((0..count).map(|each| f64::from(each == chosen)));

@@ -3,7 +3,7 @@
 use ravine_graph::{Dtype, Tensor};
 use ravine_nn::{Activation, loss};
 use ravine_optim::curvature::{
-    Condition, Eigenpair, Lanczos, Survey, best_step, dense, eigen, sensitivity,
+    Condition, Eigenpair, Lanczos, Survey, best_step, dense, eigen, sensitivity, sharpness,
 };
 use ravine_optim::{Error, NetworkLoss, Objective, Operator, Product, VectorFunction, flatten};
 
@@ -32,6 +32,26 @@ fn classifier(
 }
 
 const ESTIMATED: fn() -> Survey = || Survey { exact_up_to: 0, ..Survey::default() };
+
+#[test]
+fn sharpness_is_the_largest_eigenvalue_even_beside_a_close_or_a_more_negative_one() {
+    let (mut loss, x) = classifier(Dtype::F32, Activation::Tanh, 60);
+    let mut hessian = loss.hessian(&x).unwrap();
+    let largest = *eigen(&mut *hessian).unwrap().values.last().unwrap();
+    let bulk = (0..300).map(|index| f64::from(index) / 600.0);
+    let mut close = diagonal(bulk.chain([-9.0, 0.99, 1.0]).collect());
+    let cases: [(&mut dyn Operator, f64); 3] =
+        [(&mut *hessian, largest), (&mut close, 1.0), (&mut diagonal(vec![-2.0]), -2.0)];
+    for (operator, truth) in cases {
+        for seed in 0..5 {
+            let found = sharpness(operator, 1e-4, seed).unwrap();
+            assert!(found.converged);
+            assert_near(&[found.value], &[truth], 1e-4);
+        }
+    }
+    let mut crowded = diagonal((0..5000).map(|index| f64::from(index).sqrt()).collect());
+    assert!(!sharpness(&mut crowded, 1e-9, 0).unwrap().converged);
+}
 
 #[test]
 fn a_networks_spectrum_agrees_with_its_dense_hessian() {
