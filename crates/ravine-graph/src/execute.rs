@@ -123,6 +123,16 @@ impl Runner {
         &self.outputs[index]
     }
 
+    /// Takes an output of the last run without copying it, and leaves `other` in its place.
+    ///
+    /// # Panics
+    /// If they differ in type or length.
+    pub fn swap_output(&mut self, index: usize, other: &mut Values) {
+        let output = &mut self.outputs[index];
+        assert!(output.dtype() == other.dtype() && output.len() == other.len(), "they differ");
+        std::mem::swap(output, other);
+    }
+
     /// Copies an output of the last run to an input of the same size.
     pub fn feed_back(&mut self, output: usize, input: usize) {
         self.inputs[self.fed[input]].copy_from(&self.outputs[output]);

@@ -5,7 +5,7 @@
 
 use ravine_linalg::{Eigen, Matrix};
 
-use super::{multiply, noise};
+use super::noise;
 use crate::vector::{add_to, dot, norm, scale};
 use crate::{Error, Operator, Result};
 
@@ -34,9 +34,12 @@ impl Recurrence {
     /// Makes one product, and says whether another could find anything new.
     pub fn step(&mut self, operator: &mut dyn Operator) -> Result<bool> {
         let ([previous, q, w], beta) = (&mut self.vectors, self.remainder);
-        multiply(operator, q, w)?;
+        operator.apply(q, w)?;
         add_to(w, -beta, previous);
         let alpha = dot(q, w);
+        if !alpha.is_finite() {
+            return Err(Error::NotFinite);
+        }
         add_to(w, -alpha, q);
         self.remainder = norm(w);
         self.columns.push((beta, alpha));

@@ -50,7 +50,7 @@ impl Split {
             std::mem::swap(self.apply.input(index), self.prepare.input(index));
         }
         for index in 0..self.prepared {
-            self.apply.input(self.fed + index).copy_from(self.prepare.output(index));
+            self.prepare.swap_output(index, self.apply.input(self.fed + index));
         }
         Ok(())
     }
@@ -65,10 +65,11 @@ impl Split {
     /// is empty. That lets many batches share these plans.
     pub fn exchange(&mut self, store: &mut Vec<Values>) {
         for index in 0..self.fed + self.prepared {
-            match store.get_mut(index) {
-                Some(stored) => std::mem::swap(stored, self.apply.input(index)),
-                None => store.push(self.apply.input(index).clone()),
+            let input = self.apply.input(index);
+            if index == store.len() {
+                store.push(Values::zeros(input.dtype(), input.len()));
             }
+            std::mem::swap(&mut store[index], input);
         }
     }
 }
@@ -109,12 +110,14 @@ fn boundary(graph: &Graph, direction: &Params) -> Vec<usize> {
     boundary
 }
 
-/// Inputs and views cost nothing to have again, and indices must stay where their limits are known.
+/// Inputs and most views cost nothing to have again, and indices must stay where their limits are known.
 fn is_worth_storing(graph: &Graph, node: &Node) -> bool {
     use Primitive::*;
     node.kind == Kind::Real
         && match node.primitive {
             Map(_) | Reduce(_) | MatMul | Concat(_) | ScanResult(_) => true,
+            // Products read a matrix faster along its rows, and there are many to come.
+            Permute(_) => !matches!(graph.nodes[node.args[0]].primitive, Sparse | Eye | Broadcast),
             // With the identity, it is a sparse matrix and not a product with one.
             Sparse => graph.nodes[node.args[3]].primitive != Eye,
             _ => false,
