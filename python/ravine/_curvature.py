@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ravine import _core
-from ravine._derivatives import Function, jacobian
+from ravine._derivatives import Function
 from ravine._objective import Objective
 from ravine._spectrum import Options, Spectrum
-from ravine._tracing import as_point, trace_scalar
+from ravine._tracing import as_point, trace, trace_scalar
 from ravine._tracing.tracer import Shape
 from ravine._types import Data, Floats
 
@@ -91,6 +91,8 @@ def curvature(
     if matrix not in ("hessian", "gauss-newton"):
         raise ValueError(f"matrix: expected 'hessian' or 'gauss-newton', but found {matrix!r}")
     chosen, is_gauss_newton = Options(**options), matrix == "gauss-newton"
+    if is_gauss_newton and callable(f) and not isinstance(f, Objective):
+        raise ValueError("matrix: only a model with a loss has a Gauss-Newton matrix")
     return Curvature._of(_core.curvature(*_located(f, x, y, rows), is_gauss_newton, chosen))
 
 
@@ -119,20 +121,24 @@ def sharpness(
     return value
 
 
-def classify(f: Function | Objective, x: Data, *, tolerance: float = 1e-5) -> Critical:
+def classify(
+    f: Any, x: Data, y: Data = None, *, tolerance: float = 1e-5, rows: int = 2048
+) -> Critical:
     """Say whether `x` is a minimum, a maximum or a saddle of `f`, and how to leave a saddle.
 
-    The point is critical if no element of the gradient is above `tolerance`, or if Newton's step is
-    shorter than `tolerance * (1 + norm(x))`.
+    The point is critical if no element of the gradient is above `tolerance`, or if Newton's step
+    moves none by `tolerance * (1 + abs(x))`. For a fitted model, `x` and `y` are data, as in
+    `curvature`.
 
     >>> test = classify(lambda x: x[0] ** 2 - x[1] ** 2, [0.0, 0.0])
     >>> test.kind, abs(test.escape)
     ('saddle', array([0., 1.]))
     """
-    point = as_point(x)
-    found = _core.classify(_subject(f, point.shape), point.reshape(-1), tolerance)
-    escape = found.pop("escape")
-    return Critical(**found, escape=None if escape is None else escape.reshape(point.shape))
+    subject, point = _located(f, x, y, rows)
+    found = _core.classify(subject, point, tolerance)
+    if found["escape"] is not None and point is not None:
+        found["escape"] = found["escape"].reshape(np.shape(x))
+    return Critical(**found)
 
 
 def hvp(f: Function) -> Callable[[Data, Data], Floats]:
@@ -156,28 +162,32 @@ def hvp(f: Function) -> Callable[[Data, Data], Floats]:
     return product
 
 
-def sensitivity(f: Function, x: Data) -> Sensitivity:
+def sensitivity(f: Any, x: Data) -> Sensitivity:
     """How strongly the result of `f` follows `x`: the singular values and vectors of its Jacobian.
+
+    For a fitted model, `x` is a table or array of one row. The inputs are then the encoded ones, and
+    the outputs its probabilities, scores or standardised numbers.
 
     >>> sensitivity(lambda x: x**2, [1.0, 3.0]).values
     array([6., 2.])
     """
+    if hasattr(f, "_labelled"):
+        return Sensitivity(*_core.sensitivity_of_model(f._fitted(), f._read_later(x).source))
     point = as_point(x)
-    matrix = jacobian(f)(point)
-    if not np.isfinite(matrix).all():
-        raise ValueError("the derivatives are not finite at this point")
-    outputs, values, inputs = np.linalg.svd(matrix.reshape(-1, point.size), full_matrices=False)
-    result = matrix.shape[: matrix.ndim - point.ndim]
-    return Sensitivity(values, inputs.reshape(-1, *point.shape), outputs.T.reshape(-1, *result))
+    program, result = trace(f, point.shape)
+    values, inputs, outputs = _core.sensitivity(program, point.reshape(-1))
+    return Sensitivity(values, inputs.reshape(-1, *point.shape), outputs.reshape(-1, *result))
 
 
 def _located(f: Any, x: Data, y: Data, rows: int) -> tuple[Any, Floats | None]:
     """A subject and a point, which for a fitted model is its own weights."""
     if hasattr(f, "_labelled"):
+        if y is None:
+            raise ValueError("y: a model's loss needs the targets of the rows too")
         return (f._fitted(), f._labelled(x, y), max(rows, 0)), None
+    if not (callable(f) or isinstance(f, Objective)):
+        kinds = "a function, an Objective, or a fitted ravine.Classifier or ravine.Regressor"
+        raise TypeError(f"expected {kinds}, but found {type(f).__name__}")
     point = as_point(x)
-    return _subject(f, point.shape), point.reshape(-1)
-
-
-def _subject(f: Function | Objective, shape: Shape) -> _core.Program | tuple[object, bool]:
-    return f._subject() if isinstance(f, Objective) else trace_scalar(f, shape)
+    subject = f._subject() if isinstance(f, Objective) else trace_scalar(f, point.shape)
+    return subject, point.reshape(-1)

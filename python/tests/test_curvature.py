@@ -144,3 +144,39 @@ def test_sensitivity_is_the_jacobians_singular_values(rng):
     s = ravine.sensitivity(lambda x: matrix @ x, np.ones(5))
     np.testing.assert_allclose(s.values, np.linalg.svdvals(matrix))
     np.testing.assert_allclose(matrix @ s.inputs[0], s.values[0] * s.outputs[0])
+
+
+def test_a_models_sharpness_sensitivity_and_kind_follow_from_its_inputs(rng):
+    X = rng.standard_normal((80, 3))
+    y = X @ [3.0, 0.0, 4.0]
+    settings = {"model": "linear", "optimizer": "newton", "scale": "none", "dtype": "f64"}
+    model = ravine.Regressor(**settings, valid=0).fit(X, y)
+    design = np.c_[X, np.ones(80)]
+    largest = np.linalg.eigvalsh(2 * design.T @ design / 80)[-1]
+    assert ravine.sharpness(model, X, y) == pytest.approx(largest, rel=1e-3)
+    assert ravine.classify(model, X, y).kind == "minimum"
+    found = ravine.sensitivity(model, X[:1])
+    np.testing.assert_allclose(found.values * abs(found.inputs), [[3, 0, 4]], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [
+        lambda b, t: 2 / (1 + (t / b[0]) ** b[1]),
+        lambda b, t: np.exp(-((t / b[0]) ** b[1])),
+        lambda b, t: np.sqrt(b[0] * t) + b[1],
+    ],
+)
+def test_a_time_of_zero_does_not_stop_a_fit(curve):
+    t, truth = np.linspace(0, 5, 30), np.array([1.5, 0.7])
+    fit = ravine.least_squares(lambda b: curve(b, t) - curve(truth, t), [1.0, 1.0])
+    np.testing.assert_allclose(fit.x, truth, rtol=1e-6)
+
+
+def test_one_large_parameter_does_not_hide_the_slope_of_another():
+    assert ravine.classify(lambda x: ((x - [1e6, 1]) ** 2).sum(), [1e6, 6]).kind == "not-critical"
+
+
+def test_single_precision_only_bounds_a_large_condition_number():
+    found = ravine.spectrum(lambda v: (v * [1, 1e6]).astype("f4"), 2)
+    assert (found.condition, found.condition_is_bound) == (1e5, True)

@@ -1,6 +1,7 @@
 //! Showing what became of a table's columns.
 
-use ravine::data::{Decision, Encoder};
+use ravine::Model;
+use ravine::data::{Decision, Encoder, Target};
 
 use crate::show;
 
@@ -37,4 +38,24 @@ fn label(column: &Decision) -> String {
         ("identifier" | "constant", _) => format!("{name} ({})", column.kind),
         _ => name,
     }
+}
+
+/// What a model of images or sequences reads and predicts, as no columns show that.
+pub fn of_arrays(model: &Model) -> Option<String> {
+    let shape = model.encoder().shape();
+    let inputs = match shape[..] {
+        [_] => return None,
+        [_, channels] if model.encoder().reads_arrays() => format!("sequences of width {channels}"),
+        _ => format!("images of shape {shape:?}"),
+    };
+    let outputs = match model.target() {
+        Target::Classes { classes, .. } => {
+            let names: Vec<_> = classes.iter().take(LISTED).map(|name| show::short(name)).collect();
+            let more = if classes.len() > LISTED { ", ..." } else { "" };
+            format!("one of {} classes: {}{more}", classes.len(), names.join(", "))
+        }
+        Target::Labels { names, .. } => format!("{} labels that each apply or not", names.len()),
+        Target::Numbers { .. } => "numbers".into(),
+    };
+    Some(format!("It reads {inputs}, and predicts {outputs}"))
 }

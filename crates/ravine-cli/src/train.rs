@@ -12,7 +12,7 @@ use crate::flags::SettingFlags;
 use crate::interrupt::Interrupt;
 use crate::progress::{Checkpoints, Progress};
 use crate::report::Account;
-use crate::{folds, outputs, show};
+use crate::{columns, folds, outputs, show};
 
 /// Train a model and save it
 ///
@@ -23,7 +23,7 @@ use crate::{folds, outputs, show};
   ravine train mnist/ --model 'dense(256) relu dense(128) relu' --epochs 8
   ravine train data.csv --resume data.checkpoint.ravine")]
 pub struct Train {
-    /// A data file, gzipped or not, - for standard input, or a folder with MNIST's four files
+    /// A data file, gzipped or not, - for standard input, or a folder of images
     data: PathBuf,
     /// The model's file. By default it is named after the data, and an older one gets a number
     #[arg(long, short, value_name = "FILE")]
@@ -188,6 +188,7 @@ impl Train {
             text += &format!("\n\n{}", show::certificate(&certificate));
         }
         if run.stop != Stop::Interrupted {
+            text.extend(columns::of_arrays(&run.model).map(|line| format!("\n\n{line}")));
             let sets = [("train", &run.train), ("valid", &run.valid), ("test", &run.test)];
             text += &format!("\n\n{}", show::scores(&sets));
         }

@@ -33,6 +33,7 @@ mod levels;
 mod moments;
 mod names;
 mod number;
+mod numbered;
 #[cfg(feature = "read")]
 mod read;
 mod source;

@@ -60,13 +60,13 @@ fn subfolders_are_classes_and_clutter_is_passed_over() {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::copy(pictures("colour/plain.png"), path).unwrap();
     }
-    let [train, valid] = ["train", "Val"].map(|name| folder.path().join(name));
+    let [train, valid, test] = ["train", "Val", "test"].map(|name| folder.path().join(name));
     #[cfg(unix)]
     std::os::unix::fs::symlink(&train, train.join("a/circle")).unwrap();
     let (_, labels) = read(&train, &[2, 2]);
     assert_eq!(cells(&labels, "file"), ["a/x/1.png", "b/2.png", "loose.png"]);
     assert_eq!(cells(&labels, "label"), ["a", "b", ""]);
-    assert_eq!(ImageFolder::parts(folder.path()), [Some(train), Some(valid), None]);
+    assert_eq!(ImageFolder::parts(folder.path()), [Some(train), Some(valid), Some(test)]);
 }
 
 #[test]

@@ -43,7 +43,7 @@ pub use execute::Runner;
 pub use ir::Graph;
 pub use params::{Constraint, Param, Params, Random, Role};
 pub use plan::Plan;
-pub use ravine_kernels::{Dtype, Isa, Real, Team, default_threads};
+pub use ravine_kernels::{Dtype, Isa, Real, default_threads};
 pub use scan::Scan;
 pub use shape::Shape;
 pub use tensor::Tensor;

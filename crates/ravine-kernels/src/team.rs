@@ -10,7 +10,7 @@ use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{hint, process, thread};
 
@@ -101,24 +101,6 @@ impl Team {
             Some(helper.ok()?.thread().clone())
         };
         Self { helpers: (1..seats).map_while(spawn).collect(), shared, process: process::id() }
-    }
-
-    /// Calls `job` on matching stretches of two slices, on at most this many threads.
-    pub fn zip<A: Send, B: Sync>(
-        threads: usize,
-        (to, from): (&mut [A], &[B]),
-        job: impl Fn(&mut [A], &[B]) + Sync,
-    ) {
-        /// The fewest elements that are worth a thread.
-        const SHARE: usize = 16_384;
-        let ways = (to.len() / SHARE).min(Self::seats(threads));
-        if ways < 2 {
-            return job(to, from);
-        }
-        let each = to.len().div_ceil(ways);
-        let shares = Mutex::new(to.chunks_mut(each).zip(from.chunks(each)));
-        let next = || shares.lock().expect("taking one does not panic").next();
-        Self::with(threads, |team| team.run(ways, &|_, _| next().into_iter().for_each(|(to, from)| job(to, from))));
     }
 
     /// As [`Team::run`], lending each call the state of its seat.

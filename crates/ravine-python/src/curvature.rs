@@ -2,16 +2,21 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use ravine::curvature::{Condition, Eigenpair, Lanczos, Quadrature, Spectrum, Survey, best_step};
-use ravine::optim::{Function, Interruptible, Objective, flatten};
+use ravine::curvature::{
+    Condition, Eigenpair, Lanczos, Matrix, Quadrature, Spectrum, Survey, best_step,
+};
+use ravine::data::Source;
+use ravine::optim::{Function, Interruptible, Objective, VectorFunction, flatten};
 
 use crate::callbacks::{Matvec, Subject};
 use crate::detached::{detached, interruptible};
-use crate::error::Error;
+use crate::error::{Error, Result};
+use crate::model::Model;
 use crate::program::Program;
+use crate::source;
 
 /// How many places the density's curve has.
 const PLACES: usize = 400;
@@ -142,10 +147,10 @@ fn fields_of(py: Python<'_>, spectrum: Spectrum) -> PyResult<Bound<'_, PyDict>> 
 pub fn classify<'py>(
     py: Python<'py>,
     subject: Subject,
-    x: PyReadonlyArray1<f64>,
+    x: Option<PyReadonlyArray1<f64>>,
     tolerance: f64,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let x = x.as_slice()?;
+    let x = &point_of(&subject, x)?;
     let test = detached(py, || {
         Ok(ravine::curvature::classify(&mut *subject.objective(0)?, x, tolerance)?)
     })?;
@@ -155,6 +160,47 @@ pub fn classify<'py>(
     fields.set_item("largest", test.ends.as_ref().map(|[_, high]| high.value))?;
     fields.set_item("escape", test.escape.map(|escape| PyArray1::from_vec(py, escape)))?;
     Ok(fields)
+}
+
+/// Singular values, and a row of inputs and a row of outputs for each.
+type Directions<'py> =
+    (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<f64>>);
+
+/// How strongly a program's results follow its inputs.
+#[pyfunction]
+pub fn sensitivity<'py>(
+    py: Python<'py>,
+    program: &Program,
+    x: PyReadonlyArray1<f64>,
+) -> PyResult<Directions<'py>> {
+    let x = x.as_slice()?;
+    directions(py, || Ok((VectorFunction::new(program.len, |x| program.apply(x))?, x.to_vec())))
+}
+
+/// The same, for a model's predictions on one row.
+#[pyfunction]
+pub fn sensitivity_of_model<'py>(
+    py: Python<'py>,
+    model: &Model,
+    #[pyo3(from_py_with = source::take)] row: Source,
+) -> PyResult<Directions<'py>> {
+    if row.rows() != 1 {
+        Err(Error::value(format!("x: expected one row, but found {}", row.rows())))?
+    }
+    directions(py, || Ok(model.0.around(&row, 0)?))
+}
+
+fn directions(
+    py: Python<'_>,
+    function: impl FnOnce() -> Result<(VectorFunction, Vec<f64>)> + Send,
+) -> PyResult<Directions<'_>> {
+    let found = detached(py, || {
+        let (mut function, x) = function()?;
+        Ok(ravine::curvature::sensitivity(&mut function, &x)?)
+    })?;
+    let array =
+        |matrix: Matrix| PyArray1::from_slice(py, matrix.elements()).reshape(matrix.shape());
+    Ok((PyArray1::from_vec(py, found.values), array(found.right)?, array(found.left)?))
 }
 
 /// A traced function's Hessian times a vector, compiled once.

@@ -31,7 +31,9 @@ mod _core {
     #[pymodule_export]
     use crate::command::command;
     #[pymodule_export]
-    use crate::curvature::{HessianProduct, classify, curvature, sharpness, spectrum};
+    use crate::curvature::{
+        HessianProduct, classify, curvature, sensitivity, sensitivity_of_model, sharpness, spectrum,
+    };
     #[pymodule_export]
     use crate::derivatives::Derivative;
     #[pymodule_export]

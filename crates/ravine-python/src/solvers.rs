@@ -35,6 +35,10 @@ pub fn least_squares<'py>(
     let start = start.as_slice()?;
     let (residuals, fit) = interruptible(py, |signals| {
         let mut function = VectorFunction::new(program.len, |x| program.apply(x))?;
+        let first = function.call(start)?;
+        if let Some((index, value)) = first.iter().enumerate().find(|(_, it)| !it.is_finite()) {
+            return Err(Error::value(format!("residual {index} is {value} at the starting point")));
+        }
         let solver = Solver { iterations: steps, ..Solver::levenberg_marquardt() };
         let solution = solver.minimize(&mut function, start, |_| signals.keep_going())?;
         Ok((function.call(&solution.point.x)?, Fit::of(&mut function, solution)?))

@@ -59,8 +59,12 @@ impl Coding {
             (Source::Table(table), Dtype::F64) => {
                 Array::new(&shape[..], self.encoder.encode::<f64>(table)?)
             }
-            (Source::Arrays(arrays), _) => return self.array_inputs(arrays, dtype),
+            (Source::Arrays(arrays), _) => {
+                self.encoder.check_range_of_arrays(arrays)?;
+                return self.array_inputs(arrays, dtype);
+            }
             (Source::Images(images), _) if self.encoder.reads_arrays() => {
+                self.encoder.check_range_of_images(images)?;
                 return self.array_inputs(&images.try_into()?, dtype);
             }
             (Source::Images(images), _) => {

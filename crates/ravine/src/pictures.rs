@@ -3,51 +3,116 @@
 use std::path::Path;
 
 use crate::coding::Coding;
-use crate::data::{ImageFolder, Labelled};
-use crate::{Error, Result, Settings};
+use crate::data::{Column, ImageFolder, Labelled, Source, Table, Target, Task};
+use crate::{Data, Error, Result, Settings};
+
+/// Pictures whose values all lie this close together have lost their content.
+const LEAST_CONTRAST: u8 = 16;
 
 /// The training images, if `path` has any. A folder that is divided into parts also fills in
-/// `valid` and `test`.
-pub(crate) fn training(path: &Path, settings: &mut Settings) -> Result<Option<Labelled>> {
-    let [train, valid, test] = ImageFolder::parts(path);
-    let Some(folder) = ImageFolder::find(train.as_deref().unwrap_or(path))? else {
-        return Ok(None);
+/// `valid` and `test`, from those parts that have labels.
+pub(crate) fn training(path: &Path, settings: &mut Settings) -> Result<Option<Data>> {
+    let inner = ImageFolder::unwrapped(path, &[]);
+    let [train, valid, test] = ImageFolder::parts(&inner);
+    let Some(folder) = find(path, &train.unwrap_or(inner), &[])? else { return Ok(None) };
+    let classes = folder.classes();
+    let is_labelled = |part: &&Path| {
+        let found = find(part, part, &classes).ok().flatten();
+        found.is_some_and(|found| found.classes().iter().any(|class| classes.contains(class)))
     };
-    if train.is_some() {
-        settings.test = settings.test.take().or(test);
-        if let Some(valid) = valid {
-            settings.default_to("valid", valid.to_string_lossy())?;
-        }
+    settings.test =
+        settings.test.take().or(test.as_deref().filter(is_labelled).map(Path::to_owned));
+    if let Some(valid) = valid.as_deref().filter(is_labelled) {
+        settings.default_to("valid", valid.to_string_lossy())?;
     }
+
     let shape = folder.shape(settings.image_size)?;
     settings.image_size = Some(shape[0].max(shape[1]));
-    let found = folder.read(&shape)?;
-    if settings.labels.is_none() && settings.target.is_empty() {
-        let classes = found.labels.as_ref().and_then(|table| table.columns().first());
-        if classes.is_none_or(|it| (0..it.rows()).all(|row| it.cell(row).is_empty())) {
-            let cause = "put its images in one subfolder for each class, or give --labels";
-            return Err(Error::input(path.display(), cause));
-        }
-        settings.target = vec![ImageFolder::LABEL.into()];
+    let data = read(&folder, &shape, settings.labels.as_deref())?;
+    check_contrast(&data.inputs)?;
+    let labels = data.label_table()?;
+    if settings.target.is_empty() {
+        let names = labels.columns().iter().map(Column::name);
+        settings.target =
+            names.filter(|&name| name != ImageFolder::FILE).map(String::from).collect();
     }
-    Ok(Some(found))
+    if settings.labels.is_none() {
+        if settings.loss.is_none() {
+            settings.default_to("task", "classify")?;
+        }
+        check_classes(path, &classes, labels, settings)?;
+    }
+    Ok(Some(data))
+}
+
+/// The images of one part of a folder, which are named from the whole.
+fn find(whole: &Path, part: &Path, classes: &[String]) -> Result<Option<ImageFolder>> {
+    let found = ImageFolder::find(ImageFolder::unwrapped(part, classes))?;
+    Ok(found.map(|folder| folder.named_from(whole)))
+}
+
+fn read(folder: &ImageFolder, shape: &[usize], labels: Option<&Path>) -> Result<Data> {
+    let given = labels.map(|path| folder.labels_from(path)).transpose()?;
+    let Labelled { inputs, labels, .. } = folder.read(shape)?;
+    Ok(Data { labels: given.or(labels), ..inputs.into() })
+}
+
+fn check_contrast(inputs: &Source) -> Result<()> {
+    let Source::Images(images) = inputs else { return Ok(()) };
+    let widen = |(low, high): (u8, u8), &value: &u8| (low.min(value), high.max(value));
+    let (low, high) = images.pixels.iter().fold((u8::MAX, 0), widen);
+    if high - low >= LEAST_CONTRAST {
+        return Ok(());
+    }
+    let cause = format!(
+        "its images are blank: every value is from {low} to {high} of 255. Sixteen bits are scaled \
+         to eight, and what is transparent counts as white; save them with more contrast"
+    );
+    Err(Error::input(&images.source, cause))
+}
+
+/// Labels are matched loosely, but two folders are two classes whatever their names.
+fn check_classes(
+    path: &Path,
+    folders: &[String],
+    labels: &Table,
+    settings: &Settings,
+) -> Result<()> {
+    if folders.is_empty() {
+        let cause = "put its images in one subfolder for each class, or give --labels";
+        return Err(Error::input(path.display(), cause));
+    }
+    let task = settings.task.as_deref().copied().filter(|&task| task == Task::Classify);
+    if task.is_some()
+        && let Target::Classes { classes, .. } =
+            Target::fit(labels, &settings.target, task, &[0], false, None)?
+        && classes.len() < folders.len()
+        && let Some(lost) = folders.iter().find(|name| !classes.contains(name))
+    {
+        let cause =
+            format!("the class {lost:?} reads as missing, or as another class; rename its folder");
+        return Err(Error::input(path.display(), cause));
+    }
+    Ok(())
 }
 
 impl Coding {
     /// The images at `path` in the model's shape, if there are any. A folder that is divided into
     /// parts stands for its test part, or else its validation or training part.
-    pub(crate) fn pictures(&self, path: &Path) -> Result<Option<Labelled>> {
-        let part = match ImageFolder::parts(path) {
-            [train @ Some(_), valid, test] => test.or(valid).or(train),
-            _ => None,
+    pub(crate) fn pictures(&self, path: &Path, labels: Option<&Path>) -> Result<Option<Data>> {
+        let classes = match &self.target {
+            Target::Classes { classes, .. } => &classes[..],
+            _ => &[],
         };
-        match ImageFolder::find(part.as_deref().unwrap_or(path))? {
+        let inner = ImageFolder::unwrapped(path, classes);
+        let [train, valid, test] = ImageFolder::parts(&inner);
+        match find(path, &test.or(valid).or(train).unwrap_or(inner), classes)? {
             None => Ok(None),
             Some(_) if self.encoder.pixel_scale().is_none() => {
                 let cause = "it holds pictures, but the model was not trained on images of bytes";
                 Err(Error::input(path.display(), cause))
             }
-            Some(folder) => Ok(Some(folder.read(&self.encoder.shape())?)),
+            Some(folder) => read(&folder, &self.encoder.shape(), labels).map(Some),
         }
     }
 }

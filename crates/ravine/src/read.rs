@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::coding::Coding;
 use crate::data::{
-    self, Labelled, MnistFolder, ReadOptions, Source, Target, Targets, Task, Wanted,
+    self, Labelled, MnistFolder, ReadOptions, Source, Table, Target, Targets, Task, Wanted,
 };
 use crate::graph::Array;
 use crate::nn::recurrent::Outputs;
@@ -22,7 +22,7 @@ impl Data {
         if MnistFolder::find(&path).is_err()
             && let Some(found) = crate::pictures::training(&path, settings)?
         {
-            return with_labels(found, settings.labels.as_deref());
+            return Ok(found);
         }
         if path.is_dir() {
             let folder = MnistFolder::find(&path)?;
@@ -41,12 +41,18 @@ impl Data {
         if found.has_test {
             settings.test.get_or_insert(path);
         }
-        if let Some(task) = found.task.filter(|_| settings.loss.is_none()) {
+        let task = found.task;
+        let data = with_labels(found, settings.labels.as_deref(), &settings.target)?;
+        let is_numbered =
+            data.has_images() && data.labels.as_ref().is_some_and(Table::numbers_classes);
+        if let Some(task) =
+            task.or(is_numbered.then_some(Task::Classify)).filter(|_| settings.loss.is_none())
+        {
             settings
                 .default_to("task", if task == Task::Classify { "classify" } else { "regress" })?;
         }
         let outputs = settings.outputs.as_deref().copied().unwrap_or(Outputs::Last);
-        with_labels(found, settings.labels.as_deref())?.with_outputs(outputs)
+        data.with_outputs(outputs)
     }
 }
 
@@ -84,9 +90,9 @@ impl Coding {
     pub(crate) fn read(&self, path: &Path, labels: Option<&Path>) -> Result<Data> {
         #[cfg(feature = "images")]
         if MnistFolder::find(path).is_err()
-            && let Some(found) = self.pictures(path)?
+            && let Some(found) = self.pictures(path, labels)?
         {
-            return with_labels(found, labels);
+            return Ok(found);
         }
         if path.is_dir() {
             let folder = MnistFolder::find(path)?;
@@ -100,13 +106,24 @@ impl Coding {
         if let Source::Table(table) = &mut found.inputs {
             self.encoder.align(table)?;
         }
-        with_labels(found, labels)?.with_outputs(self.reading.outputs())
+        with_labels(found, labels, self.target.names())?.with_outputs(self.reading.outputs())
     }
 }
 
-fn with_labels(found: Labelled, labels: Option<&Path>) -> Result<Data> {
-    Ok(Data {
-        labels: labels.map(data::read_labels).transpose()?.or(found.labels),
-        ..found.inputs.into()
-    })
+/// Images with one-hot labels get one column of classes, unless the `targets` are several.
+fn with_labels(found: Labelled, labels: Option<&Path>, targets: &[String]) -> Result<Data> {
+    let labels = labels.map(data::read_labels).transpose()?.or(found.labels);
+    let data = Data::from(found.inputs);
+    let may_be_one_hot = labels.as_ref().filter(|_| data.has_images() && targets.len() < 2);
+    let classes = may_be_one_hot.and_then(|labels| labels.one_hot_classes("label"));
+    Ok(Data { labels: classes.or(labels), ..data })
+}
+
+impl Data {
+    fn has_images(&self) -> bool {
+        match &self.inputs {
+            Source::Arrays(arrays) => arrays.shape().len() == 3,
+            inputs => matches!(inputs, Source::Images(_)),
+        }
+    }
 }

@@ -14,8 +14,8 @@ const SAMPLE: usize = 1 << 20;
 pub(super) struct Channels {
     /// Of the longest row in training.
     pub shape: Vec<usize>,
-    centre: Vec<f64>,
-    scale: Vec<f64>,
+    pub centre: Vec<f64>,
+    pub scale: Vec<f64>,
 }
 
 impl Channels {

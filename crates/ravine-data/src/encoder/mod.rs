@@ -4,6 +4,7 @@ mod channels;
 mod feature;
 mod fit;
 mod meaning;
+mod pixels;
 mod schema;
 
 use std::str::FromStr;
@@ -19,6 +20,11 @@ use schema::Schema;
 
 /// The most values that one encoded table may hold.
 const MAX_VALUES: usize = 1 << 31;
+
+/// Whether two shapes differ at most by a last axis of one channel.
+fn is_same_image(a: &[usize], b: &[usize]) -> bool {
+    a == b || a.strip_suffix(&[1]) == Some(b) || b.strip_suffix(&[1]) == Some(a)
+}
 
 /// How to treat a column, whatever it looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -230,7 +236,7 @@ impl Encoder {
             Input::Sparse { .. } | Input::Table(_) | Input::Arrays(_) => {
                 format!("it holds images, but the model was trained on {}", self.input_kind())
             }
-            Input::Images { shape, .. } if shape != found => {
+            Input::Images { shape, .. } if !is_same_image(shape, found) => {
                 format!("its images have shape {found:?}, but the model was trained on {shape:?}")
             }
             _ if size(found).is_some_and(|size| bytes.is_multiple_of(size)) => return Ok(()),

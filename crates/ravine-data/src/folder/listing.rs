@@ -7,8 +7,8 @@ use std::{fs, io};
 use crate::{Error, Result};
 
 /// Those that cannot be decoded are listed too, so that they are refused and not silently lost.
-const EXTENSIONS: [&str; 11] =
-    ["png", "jpg", "jpeg", "jfif", "bmp", "gif", "tif", "tiff", "webp", "heic", "avif"];
+const EXTENSIONS: &str = "png jpg jpeg jpe jfif bmp gif tif tiff webp heic heif avif jp2 jxl pbm pgm \
+                          ppm pnm tga dcm";
 
 /// One image file.
 #[derive(Clone, Debug)]
@@ -58,7 +58,7 @@ pub(super) fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn is_image(path: &Path) -> bool {
+pub(super) fn is_image(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
 }

@@ -1,7 +1,9 @@
 //! Folders of PNG and JPEG files, with a subfolder for each class.
 
 mod decode;
+mod labels;
 mod listing;
+mod parts;
 mod resample;
 
 use std::num::NonZero;
@@ -37,25 +39,29 @@ impl ImageFolder {
         Ok((!files.is_empty()).then_some(Self { root, files }))
     }
 
-    /// The training, validation and test parts of a folder that is divided into such subfolders,
-    /// each of which has subfolders for the classes.
-    pub fn parts(folder: &Path) -> [Option<PathBuf>; 3] {
-        let names: [&[&str]; 3] =
-            [&["train", "training"], &["valid", "val", "validation"], &["test", "testing"]];
-        let inside = |folder: &Path| listing::entries(folder).unwrap_or_default();
-        let has_classes = |part: &PathBuf| inside(part).iter().any(|class| class.is_dir());
-        let parts = inside(folder);
-        names.map(|names| {
-            let is_named = |part: &&PathBuf| names.contains(&&*listing::name(part).to_lowercase());
-            parts.iter().filter(is_named).find(|part| has_classes(part)).cloned()
-        })
+    /// Names each image by its path from an enclosing folder.
+    pub fn named_from(mut self, outer: &Path) -> Self {
+        for folder in self.root.strip_prefix(outer).into_iter().flatten().rev() {
+            let start = format!("{}/", folder.to_string_lossy());
+            self.files.iter_mut().for_each(|file| file.name.insert_str(0, &start));
+        }
+        self
+    }
+
+    /// The subfolders that hold images.
+    pub fn classes(&self) -> Vec<String> {
+        let all = self.files.chunk_by(|a, b| a.class == b.class);
+        all.filter_map(|files| files[0].class.clone()).collect()
+    }
+
+    fn names(&self) -> Column {
+        Column::text(Self::FILE, self.files.iter().map(|file| Some(&file.name)))
     }
 
     /// The shape that suits these images: their median height and width, scaled to a longest
     /// `side` or else to at most [`Self::DEFAULT_SIDE`]. Three channels follow, unless all are grey.
     pub fn shape(&self, side: Option<usize>) -> Result<Vec<usize>> {
-        let headers = self.files.iter().map(|file| Header::read(&file.path));
-        let headers: Vec<Header> = headers.collect::<Result<_>>()?;
+        let headers = self.all(self.files.iter().map(|file| Header::read(&file.path)))?;
         let median = [0, 1].map(|axis| {
             let mut lengths: Vec<usize> = headers.iter().map(|it| it.upright()[axis]).collect();
             *lengths.select_nth_unstable(headers.len() / 2).1
@@ -85,21 +91,35 @@ impl ImageFolder {
 
         let mut pixels = vec![0; count * size];
         let share = count.div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
-        let fill = |(files, pixels): (&[Listed], &mut [u8])| {
-            files.iter().zip(pixels.chunks_mut(size)).try_for_each(|(file, to)| {
-                decode(&file.path).map(|picture| resample(&picture, target, to))
-            })
+        let fill = |(files, pixels): (&[Listed], &mut [u8])| -> Vec<Result<()>> {
+            let one =
+                |(file, to): (&Listed, _)| decode(&file.path).map(|it| resample(&it, target, to));
+            files.iter().zip(pixels.chunks_mut(size)).map(one).collect()
         };
         thread::scope(|scope| {
             let shares = self.files.chunks(share).zip(pixels.chunks_mut(share * size));
             let running: Vec<_> = shares.map(|share| scope.spawn(move || fill(share))).collect();
-            running.into_iter().try_for_each(|it| it.join().expect("decoding does not panic"))
+            self.all(running.into_iter().flat_map(|it| it.join().expect("decoding does not panic")))
         })?;
 
         let classes = Column::text(Self::LABEL, self.files.iter().map(|file| file.class.as_ref()));
-        let names = Column::text(Self::FILE, self.files.iter().map(|file| Some(&file.name)));
-        let labels = Some(Table::new(&source, vec![classes, names])?);
+        let labels = Some(Table::new(&source, vec![classes, self.names()])?);
         let images = Source::Images(Images { source, shape: shape.into(), pixels });
         Ok(Labelled { labels, task: Some(Task::Classify), ..images.into() })
+    }
+
+    /// Every image's result, or an error that lists those that failed, to be mended in one go.
+    fn all<T>(&self, results: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+        const LISTED: usize = 20;
+        let mut errors = Vec::new();
+        let found = results.filter_map(|it| it.map_err(|error| errors.push(error)).ok()).collect();
+        if errors.len() < 2 {
+            return errors.pop().map_or(Ok(found), Err);
+        }
+        let lines: String = errors.iter().take(LISTED).map(|it| format!("\n  {it}")).collect();
+        Err(Error::new(
+            self.root.display(),
+            format!("{} images are unreadable:{lines}", errors.len()),
+        ))
     }
 }

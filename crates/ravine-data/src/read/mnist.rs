@@ -25,7 +25,7 @@ impl MnistFolder {
             let names = ["-", "."].map(|mark| format!("{stem}{mark}idx{rank}-ubyte"));
             let paths = names.iter().flat_map(|name| [name.clone(), format!("{name}.gz")]);
             paths.map(|name| dir.join(name)).find(|path| path.is_file()).ok_or_else(|| {
-                let rule = "a folder must hold images or MNIST's four files";
+                let rule = "it holds no PNG or JPEG images, so it must hold MNIST's four files";
                 Error::new(dir.display(), format!("{rule}, but {}[.gz] is not there", names[0]))
             })
         };

@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_2_SQRT_PI;
 
 use crate::Tensor;
-use crate::ir::Op;
+use crate::ir::{Op, Primitive};
 use crate::trace::fail;
 
 /// `t` times the partial derivative of `y = op(args)` by argument `arg`.
@@ -16,6 +16,36 @@ pub(super) fn times_partial(
     arg: usize,
     t: Tensor,
 ) -> Option<Tensor> {
+    let (a, b) = (args[0], args[args.len() - 1]);
+    // A root's slope is infinite at 0, but where its argument cannot move there is no slope at all.
+    if matches!((op, arg), (Op::Sqrt | Op::Pow, 0))
+        && let Some(factor) = zero_factor(a, DEEPEST)
+    {
+        let is_fixed = factor.equal(0.0);
+        let [a, y] = [a, y].map(|value| is_fixed.select(1.0, value));
+        return Some(is_fixed.select(0.0, plain_partial(op, &[a, b], y, arg, t)?));
+    }
+    plain_partial(op, args, y, arg, t)
+}
+
+/// How many operations back [`zero_factor`] looks.
+const DEEPEST: usize = 6;
+
+/// A constant with zeros that `x` is a multiple of, such as times that start at 0.
+fn zero_factor(x: Tensor, depth: usize) -> Option<Tensor> {
+    let (primitive, args) = x.describe(|node| (node.primitive.clone(), node.args.clone()));
+    let within = |&arg: &usize| zero_factor(x.sibling(arg), depth.checked_sub(1)?);
+    match primitive {
+        Primitive::Literal(numbers) => numbers.contains(&0.0).then_some(x),
+        Primitive::Map(Op::Mul) => args.iter().find_map(within),
+        Primitive::Map(Op::Div | Op::Neg | Op::Abs | Op::Sqrt) | Primitive::Broadcast => {
+            within(&args[0])
+        }
+        _ => None,
+    }
+}
+
+fn plain_partial(op: Op, args: &[Tensor], y: Tensor, arg: usize, t: Tensor) -> Option<Tensor> {
     let (a, b) = (args[0], args[args.len() - 1]);
     let (this, other) = if arg == 0 { (a, b) } else { (b, a) };
     Some(match (op, arg) {

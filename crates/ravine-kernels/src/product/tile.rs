@@ -182,8 +182,8 @@ impl<T: Real> Tiles<'_, T> {
             match self.left {
                 _ if let Some(Offsets { rows, columns }) = self.offsets => {
                     let mut starts = [left; ROWS];
-                    for r in 0..ROWS {
-                        starts[r] = left.add(rows.add(down * ROWS + r).read());
+                    for (r, start) in starts.iter_mut().enumerate() {
+                        *start = left.add(rows.add(down * ROWS + r).read());
                     }
                     add_products!(|r, k| starts[r].add(columns.add(k).read()), {})
                 }

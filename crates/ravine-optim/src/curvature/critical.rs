@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{ConjugateGradients, Eigenpair, Survey, multiply, noise};
 use crate::solvers::Point;
-use crate::vector::{dot, largest_magnitude, moved, norm, scaled};
+use crate::vector::{dot, largest_magnitude, moved, scaled};
 use crate::{Error, Objective, Result};
 
 /// What kind of point it is.
@@ -34,13 +34,13 @@ pub struct Critical {
     pub escape: Option<Vec<f64>>,
 }
 
-/// A critical point is not "here" if it is farther off than this share of `1 + ‖x‖`.
+/// A critical point is not "here" if an element is farther off than this share of `1 + |xᵢ|`.
 const NEIGHBOURHOOD: f64 = 1e-2;
 
 /// Says what kind of point `x` is.
 ///
 /// It is critical if no element of the gradient is above `tolerance`, for which 1e-5 is usual, or
-/// if Newton's step is shorter than `tolerance (1 + ‖x‖)`. An eigenvalue's sign counts only if the
+/// if Newton's step moves none by `tolerance (1 + |xᵢ|)`. An eigenvalue's sign counts only if the
 /// curvature along its vector is much the same after that step. So a point beside the inflection
 /// of `x³` is inconclusive, and not a minimum.
 ///
@@ -78,7 +78,8 @@ fn test(
     let products = (2 * x.len() + 10).min(100);
     let solver = ConjugateGradients { products, tolerance: noise.max(1e-10), radius: None };
     let newton = solver.solve(&mut *hessian, gradient)?;
-    let distance = norm(&newton.step) / (1.0 + norm(x));
+    let shares = newton.step.iter().zip(x).map(|(step, x)| step.abs() / (1.0 + x.abs()));
+    let distance = shares.fold(0.0, f64::max);
     if !(is_flat || newton.converged && distance <= tolerance) {
         return Ok(Critical::plain(Kind::NotCritical));
     }

@@ -42,7 +42,7 @@ pub enum Condition {
     Is(f64),
     /// The eigenvalue nearest to zero was not found, so this is only a bound.
     AtLeast(f64),
-    /// The matrix is singular, to the precision of its products.
+    /// The matrix is singular, to double precision.
     Unbounded,
 }
 

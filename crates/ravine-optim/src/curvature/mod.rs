@@ -70,6 +70,6 @@ fn check_symmetry(difference: f64, norm: f64) -> Result<()> {
     }
     Err(Error::input(
         "the products are not those of one symmetric matrix; \
-         a network must keep its rows and its dropout masks between products",
+         if they are a network's, it must keep its rows and its dropout masks between products",
     ))
 }

@@ -9,6 +9,9 @@ use super::noise;
 use crate::vector::{add_to, dot, norm, scale};
 use crate::{Error, Operator, Result};
 
+/// Vectors go by stretches of this length, which are still in the cache for a second operation.
+const NEAR: usize = 1024;
+
 pub(super) struct Recurrence {
     /// The last vector, the present one, and room for the next.
     vectors: [Vec<f64>; 3],
@@ -35,13 +38,20 @@ impl Recurrence {
     pub fn step(&mut self, operator: &mut dyn Operator) -> Result<bool> {
         let ([previous, q, w], beta) = (&mut self.vectors, self.remainder);
         operator.apply(q, w)?;
-        add_to(w, -beta, previous);
-        let alpha = dot(q, w);
+        let mut alpha = 0.0;
+        for ((w, previous), q) in w.chunks_mut(NEAR).zip(previous.chunks(NEAR)).zip(q.chunks(NEAR))
+        {
+            add_to(w, -beta, previous);
+            alpha += dot(q, w);
+        }
         if !alpha.is_finite() {
             return Err(Error::NotFinite);
         }
-        add_to(w, -alpha, q);
-        self.remainder = norm(w);
+        let length = |(w, q): (&mut [f64], _)| {
+            add_to(w, -alpha, q);
+            norm(w)
+        };
+        self.remainder = w.chunks_mut(NEAR).zip(q.chunks(NEAR)).map(length).fold(0.0, f64::hypot);
         self.columns.push((beta, alpha));
         scale(w, self.remainder.recip());
         self.vectors.rotate_left(1);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ravine_graph::Dtype;
 use ravine_linalg::Eigen;
 
 use super::{
@@ -71,7 +72,12 @@ impl Survey {
             (trace(operator, self.trace_probes, self.quadrature.seed)?, density, nearest, is_known)
         };
         let farthest = low.value.abs().max(high.value.abs());
-        let condition = match (nearest > noise(operator.dtype()) * farthest, is_known) {
+        let noise = noise(operator.dtype());
+        let condition = match (nearest > noise * farthest, is_known) {
+            // Many a sound matrix is as ill-conditioned as single precision can show.
+            (false, _) if operator.dtype() == Dtype::F32 => {
+                Condition::AtLeast((1.0 / noise).round())
+            }
             (false, _) => Condition::Unbounded,
             (true, true) => Condition::Is(farthest / nearest),
             (true, false) => Condition::AtLeast((farthest / nearest).max(1.0)),

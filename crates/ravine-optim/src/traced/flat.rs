@@ -1,6 +1,6 @@
 //! Between named arrays and the one flat vector that solvers work on.
 
-use ravine_graph::{Param, Params, Real, Role, Runner, Team, Tensor, Values, with_values};
+use ravine_graph::{Param, Params, Real, Role, Runner, Tensor, Values, with_values};
 
 use crate::{Error, Result};
 
@@ -11,10 +11,6 @@ pub fn flatten(params: &Params) -> Vec<f64> {
 
 /// Overwrites the trained arrays from a vector in the order of [`flatten`].
 pub fn unflatten(params: &mut Params, x: &[f64]) -> Result<()> {
-    unflatten_on(1, params, x)
-}
-
-pub(super) fn unflatten_on(threads: usize, params: &mut Params, x: &[f64]) -> Result<()> {
     let (wanted, given) = (length(params), x.len());
     if wanted != given {
         return Err(Error::input(format!("the vector has {given} numbers, not {wanted}")));
@@ -22,9 +18,7 @@ pub(super) fn unflatten_on(threads: usize, params: &mut Params, x: &[f64]) -> Re
     let mut rest = x;
     for param in params.trained().collect::<Vec<_>>() {
         let (own, later) = rest.split_at(param.shape().size());
-        with_values!(&mut params[param], |values| Team::zip(threads, (values, own), |to, from| {
-            to.iter_mut().zip(from).for_each(|(to, from)| *to = Real::from_f64(*from))
-        }));
+        params[param].assign(own.iter().copied());
         rest = later;
     }
     Ok(())
@@ -67,18 +61,18 @@ impl Collect {
         while !flat.is_empty() {
             let output = outputs.next().expect("the range has no end");
             let (own, later) = flat.split_at_mut(output.len());
-            self.one(runner.plan().threads(), output, own);
+            self.one(output, own);
             flat = later;
         }
     }
 
-    fn one(self, threads: usize, output: &Values, to: &mut [f64]) {
-        with_values!(output, |from| Team::zip(threads, (to, from), |to, from| {
+    fn one(self, output: &Values, to: &mut [f64]) {
+        with_values!(output, |from| {
             let pairs = to.iter_mut().zip(from.iter());
             match self {
                 Self::Write(share) => pairs.for_each(|(to, from)| *to = share * from.to_f64()),
                 Self::Add(share) => pairs.for_each(|(to, from)| *to += share * from.to_f64()),
             }
-        }));
+        });
     }
 }

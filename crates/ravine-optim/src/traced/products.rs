@@ -2,7 +2,7 @@
 
 use ravine_graph::{Dtype, Runner, Values, trace};
 
-use super::flat::{Collect, length, unflatten_on};
+use super::flat::{Collect, length, unflatten};
 use super::network::Problem;
 use super::split::Split;
 use crate::batched::Form;
@@ -112,7 +112,7 @@ impl Operator for Curvature<'_, '_> {
 
     fn apply(&mut self, v: &[f64], product: &mut [f64]) -> Result<()> {
         let Self { problem, products } = self;
-        unflatten_on(problem.threads, &mut problem.direction, v)?;
+        unflatten(&mut problem.direction, v)?;
         for (number, (batch, share)) in problem.batches(problem.batch_size).enumerate() {
             let runner = products.apply(problem, batch, number, number < products.kept.len())?;
             Collect::batch(number, share).outputs(runner, product);
@@ -122,7 +122,7 @@ impl Operator for Curvature<'_, '_> {
 
     fn terms(&mut self, v: &[f64]) -> Result<Vec<Term>> {
         let Self { problem, products } = self;
-        unflatten_on(problem.threads, &mut problem.direction, v)?;
+        unflatten(&mut problem.direction, v)?;
         let (mut terms, mut product) = (Vec::new(), vec![0.0; v.len()]);
         let size = problem.rows().div_ceil(GROUPS).min(problem.batch_size);
         for (number, (batch, _)) in problem.batches(size).enumerate() {

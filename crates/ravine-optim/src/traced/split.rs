@@ -110,14 +110,12 @@ fn boundary(graph: &Graph, direction: &Params) -> Vec<usize> {
     boundary
 }
 
-/// Inputs and most views cost nothing to have again, and indices must stay where their limits are known.
+/// Inputs and views cost nothing to have again, and indices must stay where their limits are known.
 fn is_worth_storing(graph: &Graph, node: &Node) -> bool {
     use Primitive::*;
     node.kind == Kind::Real
         && match node.primitive {
             Map(_) | Reduce(_) | MatMul | Concat(_) | ScanResult(_) => true,
-            // Products read a matrix faster along its rows, and there are many to come.
-            Permute(_) => !matches!(graph.nodes[node.args[0]].primitive, Sparse | Eye | Broadcast),
             // With the identity, it is a sparse matrix and not a product with one.
             Sparse => graph.nodes[node.args[3]].primitive != Eye,
             _ => false,

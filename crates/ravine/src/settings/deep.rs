@@ -4,10 +4,10 @@ use super::choice::Args;
 use super::grammar::{self, is_same_name};
 use super::readers::{count, whole};
 use super::{LayerSpec, Layers, Problem, Settings};
-use crate::Result;
 use crate::graph::Tensor;
 use crate::network::Builder;
 use crate::nn::{BatchNorm, Conv, Layer, LayerNorm, Mode, Pool, Residual, Sequential};
+use crate::{Error, Result};
 
 /// The most zeros that a convolution may add on each side.
 const MAX_PAD: u64 = 1024;
@@ -40,7 +40,10 @@ impl Builder {
         match self.shape[..] {
             [_, channels] => Ok((channels, 1)),
             [_, _, channels] => Ok((channels, 2)),
-            _ => Err("it reads images, or sequences of steps and channels".into()),
+            _ => {
+                Err("it reads images, or sequences of steps and channels; reshape flat pixels"
+                    .into())
+            }
         }
     }
 
@@ -138,8 +141,18 @@ impl Settings {
     /// Convolutions cost far more for each row than dense layers do, and need fewer steps.
     pub(super) fn complete_convolutional(&mut self, problem: &Problem) -> Result<()> {
         let terms = self.layers().layers.into_iter().flat_map(|(text, _)| grammar::parse(&text));
-        if !terms.flatten().any(|term| is_same_name("conv", &term.word)) || self.optimizer.is_some()
-        {
+        if !terms.flatten().any(|term| is_same_name("conv", &term.word)) {
+            return Ok(());
+        }
+        if let [1 | 3, (5..), (5..)] = problem.shape {
+            let cause = format!(
+                "conv reads images as height, width and channels, but these have shape {:?}; put \
+                 the channels last, as x.transpose(0, 2, 3, 1) does",
+                problem.shape
+            );
+            return Err(Error::setting("model", cause));
+        }
+        if self.optimizer.is_some() {
             return Ok(());
         }
         self.default_to("batch_size", (problem.rows / 64).next_power_of_two().clamp(32, 64))?;

@@ -6,6 +6,9 @@ use super::{Loss, ModelSpec, Settings};
 use crate::data::{Encoder, Target, Task};
 use crate::{Error, Result};
 
+/// Dense layers suit images of up to this many values. On larger ones they overfit.
+const MOST_DENSE_PIXELS: usize = 1024;
+
 /// What defaults depend on.
 pub(crate) struct Problem<'a> {
     /// The number of training rows.
@@ -34,7 +37,9 @@ impl Settings {
     /// Gives a value to each setting that a network's training reads.
     pub(crate) fn complete(&mut self, problem: &Problem) -> Result<()> {
         self.complete_for_table(problem)?;
-        self.default_to("model", "mlp")?;
+        let is_picture = problem.has_images() && problem.encoder.width() > MOST_DENSE_PIXELS;
+        let can_slide = matches!(problem.shape, [(5..), (5..)] | [(5..), (5..), 1..=4]);
+        self.default_to("model", if is_picture && can_slide { "cnn" } else { "mlp" })?;
         if let ModelSpec::Svm(_) = **chosen(&self.model) {
             return crate::svm::complete(self);
         }

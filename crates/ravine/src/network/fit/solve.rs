@@ -3,7 +3,7 @@
 use super::{Fitting, diverged};
 use crate::graph::{Dtype, Params, Role};
 use crate::optim::{self, Method, Solver, flatten};
-use crate::settings::chosen;
+use crate::settings::{Loss, chosen};
 use crate::solvers::Search;
 use crate::watch::{Pause, Watch};
 use crate::{Error, Result, Settings, Status, Stop};
@@ -32,6 +32,13 @@ impl Fitting<'_> {
             return Err(Error::setting("optimizer", cause));
         }
         note_what_is_unused(settings, train.rows.len(), watch)?;
+        let loss = chosen(&settings.loss);
+        if matches!(**loss, Loss::Absolute | Loss::Quantile(_) | Loss::Hinge)
+            && !matches!(solver.method, Method::Lbfgs { .. })
+        {
+            let note = format!("`{loss}` loss has no curvature for this solver to use; try lbfgs");
+            watch.observer.note(&note);
+        }
 
         let rows = train.examples.dataset.select(train.rows)?;
         let objective = self.network.objective(rows.into(), threads);
