@@ -21,14 +21,12 @@ impl<T: Real> Aligned<T> {
 
     /// `len` zeros. Pages that are never written cost no memory.
     pub fn zeros(len: usize) -> Self {
-        let is_huge = cfg!(target_os = "linux") && len >= HUGE_PAGE / 4 / size_of::<T>();
+        let is_huge = cfg!(target_os = "linux") && len >= HUGE_PAGE / size_of::<T>();
         let alignment = if is_huge { HUGE_PAGE } else { LINE };
-        let unit = alignment / size_of::<T>();
-        let room = if is_huge { len.next_multiple_of(unit) } else { len };
-        let mut storage = vec![T::ZERO; room + unit];
+        let mut storage = vec![T::ZERO; len + alignment / size_of::<T>()];
         let start = storage.as_ptr().addr().wrapping_neg() % alignment / size_of::<T>();
         if is_huge {
-            ask_for_huge_pages(&mut storage[start..][..room]);
+            ask_for_huge_pages(&mut storage[start..][..len]);
         }
         Self { storage, start, len }
     }
