@@ -18,16 +18,19 @@ pub fn summary(encoder: &Encoder, targets: &[String]) -> Option<String> {
     };
     let kinds = ["target", "number", "category", "boolean", "date", "text", "left out"];
     let lines = kinds.into_iter().filter_map(|kind| {
-        let mut names: Vec<_> =
-            decisions.iter().filter(|it| group(it) == kind).map(label).collect();
-        if let Some(more @ 2..) = names.len().checked_sub(LISTED) {
-            names.splice(LISTED.., [format!("and {more} more")]);
-        }
-        let last = names.pop()?;
-        let words: Vec<_> = names.into_iter().map(|name| name + ",").chain([last]).collect();
-        Some(format!("  {kind:<8}{}", show::wrapped_at(&words, 10)))
+        let words = listed(decisions.iter().filter(|it| group(it) == kind).map(label).collect());
+        (!words.is_empty()).then(|| format!("  {kind:<8}{}", show::wrapped_at(&words, 10)))
     });
     (!decisions.is_empty()).then(|| format!("Columns\n{}\n", lines.collect::<Vec<_>>().join("\n")))
+}
+
+/// The first of the names, with commas between them.
+fn listed(mut names: Vec<String>) -> Vec<String> {
+    if let Some(more @ 2..) = names.len().checked_sub(LISTED) {
+        names.splice(LISTED.., [format!("and {more} more")]);
+    }
+    let last = names.pop();
+    names.into_iter().map(|name| name + ",").chain(last).collect()
 }
 
 fn label(column: &Decision) -> String {
@@ -50,12 +53,11 @@ pub fn of_arrays(model: &Model) -> Option<String> {
     };
     let outputs = match model.target() {
         Target::Classes { classes, .. } => {
-            let names: Vec<_> = classes.iter().take(LISTED).map(|name| show::short(name)).collect();
-            let more = if classes.len() > LISTED { ", ..." } else { "" };
-            format!("one of {} classes: {}{more}", classes.len(), names.join(", "))
+            let names = listed(classes.iter().map(|name| show::short(name)).collect());
+            format!("one of {} classes:\n{}", classes.len(), show::wrapped(&names))
         }
-        Target::Labels { names, .. } => format!("{} labels that each apply or not", names.len()),
-        Target::Numbers { .. } => "numbers".into(),
+        Target::Labels { names, .. } => format!("{} labels that each apply or not.", names.len()),
+        Target::Numbers { .. } => "numbers.".into(),
     };
     Some(format!("It reads {inputs}, and predicts {outputs}"))
 }

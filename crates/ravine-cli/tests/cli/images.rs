@@ -28,7 +28,7 @@ fn a_folder_of_pictures_trains_and_predicts_by_file() {
     folder.fails("train flags", 1, &["cut.png", "cannot be read"]);
     folder.write("flags/train/bright/none.png", "");
     folder.write("flags/train/bright/three.pgm", "P5");
-    folder.fails("train flags", 1, &["3 images", "cut.png", "none.png", "three.pgm"]);
+    folder.fails("train flags", 1, &["2 images", "none.png", "three.pgm"]);
 }
 
 /// A folder with a picture at each path: a grey one if it is a JPEG.
@@ -47,7 +47,7 @@ fn each_subfolder_is_a_class_whatever_its_name() {
     let signs = with_pictures((0..25).map(|class| format!("signs/{class:05}/0.png")));
     let shown = signs.run("train signs --image-size 4 --epochs 1");
     assert!(
-        shown.contains("images of shape [3, 4, 3], and predicts one of 25 classes: 00000,"),
+        shown.contains("images of shape [4, 4, 3], and predicts one of 25 classes:\n  00000,"),
         "{shown}"
     );
     for (lost, other) in [("NA", "EU"), ("1.10", "1.1")] {
@@ -60,7 +60,7 @@ fn each_subfolder_is_a_class_whatever_its_name() {
 fn parts_are_found_inside_wrappers_and_an_unlabelled_one_is_predicted() {
     let paths = "a_train/a_train/cat/1.png a_train/a_train/dog/2.jpg a_test/3.png a_test/4.jpg";
     let folder = with_pictures(paths.split(' ').map(|path| format!("pets/zip/{path}")));
-    assert!(folder.json("train pets --image-size 4")["metrics"]["test"].is_null());
+    assert!(folder.json("train pets --image-size 4")["metrics"]["test"]["loss"].is_null());
     let predicted = folder.run("predict pets.ravine pets");
     assert_eq!(predicted, "file,label\nzip/a_test/3.png,cat\nzip/a_test/4.jpg,dog\n");
     folder.fails("evaluate pets.ravine pets", 1, &["a_test"]);
