@@ -1,7 +1,7 @@
 //! Sequences and arrays: their files, and their encoding.
 
 use ravine_data::{
-    Arrays, EncodeOptions, Encoder, Labelled, Numbers, ReadOptions, Result, Source, Task, Wanted,
+    Arrays, EncodeOptions, Encoder, Labelled, ReadOptions, Result, Source, Task, Wanted,
     read_bytes, read_labelled, read_labels,
 };
 
@@ -26,10 +26,7 @@ fn numpy(name: &str, wanted: Wanted) -> Result<Labelled> {
 /// The lengths and the values, with -9 for a missing one.
 fn contents(found: &Labelled) -> (Vec<usize>, Vec<f64>) {
     let Source::Arrays(arrays) = &found.inputs else { panic!("not read as arrays") };
-    let values: Vec<f64> = match arrays.values() {
-        Numbers::F32(values) => values.iter().map(|&x| x.into()).collect(),
-        Numbers::F64(values) => values.iter().map(|&x| if x.is_nan() { -9.0 } else { x }).collect(),
-    };
+    let values = arrays.values().iter().map(|x| if x.is_nan() { -9.0 } else { x }).collect();
     (arrays.lengths().collect(), values)
 }
 
@@ -89,7 +86,7 @@ fn bad_ts_files_are_refused_with_the_line_and_the_cause() {
         ),
         ("@timeStamps true\n@data\n(0,1):(1,2):a", "line 4: channels 1 and 2 have different time"),
         ("@timeStamps true\n@data\n1,2:a", "line 4: \"1,2\" is not (time,value)"),
-        ("1,2:a", "line 2: a row comes before the @data line"),
+        ("1,2:a", "line 2: \"1,2:a\" comes before the @data line"),
         ("", "it has no @data line"),
         ("@data", "it holds no values"),
     ];
@@ -100,12 +97,32 @@ fn bad_ts_files_are_refused_with_the_line_and_the_cause() {
 }
 
 #[test]
+fn a_stray_first_line_is_named_and_never_makes_series_a_table() {
+    let (of_ts, of_ucr) =
+        ("@classLabel true a\n@data\n1,2:a\n", "1\t0.5\t2\t3\t9\n2\t3\t4\t5\t6\n");
+    let cases = [
+        ("a.ts", "\x1b[32m# About\x1b[0m", of_ts, "colour codes"),
+        ("a.ts", "About", of_ts, "\"About\" comes before the @data line"),
+        ("A_TRAIN.tsv", "\x1b[32m1\t2\t3\t4\t5", of_ucr, "colour codes"),
+        ("A_TRAIN.tsv", "My series", of_ucr, "at step 1, \"series\" is not a number"),
+        ("A_TRAIN.tsv", "1\t2\tabout 3\t4\t5", of_ucr, "at step 2, \"about 3\" is not a number"),
+        ("A_TRAIN.tsv", "label\t0\t1\t2\t3", of_ucr, "it numbers the steps"),
+    ];
+    for (name, first, rest, cause) in cases {
+        let error = read_text(name, &format!("{first}\n{rest}"), Wanted::default()).unwrap_err();
+        assert!(error.place().ends_with("line 1") && error.cause().contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn ucr_files_are_known_by_their_name_or_by_the_model() {
     let (text, sequences) =
         ("2\t1\t2\tNaN\n-1\t3\t4\t5\n", Wanted { sequences: true, ..Wanted::default() });
     let found = [
         read_text("A_TRAIN.tsv", text, Wanted::default()),
         read_text("a.csv", &text.replace('\t', ","), sequences),
+        read_text("a.csv", &text.replace('\t', ";"), sequences),
+        read_text("a.tsv", "\"2\"\t\"1\"\t\"2\"\t\"\"\n-1\t3\t4\t5", sequences),
         read_text("a.txt", &text.replace('\t', "   "), sequences),
     ];
     for found in found.map(Result::unwrap) {
@@ -138,7 +155,7 @@ fn an_archive_keeps_bytes_as_bytes_and_test_rows_apart() {
     let test = numpy("images.npz", Wanted { test: true, ..Wanted::default() }).unwrap();
     assert_eq!((labels(&train), train.has_test), (vec!["a".into(), "é".into()], true));
     let Source::Images(images) = test.inputs else { panic!("not read as images") };
-    assert_eq!((images.shape, images.pixels), (vec![3, 2], vec![6, 7, 8, 9, 10, 11]));
+    assert_eq!((images.shape, images.pixels.to_vec()), (vec![3, 2], vec![6, 7, 8, 9, 10, 11]));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::sequences::Owners;
 use crate::{Data, Error, Result};
 
 /// Every row of some data, encoded.
+#[derive(Clone)]
 pub(crate) struct Examples<'a> {
     /// What a loss gets: inputs, targets and, if rows count unequally, weights of mean 1.
     pub dataset: Dataset<'a>,
@@ -69,7 +70,11 @@ impl Coding {
             }
             (Source::Images(images), _) => {
                 self.encoder.check_images(images)?;
-                Array::bytes(&shape[..], &images.pixels, self.encoder.pixel_scale().unwrap_or(1.0))
+                Array::bytes(
+                    &shape[..],
+                    &images.pixels[..],
+                    self.encoder.pixel_scale().unwrap_or(1.0),
+                )
             }
         };
         Ok(array?.into())

@@ -10,9 +10,11 @@ mod hidden;
 mod inspect;
 mod objective;
 mod ramps;
+mod shares;
 mod signal;
 mod start;
 mod statistics;
+mod steps;
 mod stream;
 mod temperature;
 
@@ -23,11 +25,13 @@ use crate::data::Target;
 use crate::examples::Sample;
 use crate::graph::{Dtype, Params, Runner, Tensor, trace};
 use crate::metrics::Scored;
+use crate::nn::hippo::Shares;
 use crate::nn::{Dense, Init, Layer, Mode, Ramps};
 use crate::optim::{Rows, Runners};
 use crate::predictions::width_of;
 use crate::sequences::{Reading, length_of};
 use crate::settings::chosen;
+use crate::watch::{KeepGoing, ask};
 use crate::{Error, Predictions, Result, Settings};
 pub(crate) use build::Builder;
 use checkpoint::Checkpoint;
@@ -35,6 +39,8 @@ pub(crate) use checkpoint::Position;
 pub(crate) use fit::fit;
 use head::Head;
 use hidden::Hidden;
+#[cfg(feature = "diagnose")]
+pub(crate) use inspect::Work;
 pub use signal::GradientNorms;
 pub use stream::Stream;
 
@@ -54,6 +60,7 @@ pub(crate) struct Network {
     /// The shape of one row after the hidden layers.
     features: Vec<usize>,
     ramps: Option<Box<Ramps>>,
+    shares: Option<Box<Shares>>,
     output: Dense,
     pub head: Head,
     pub params: Params,
@@ -79,12 +86,13 @@ impl Network {
         }
         let output = builder.named_dense("output", width_of(&coding.target)).map_err(failed)?;
         let head = Head::new(**chosen(&settings.loss), &coding.target);
-        let Builder { params, shape: features, ramps, .. } = builder;
+        let Builder { params, shape: features, ramps, shares, .. } = builder;
         Ok(Self {
             hidden,
             reading,
             features,
             ramps,
+            shares,
             output,
             head,
             params,
@@ -138,6 +146,7 @@ impl Network {
         target: &'a Target,
         rows: &Rows,
         threads: usize,
+        keep_going: KeepGoing,
     ) -> Result<Predictions<'a>> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop().filter(|(compiled_for, _)| *compiled_for == threads);
@@ -148,6 +157,7 @@ impl Network {
         let mut padded = rows.positions().to_vec();
         padded.resize(left.next_multiple_of(FEWEST), 0);
         for batch in rows.data().select(padded)?.chunks(self.chunk()) {
+            ask(keep_going)?;
             let runner = runners.load(batch, |batch| vec![self.predictions(batch[0])])?;
             runner.run(&[&self.params], &mut [])?;
             let (all, inputs) = (runner.output(0), &rows.data().fields()[0]);
@@ -184,9 +194,20 @@ impl<'a> Scorer<'a> {
         sample: Sample<'a>,
         weights: &'a Option<Vec<f64>>,
     ) -> Result<Scored<'a>> {
+        self.score_while(params, sample, weights, &mut || true)
+    }
+
+    pub fn score_while(
+        &mut self,
+        params: &Params,
+        sample: Sample<'a>,
+        weights: &'a Option<Vec<f64>>,
+        keep_going: KeepGoing,
+    ) -> Result<Scored<'a>> {
         let (network, width, mut labels) = (self.network, width_of(self.target), sample.labels);
         let (mut predictions, mut losses) = (network.no_predictions(self.target), Vec::new());
         for batch in sample.examples.dataset.select(sample.rows)?.chunks(network.chunk()) {
+            ask(keep_going)?;
             let runner = self.runners.load(batch, |batch| {
                 let outputs = network.outputs(batch[0], Mode::Predict);
                 vec![network.head.predictions(outputs), network.head.losses(outputs, batch[1])]

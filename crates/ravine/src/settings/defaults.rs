@@ -37,6 +37,7 @@ impl Settings {
     /// Gives a value to each setting that a network's training reads.
     pub(crate) fn complete(&mut self, problem: &Problem) -> Result<()> {
         self.complete_for_table(problem)?;
+        self.complete_for_series(problem)?;
         let is_picture = problem.has_images() && problem.encoder.width() > MOST_DENSE_PIXELS;
         let can_slide = matches!(problem.shape, [(5..), (5..)] | [(5..), (5..), 1..=4]);
         self.default_to("model", if is_picture && can_slide { "cnn" } else { "mlp" })?;
@@ -49,8 +50,8 @@ impl Settings {
         self.default_to("init", self.layers().suited_init())?;
         self.default_to("dtype", "f32")?;
         self.complete_loss(problem.target)?;
-        self.complete_convolutional(problem)?;
         self.complete_recurrent(problem)?;
+        self.complete_convolutional(problem)?;
         self.complete_optimizer(problem)?;
         self.complete_length(problem)
     }

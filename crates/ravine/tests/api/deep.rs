@@ -13,7 +13,7 @@ fn bars(seed: u64, rows: usize) -> Data {
         (0..4).for_each(|along| image[corner + along * [1, SIDE][row % 2]] = 255);
     }
     let labels = Column::numbers("y", (0..rows).map(|row| (row % 2) as f64).collect());
-    let images = Images { source: "bars".into(), shape: vec![SIDE; 2], pixels };
+    let images = Images { source: "bars".into(), shape: vec![SIDE; 2], pixels: pixels.into() };
     Data { labels: Table::new("labels", vec![labels]).ok(), ..Source::Images(images).into() }
 }
 
@@ -39,6 +39,7 @@ fn every_layer_resumes_and_reloads_bit_for_bit_on_any_threads() {
         let first = Training::new(&data, &settings).run(&mut StopAfter(4)).unwrap().model;
         let loaded = Model::from_bytes(&first.to_bytes()).unwrap();
         let threaded = Settings::default().with("threads", 2).unwrap();
+        let threaded = threaded.with("diagnose", "none").unwrap();
         let resumed = Training::new(&data, &threaded).resume(&loaded).run(&mut ()).unwrap().model;
         assert!(resumed.to_bytes() == whole.to_bytes(), "{more}");
 
