@@ -130,8 +130,8 @@ def main():
     parser.add_argument("--train", type=int, default=50, help="Adam steps before measuring")
     args = parser.parse_args()
 
-    print("| Case | Product, us | JAX | PyTorch | Ratio | Top eigenvalue, ms | PyTorch | Ratio |", end="")
-    print(" With its vector |\n|---|" + "--:|" * 8)
+    product, top = "Product, us | JAX | PyTorch | Ratio", "Top eigenvalue, ms | PyTorch | Ratio"
+    print(f"| Case | {product} | {top} | With its vector |\n|---|" + "--:|" * 8)
     for name in args.cases or CASES:
         case = apart(network, name, args.train)
         own, jax = ravine_times(*case), apart(jax_product, *case)

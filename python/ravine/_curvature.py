@@ -165,8 +165,8 @@ def hvp(f: Function) -> Callable[[Data, Data], Floats]:
 def sensitivity(f: Any, x: Data) -> Sensitivity:
     """How strongly the result of `f` follows `x`: the singular values and vectors of its Jacobian.
 
-    For a fitted model, `x` is a table or array of one row. The inputs are then the encoded ones, and
-    the outputs its probabilities, scores or standardised numbers.
+    For a fitted model, `x` is a table or array of one row. The inputs are then the encoded ones,
+    and the outputs its probabilities, scores or standardised numbers.
 
     >>> sensitivity(lambda x: x**2, [1.0, 3.0]).values
     array([6., 2.])
