@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::cells::{Cell, Cells, MAX_ROWS, Packer};
+use crate::cells::{Cell, Cells, MAX_ROWS, MAX_SHARED, Packed, Packer};
 use crate::number::Mark;
 use crate::value::in_doubt;
 use crate::{Numbers, Value};
@@ -104,10 +104,20 @@ impl Column {
         }
     }
 
+    /// Its cells that are plainly finite numbers, as most are, and so need no more reading.
+    #[inline(always)]
+    pub(crate) fn plain(&self) -> Plain<'_> {
+        match &self.store {
+            Store::Numbers(values) => Plain::Numbers(values),
+            Store::Strided { values, first, step, .. } => Plain::Strided(values, *first, *step),
+            Store::Text(cells) => Plain::Text(cells.numbers(), self.mark != Mark::Point),
+        }
+    }
+
     /// A cell where a number belongs; text that is no number is the error.
     #[inline]
     pub(crate) fn number(&self, row: usize) -> Result<Option<f64>, &str> {
-        self.value(row).number(self.mark)
+        self.plain().get(row).map_or_else(|| self.value(row).number(self.mark), |x| Ok(Some(x)))
     }
 
     /// Like [`Column::number`] for numbers that may end in `unit`, but refuses what is infinite or
@@ -135,19 +145,18 @@ impl Column {
         }
     }
 
-    /// The cells that came as text, in order.
+    /// The cells that came as text and were packed as numbers, in order.
     pub(crate) fn written(&self) -> impl Iterator<Item = Cell<'_>> {
-        let rows = if matches!(self.store, Store::Text(_)) { self.rows() } else { 0 };
-        (0..rows).map(|row| self.get(row))
+        self.cells().into_iter().flat_map(Cells::written)
     }
 
     /// The cells that may not be plain numbers. One that recurs is usually here once.
     pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
-        let cells = match &self.store {
-            Store::Numbers(_) | Store::Strided { .. } => None,
-            Store::Text(cells) => Some(cells),
-        };
-        cells.into_iter().flat_map(Cells::words)
+        self.cells().into_iter().flat_map(Cells::words)
+    }
+
+    fn cells(&self) -> Option<&Cells> {
+        if let Store::Text(cells) = &self.store { Some(cells) } else { None }
     }
 
     pub(crate) fn is_blank(&self) -> bool {
@@ -159,15 +168,40 @@ impl Column {
     }
 }
 
+/// The plain numbers of a column, in a form that stays in registers.
+#[derive(Clone, Copy)]
+pub(crate) enum Plain<'a> {
+    Numbers(&'a [f64]),
+    /// With its first place and its step.
+    Strided(&'a Numbers, usize, usize),
+    /// With whether a point may group thousands.
+    Text(Packed<'a>, bool),
+}
+
+impl Plain<'_> {
+    #[inline(always)]
+    pub(crate) fn get(self, row: usize) -> Option<f64> {
+        match self {
+            Self::Numbers(values) => Some(values[row]).filter(|x| x.is_finite()),
+            Self::Strided(values, first, step) => {
+                Some(values.get(first + row * step)).filter(|x| x.is_finite())
+            }
+            Self::Text(numbers, in_doubt) => numbers.get(row, in_doubt),
+        }
+    }
+}
+
 /// What a function gave for the latest cells of one column, so that a recurring cell is read once.
 pub(crate) struct Memo<T>(Vec<Option<(u64, T)>>);
 
 impl<T: Copy> Memo<T> {
     pub(crate) fn new(column: &Column) -> Self {
-        Self(vec![None; (column.rows() / 8).min(256).next_power_of_two()])
+        // Words are numbered in turn, so with a slot for each they never meet.
+        let words = column.cells().map_or(0, |cells| cells.words().len());
+        Self(vec![None; (column.rows() / 8).min(words.clamp(256, MAX_SHARED)).next_power_of_two()])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get<E>(
         &mut self,
         column: &Column,

@@ -1,6 +1,6 @@
 //! Running a traced function on batches of any size.
 
-use ravine_graph::{Array, Data, Dtype, Runner, Shape, Tensor, fail, trace};
+use ravine_graph::{Array, Data, Dtype, Ranks, Runner, Shape, Share, Tensor, fail, trace};
 
 use crate::{Batch, Field, Result, SparseRows};
 
@@ -42,7 +42,7 @@ pub struct Runners {
     dtype: Dtype,
     threads: usize,
     /// The most recently compiled is last.
-    compiled: Vec<(Vec<Form>, Runner)>,
+    compiled: Vec<(Share, Vec<Form>, Runner)>,
     /// Working space for gathering sparse rows.
     entries: Vec<u32>,
 }
@@ -71,50 +71,49 @@ impl Runners {
         batch: Batch,
         function: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
     ) -> Result<&mut Runner> {
-        let known =
-            self.compiled.iter().position(|(known, _)| known.iter().copied().eq(batch.forms()));
+        self.load_share(&(), batch, function)
+    }
+
+    /// The same, with only this rank's [`Share`] of the batch.
+    pub fn load_share(
+        &mut self,
+        ranks: &dyn Ranks,
+        batch: Batch,
+        function: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
+    ) -> Result<&mut Runner> {
+        let share = Share::new(ranks, batch.rows.len());
+        let rows = &batch.rows[share.rows()];
+        let forms = || batch.fields.iter().map(|field| Form::of(field, rows, batch.rows));
+        let mut compiled = self.compiled.iter();
+        let known = compiled.position(|it| it.0 == share && it.1.iter().copied().eq(forms()));
         if known.is_none() {
-            let graph = trace(|| function(&batch.trace()))?;
+            let graph = trace(|| {
+                share.declare();
+                function(&forms().map(Form::input).collect::<Vec<_>>())
+            })?;
             if self.compiled.len() == Self::KEPT {
                 self.compiled.remove(0);
             }
             let runner = Runner::new(graph.compile(self.dtype, self.threads));
-            self.compiled.push((batch.forms().collect(), runner));
+            self.compiled.push((share, forms().collect(), runner));
         }
         let index = known.unwrap_or(self.compiled.len() - 1);
-        let runner = &mut self.compiled[index].1;
-        batch.feed(runner, &mut self.entries);
+        let runner = &mut self.compiled[index].2;
+        feed(Batch { rows, ..batch }, runner, &mut self.entries);
         Ok(runner)
     }
 }
 
-impl Batch<'_> {
-    /// Batches with the same forms can share a plan.
-    pub(crate) fn forms(self) -> impl Iterator<Item = Form> {
-        self.fields.iter().map(|field| Form::of(field, self.rows))
-    }
-
-    /// Traces one tensor for each field.
-    pub(crate) fn trace(self) -> Vec<Tensor> {
-        let input = |form| match form {
-            Form::Numbers(shape) => Tensor::input(shape),
-            Form::Indices(shape) => Tensor::index_input(shape),
-            Form::Sparse { rows, width, room } => SparseRows::input([rows, width], room),
-        };
-        self.forms().map(input).collect()
-    }
-
-    /// Fills the inputs that [`Self::trace`] made. `entries` is working space.
-    pub(crate) fn feed(self, runner: &mut Runner, entries: &mut Vec<u32>) {
-        let mut next = 0;
-        for field in self.fields {
-            match field {
-                Field::Dense(array) => runner.gather(next, array, self.rows),
-                Field::Ragged(sequences) => sequences.feed(self.rows, runner.input(next)),
-                Field::Sparse(matrix) => matrix.feed(self.rows, runner, next, entries),
-            }
-            next += field.inputs();
+/// Fills the inputs that were traced from the forms of a batch. `entries` is working space.
+pub(crate) fn feed(Batch { fields, rows }: Batch, runner: &mut Runner, entries: &mut Vec<u32>) {
+    let mut next = 0;
+    for field in fields {
+        match field {
+            Field::Dense(array) => runner.gather(next, array, rows),
+            Field::Ragged(sequences) => sequences.feed(rows, runner.input(next)),
+            Field::Sparse(matrix) => matrix.feed(rows, runner, next, entries),
         }
+        next += field.inputs();
     }
 }
 
@@ -126,19 +125,30 @@ impl Field<'_> {
 }
 
 impl Form {
-    fn of(field: &Field, rows: &[u32]) -> Self {
+    /// Of some `rows` of a `batch`. Sequences are padded as far as the whole batch needs.
+    pub fn of(field: &Field, rows: &[u32], batch: &[u32]) -> Self {
         let dense = |array: &Array, shape| match array.data() {
             Data::Indices(_) => Self::Indices(shape),
             _ => Self::Numbers(shape),
         };
         match field {
             Field::Dense(array) => dense(array, array.shape().with(0, rows.len())),
-            Field::Ragged(sequences) => dense(sequences.parts().1, sequences.shape_for(rows)),
+            Field::Ragged(sequences) => {
+                dense(sequences.parts().1, sequences.shape_for(batch).with(0, rows.len()))
+            }
             Field::Sparse(matrix) => Self::Sparse {
                 rows: rows.len(),
                 width: matrix.width(),
                 room: matrix.room_for(rows),
             },
+        }
+    }
+
+    pub fn input(self) -> Tensor {
+        match self {
+            Self::Numbers(shape) => Tensor::input(shape),
+            Self::Indices(shape) => Tensor::index_input(shape),
+            Self::Sparse { rows, width, room } => SparseRows::input([rows, width], room),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Debug};
 use std::sync::LazyLock;
 
 use crate::coding::Coding;
-use crate::data::{Encoder, Source, Target};
+use crate::data::{Encoder, Source, Target, with_threads};
 use crate::examples::{Sample, Weighting};
 use crate::graph::{Dtype, Params, default_threads};
 use crate::input::place_of;
@@ -80,7 +80,7 @@ impl Model {
 
     /// The same, but asks now and then whether to go on, and fails on a no.
     pub fn predict_while(&self, inputs: &Source, keep_going: KeepGoing) -> Result<Predictions<'_>> {
-        let field = self.coding.inputs(inputs, self.dtype())?;
+        let field = with_threads(Some(self.threads), || self.coding.inputs(inputs, self.dtype()))?;
         let predictions = match &self.learner {
             Learner::Network(network) => {
                 let rows = Dataset::new([field])?;
@@ -110,7 +110,8 @@ impl Model {
         read: impl FnOnce(Scored) -> Result<T>,
     ) -> Result<T> {
         let weighting = Weighting { column: self.settings.weight.as_deref(), ..Default::default() };
-        let examples = self.coding.examples(data, self.dtype(), weighting)?;
+        let encode = || self.coding.examples(data, self.dtype(), weighting);
+        let examples = with_threads(Some(self.threads), encode)?;
         if let Learner::Network(network) = &self.learner {
             network.head.check_targets(examples.all())?;
         }

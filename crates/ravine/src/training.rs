@@ -6,7 +6,9 @@ use std::time::Instant;
 use serde::Serialize;
 
 use crate::coding::{Coding, Division};
+use crate::data::with_threads;
 use crate::examples::{Examples, Sample, Weighting};
+use crate::ranks::{self, Ranks, Timed};
 use crate::settings::{ModelSpec, Problem, Start, chosen};
 use crate::watch::Watch;
 use crate::{
@@ -44,6 +46,8 @@ pub struct Run {
     pub diagnosis: Diagnosis,
     /// The time spent learning, without reading and final scoring.
     pub seconds: f64,
+    /// The part of that time which went on sums over [`ranks`], with waits for the slowest.
+    pub sum_seconds: Option<f64>,
 }
 
 /// Why a run ended.
@@ -104,10 +108,25 @@ impl<'a> Training<'a> {
 
     /// Trains. Pass `&mut ()` to do so unobserved.
     pub fn run(self, observer: &mut dyn Observer) -> Result<Run> {
+        self.run_among(&(), observer)
+    }
+
+    /// Trains one network with other [`ranks`], each of which makes this call with the same data
+    /// and settings. All get the same model, but only the first scores and diagnoses it.
+    pub fn run_among(self, ranks: &dyn Ranks, observer: &mut dyn Observer) -> Result<Run> {
+        let timed = Timed::new(ranks);
         let watch = &mut Watch::new(observer, self.settings.max_time);
-        self.with_job(true, watch, |job, test, watch| {
-            self.conclude(job, job.run(test, watch), watch)
-        })
+        watch.ranks = if ranks.count() > 1 { &timed } else { ranks };
+        let started = self.with_job(ranks.rank() == 0, watch, |job, test, watch| {
+            let run = ranks::muster(job, watch).and_then(|()| {
+                timed.take_seconds();
+                job.run(test, watch).map(|run| Run { sum_seconds: timed.take_seconds(), ..run })
+            });
+            watch.ranks = &();
+            Ok(if ranks.rank() == 0 { self.conclude(job, run, watch) } else { run })
+        });
+        // The others are waiting at the muster, and must hear why this rank is not coming.
+        started.or_else(|error| ranks::together(ranks, Err(error)))?
     }
 
     /// Divides and encodes the data, and does `work` on the job and, if wanted, the test rows.
@@ -120,19 +139,21 @@ impl<'a> Training<'a> {
         let (mut settings, base) = self.starting_point()?;
         svm::prepare(&mut settings, &self.data.inputs)?;
         let inherited = self.resumed.or(base.as_ref()).map(|model| &model.coding);
-        let division = Division::new(self.data, &mut settings, inherited);
+        let threads = settings.threads;
+        let division = with_threads(threads, || Division::new(self.data, &mut settings, inherited));
         // A conflict is the likelier cause of an error here, and the more useful message.
         let Division { coding, train, valid, unlabelled, class_weights, notes } =
             division.or_else(|error| self.check_resumed(&settings).and(Err(error)))?;
         notes.iter().for_each(|note| watch.observer.note(note));
 
-        let valid_read = read(&coding, settings.valid_file(), settings.valid_labels.as_deref())?;
+        let valid_read =
+            read(&coding, threads, settings.valid_file(), settings.valid_labels.as_deref())?;
         let mut test_file = settings.test.as_deref().filter(|_| wants_test && self.test.is_none());
         let was_inherited = self.resumed.is_some_and(|model| model.settings.test == settings.test);
         if let Some(gone) = test_file.take_if(|path| was_inherited && !path.exists()) {
             watch.observer.note(&format!("{} is gone, so there is no test score", gone.display()));
         }
-        let test_read = read(&coding, test_file, settings.test_labels.as_deref())?;
+        let test_read = read(&coding, threads, test_file, settings.test_labels.as_deref())?;
         let (valid_data, test_data) =
             (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
 
@@ -145,7 +166,8 @@ impl<'a> Training<'a> {
 
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());
         let encode = |data, train| {
-            coding.examples(data, **chosen(&settings.dtype), Weighting { column, classes, train })
+            let weighting = Weighting { column, classes, train };
+            with_threads(threads, || coding.examples(data, **chosen(&settings.dtype), weighting))
         };
         let examples = encode(self.data, &train)?;
         let valid_examples = valid_data.map(|data| encode(data, &[])).transpose()?;
@@ -208,15 +230,17 @@ impl Job<'_> {
             _ => network::fit(self, watch)?,
         };
         let seconds = start.elapsed().as_secs_f64();
-        let scores = (stop != Stop::Interrupted).then(|| self.scores(&model, test, watch));
+        let is_scored = stop != Stop::Interrupted && watch.ranks.rank() == 0;
+        let scores = is_scored.then(|| self.scores(&model, test, watch));
         let ([train, valid, test], stop) = match scores {
-            None | Some(Err(Error::Engine(crate::optim::Error::Interrupted))) => {
+            None => (Default::default(), stop),
+            Some(Err(Error::Engine(crate::optim::Error::Interrupted))) => {
                 (Default::default(), Stop::Interrupted)
             }
             Some(scores) => (scores?, stop),
         };
         let (findings, diagnosis) = Default::default();
-        Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds })
+        Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds, sum_seconds: None })
     }
 
     /// On the training, validation and test rows. A run that is out of time still gets them.
@@ -235,8 +259,13 @@ impl Job<'_> {
     }
 }
 
-fn read(coding: &Coding, path: Option<&Path>, labels: Option<&Path>) -> Result<Option<Data>> {
-    path.map(|path| coding.read(path, labels)).transpose()
+fn read(
+    coding: &Coding,
+    threads: Option<usize>,
+    path: Option<&Path>,
+    labels: Option<&Path>,
+) -> Result<Option<Data>> {
+    path.map(|path| with_threads(threads, || coding.read(path, labels))).transpose()
 }
 
 #[cfg(not(feature = "read"))]

@@ -5,6 +5,7 @@ mod feature;
 mod fit;
 mod meaning;
 mod pixels;
+mod reader;
 mod schema;
 
 use std::str::FromStr;
@@ -102,18 +103,20 @@ impl Default for EncodeOptions<'_> {
 }
 
 /// A type that rows are encoded to: `f32` or `f64`.
-pub trait Real: Copy + Default + From<f32> {
+pub trait Real: Copy + Default + From<f32> + PartialEq + Send {
     /// Rounds `x` to this type, unless the result is not finite.
     fn finite(x: f64) -> Option<Self>;
 }
 
 impl Real for f32 {
+    #[inline]
     fn finite(x: f64) -> Option<Self> {
         Some(x as f32).filter(|x| x.is_finite())
     }
 }
 
 impl Real for f64 {
+    #[inline]
     fn finite(x: f64) -> Option<Self> {
         x.is_finite().then_some(x)
     }

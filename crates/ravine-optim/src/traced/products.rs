@@ -5,7 +5,7 @@ use ravine_graph::{Dtype, Runner, Values, trace};
 use super::flat::{Collect, length, unflatten};
 use super::network::Problem;
 use super::split::Split;
-use crate::batched::Form;
+use crate::batched::{Form, feed};
 use crate::{Batch, Operator, Result, Term};
 
 /// The memory in which the batches' forward and backward passes are kept. A batch that does not
@@ -43,15 +43,17 @@ impl Products {
 
     /// Prepares the plans that suit this batch, and says which those are.
     fn linearise(&mut self, problem: &Problem, batch: Batch, number: usize) -> Result<usize> {
-        let form: Vec<Form> = batch.forms().collect();
+        let form: Vec<Form> =
+            batch.fields.iter().map(|it| Form::of(it, batch.rows, batch.rows)).collect();
         let known = self.splits.iter().position(|(known, _)| *known == form);
         let index = known.unwrap_or(self.splits.len());
         if known.is_none() {
-            let graph = trace(|| problem.product(self.matrix, &batch.trace()))?;
+            let inputs = || form.iter().copied().map(Form::input).collect::<Vec<_>>();
+            let graph = trace(|| problem.product(self.matrix, &inputs()))?;
             self.splits.push((form, Split::new(&graph, &problem.direction, problem.threads)));
         }
         let split = &mut self.splits[index].1;
-        batch.feed(&mut split.prepare, &mut Vec::new());
+        feed(batch, &mut split.prepare, &mut Vec::new());
         problem.set_key(&mut split.prepare, number);
         split.linearise(&[&problem.params, &problem.direction])?;
         Ok(index)
