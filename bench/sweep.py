@@ -4,8 +4,8 @@
     python bench/sweep.py dense --rows 5000000   one kind, at your own sizes
 
 Both sides train the same model for one epoch, or an SVM to the same tolerance, on random rows that
-a rule labels. Ravine's training also fits the scaling, scores the model and checks for trouble. The
-command's times are those of whole processes, which read and write files too.
+a rule labels. Ravine's training also fits the scaling and scores the model. Its diagnosis is off, as
+one epoch can look stuck and set off replays. The command's times are those of whole processes.
 """
 
 import argparse
@@ -40,7 +40,11 @@ class Case:
     def __init__(self, kind, rows, dtype, folder):
         self.kind, self.rows, self.dtype, self.saved = kind, rows, dtype, folder / "model.ravine"
         self.shape, _, model = KINDS[kind]
-        self.settings = model | {"valid": 0} | ({} if kind == "svm" else NETWORK | {"dtype": dtype})
+        self.settings = (
+            model
+            | {"valid": 0, "diagnose": "none"}
+            | ({} if kind == "svm" else NETWORK | {"dtype": dtype})
+        )
         self.is_table = len(self.shape) == 1
         suffix = ".csv" if self.is_table else ".npz"
         self.path, self.one_row = (folder / (name + suffix) for name in ("data", "row"))
