@@ -34,6 +34,7 @@ mod levels;
 mod moments;
 mod names;
 mod number;
+mod numbered;
 mod parallel;
 #[cfg(feature = "read")]
 mod read;
