@@ -6,6 +6,7 @@ use crate::{Error, Result, Table};
 
 /// Quartiles are those of a sample, of between this many values and twice as many.
 const SAMPLE: usize = 10_000;
+pub(crate) const UNTAMED: f64 = 3.0;
 
 /// The rows that count, with their weights scaled to at most 1 so that sums cannot overflow.
 pub(crate) struct WeightedRows<'a> {
@@ -117,12 +118,12 @@ fn quartiles(values: &[(f64, f64)]) -> [f64; 3] {
     })
 }
 
-/// Leaves a standardised value as it is up to 3 in size, and lets it grow only logarithmically
+/// Leaves a standardised value as it is up to [`UNTAMED`] in size, and lets it grow only logarithmically
 /// from there, so that no outlier swamps a network.
 #[inline]
 pub(crate) fn tamed(z: f64) -> f64 {
-    let excess = z.abs().min(f64::MAX) - 3.0;
-    if excess > 0.0 { (3.0 + libm::log1p(excess)).copysign(z) } else { z }
+    let excess = z.abs().min(f64::MAX) - UNTAMED;
+    if excess > 0.0 { (UNTAMED + libm::log1p(excess)).copysign(z) } else { z }
 }
 
 /// `(x - centre) / scale`, even where the difference alone overflows.

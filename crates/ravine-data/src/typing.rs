@@ -117,7 +117,7 @@ pub(crate) fn unit_among_numbers(
     column: &Column,
     rows: impl Iterator<Item = usize> + Clone,
 ) -> Option<&str> {
-    column.words().nth(FEW_VALUES)?;
+    column.words().nth(4)?;
     let others: Vec<_> = rows.take(SAMPLE).filter(|&row| column.number(row).is_err()).collect();
     unit_of(column, others.iter().copied()).filter(|_| others.len() >= 10)
 }

@@ -99,11 +99,11 @@ fn identifiers_are_ignored_but_measurements_are_not() {
 
 #[test]
 fn only_the_commonest_levels_get_an_input() {
-    let cells = (0..300).chain(44..300).chain(44..300).map(|i| Some(format!("v{i}")));
+    let cells = (0..2092).chain(44..2092).chain(44..2092).map(|i| Some(format!("v{i}")));
     let (encoder, notes) = fit(&table([Column::text("c", cells)]), &unscaled()).unwrap();
     let hot = |cell| encoder.encode::<f32>(&table([text("c", cell)])).unwrap().iter().sum::<f32>();
-    assert_eq!((encoder.width(), hot("v43"), hot("v44")), (256, 0.0, 1.0));
-    assert!(notes[0].contains("300 values"));
+    assert_eq!((encoder.width(), hot("v43"), hot("v44")), (2048, 0.0, 1.0));
+    assert!(notes[0].contains("2092 values"));
 }
 
 #[test]

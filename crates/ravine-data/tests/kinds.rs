@@ -86,7 +86,7 @@ fn common_words_among_numbers_stop_the_run_until_they_are_declared_missing() {
 fn a_target_may_have_a_unit_but_not_be_mostly_distinct_text() {
     let (y, masses) = (names(&["y"]), table([column("y", 40, |row| format!("{row}.5 kg"))]));
     let target = Target::fit(&masses, &y, None, &all_rows(&masses), false, None).unwrap();
-    assert_eq!(target.encode(&table([text("y", "2 kg|3")])).map(drop), Ok(()));
+    assert_eq!(target.encode(&table([text("y", "2 kg|3 kg")])).map(drop), Ok(()));
     assert!(matches!(target.encode(&masses), Ok(Targets::Values(values)) if values[1] == 1.5));
     let words = table([column("y", 40, |row| format!("item {row}"))]);
     assert_fails(Target::task_of(&words, &y, None), &["40 values", "--task classify"]);

@@ -158,7 +158,7 @@ fn the_headers_of_r_and_numpy_and_those_below_notes_are_found() {
     let options = ReadOptions { expected: names(&["y"]), header: None };
     let rows = "5,6\n7,8\n9,1\n";
     let texts = [
-        "x,y\n1,5,6\n2,7,8\n3,9,1\n".into(),
+        "x,y,z\n1,5,6,0\n2,7,8,0\n3,9,1,0\n".into(),
         format!("# x,y\n{rows}"),
         format!("Year,2024\nBatch,7\nx,y\n{rows}"),
     ];

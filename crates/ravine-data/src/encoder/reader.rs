@@ -5,6 +5,7 @@ use super::feature::{Feature, Reading, scaled};
 use crate::Column;
 use crate::column::Memo;
 use crate::date::{Order, order_of};
+use crate::moments::UNTAMED;
 
 /// The most inputs of a cell that are remembered: enough for a date.
 const FEW: usize = 8;
@@ -72,7 +73,12 @@ impl<T: Real> Writer<'_, T> {
         };
         let plain = column.plain();
         for (row, out) in rows {
-            match plain.get(row).and_then(|x| T::finite(scaled(x, centre, scale, tame))) {
+            // Most numbers need no taming, and one comparison tells that.
+            let input = plain.get(row).and_then(|x| match (x - centre) / scale {
+                z if z.abs() <= UNTAMED => T::finite(z),
+                _ => T::finite(scaled(x, centre, scale, tame)),
+            });
+            match input {
                 Some(input) => out[0] = input,
                 None => self.write_any(row, out)?,
             }

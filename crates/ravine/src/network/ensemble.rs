@@ -33,9 +33,8 @@ pub(super) fn check(layers: &Layers) -> Result<(), String> {
 }
 
 impl Builder {
-    pub fn ensemble(&mut self, members: usize) -> Result<Ensemble, String> {
-        self.reserve(&[members])?;
-        Ok(*self.ensemble.insert(Ensemble(members)))
+    pub fn ensemble(&mut self, members: usize) -> Ensemble {
+        *self.ensemble.insert(Ensemble(members))
     }
 
     pub fn dropout(&self, share: f64) -> Box<dyn Layer> {

@@ -10,6 +10,8 @@ use crate::network::Builder;
 use crate::nn::recurrent::{Recurrent, Window};
 use crate::nn::{Activation, Layer, Pool};
 
+const MAX_MEMBERS: usize = 256;
+
 type Make = dyn Fn(&mut Builder) -> Result<Box<dyn Layer>, String> + Send + Sync;
 /// The same for a recurrent layer, which is also told the number of steps.
 type MakeRecurrent =
@@ -54,7 +56,10 @@ impl Named for LayerSpec {
         }),
         ("ensemble", |args| {
             let members = args.required("members", count)?;
-            let layer = Self::new(move |builder| builder.ensemble(members));
+            if members > MAX_MEMBERS {
+                return Err(format!("{members} members are over the limit of {MAX_MEMBERS}"));
+            }
+            let layer = Self::new(move |builder| Ok(builder.ensemble(members)));
             Ok(Self { reads: Reads::Members(members), ..layer })
         }),
         ("relu", |_| Ok(Self::activation(Activation::Relu, "he"))),

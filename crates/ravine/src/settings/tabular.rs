@@ -6,8 +6,6 @@ use crate::data::{Target, Task};
 use crate::nn::Ramps;
 use crate::predictions::width_of;
 
-/// The steps that a run aims for, within the limits on epochs.
-const STEPS: usize = 3000;
 /// With fewer rows than this, every step takes them all.
 const FEW_ROWS: usize = 50;
 /// From this many, one large network does better than several small ones in the same time.
@@ -25,9 +23,12 @@ impl Settings {
     /// Whether the model for a table of so many rows is an ensemble, or is going to be.
     pub(crate) fn will_have_members(&self, rows: usize) -> bool {
         let pretrains = matches!(self.init.as_deref(), Some(Start::Pretrain { .. }));
-        match self.wants_mlp() {
-            true => self.takes_turns() || (rows < MANY_ROWS && !pretrains && !self.wants_solver()),
-            false => self.layers().members() > Some(1),
+        // Members share the mean loss, so an optimiser's usual rate would not suit them.
+        let is_recipe = rows < MANY_ROWS && !pretrains && self.optimizer.is_none();
+        if self.wants_mlp() {
+            is_recipe || self.takes_turns()
+        } else {
+            self.layers().members() > Some(1)
         }
     }
 
@@ -48,12 +49,13 @@ impl Settings {
         if rows < FEW_ROWS || self.optimizer.as_ref().is_some_and(|it| it.is_full_batch) {
             self.default_to("batch_size", "full")?;
         }
-        self.default_to("batch_size", (rows.isqrt() * 3 / 2).next_power_of_two().clamp(32, 512))?;
-        let batch_size = chosen(&self.batch_size).0;
-        let steps_in_epoch = rows.div_ceil(batch_size);
-        let shape = Shape::of(problem, batch_size == usize::MAX, self.will_have_members(rows));
+        let is_full_batch = self.batch_size.as_ref().is_some_and(|it| it.0 == usize::MAX);
+        let shape = Shape::of(problem, is_full_batch, self.will_have_members(rows));
+        let batch_size = (rows.isqrt() as f64 * shape.batch) as usize;
+        self.default_to("batch_size", batch_size.next_power_of_two().clamp(32, 512))?;
+        let steps_in_epoch = rows.div_ceil(chosen(&self.batch_size).0);
         if !self.wants_solver() {
-            self.default_to("epochs", (STEPS / steps_in_epoch).clamp(10, 100))?;
+            self.default_to("epochs", (shape.steps / steps_in_epoch).clamp(10, 100))?;
         }
         self.set("model", shape.layers(problem))?;
         self.default_to("init", "lecun")?;
@@ -61,7 +63,7 @@ impl Settings {
         if self.optimizer.is_none() {
             self.set("optimizer", "adamw(beta2=0.99)")?;
             // Nothing would stop such a run from learning its rows by heart, so it goes gently.
-            let is_unchecked = batch_size == usize::MAX && !problem.has_validation;
+            let is_unchecked = is_full_batch && !problem.has_validation;
             let (lr, decay) = match problem.target.task() {
                 Task::Classify if is_unchecked => (0.001, 3.0),
                 Task::Regress if is_unchecked => (0.003, 3.0),
@@ -85,38 +87,71 @@ impl Settings {
     }
 }
 
-/// The size of the recipe's network.
+/// The size of the recipe's network, and of its run.
+#[derive(Clone, Copy)]
 struct Shape {
     members: usize,
+    most_ramps: usize,
     depth: usize,
     width: usize,
+    activation: &'static str,
     dropout: f64,
-    most_ramps: usize,
+    /// The rows of a batch over the root of their number, before rounding up to a power of two.
+    batch: f64,
+    /// The steps that it aims for, within the limits on epochs.
+    steps: usize,
 }
+
+const SMALL: Shape = Shape {
+    members: 8,
+    most_ramps: 128,
+    depth: 2,
+    width: 64,
+    activation: "relu",
+    dropout: 0.1,
+    batch: 1.5,
+    steps: 1000,
+};
+const MEDIUM: Shape =
+    Shape { members: 4, most_ramps: 256, depth: 3, dropout: 0.05, steps: 3000, ..SMALL };
+const SINGLE: Shape = Shape {
+    members: 1,
+    most_ramps: 512,
+    depth: 3,
+    width: 128,
+    activation: "silu",
+    dropout: 0.1,
+    batch: 0.75,
+    steps: 6000,
+};
+const WIDE: Shape = Shape { members: 2, most_ramps: 128, width: 192, steps: 4000, ..SINGLE };
 
 impl Shape {
     /// A full batch asks for an exact objective, in which a row of weight 2 is that row twice. So
     /// there it has no dropout, and nothing depends on the number of rows.
     fn of(problem: &Problem, is_full_batch: bool, has_members: bool) -> Self {
         let rows = if is_full_batch { 0 } else { problem.rows };
-        let (members, depth, width, most_ramps) = match rows {
-            ..2000 => (8, 2, 64, 128),
-            2000..MANY_ROWS if width_of(problem.target) > 4 => (2, 3, 192, 256),
-            2000..MANY_ROWS => (4, 3, 64, 256),
-            _ => (2, 3, 256, 512),
+        let is_rich = width_of(problem.target) > 4 || problem.encoder.width() > 256;
+        let shape = match (rows, has_members) {
+            (..2000, true) => SMALL,
+            (..2000, false) => Self { depth: 2, ..SINGLE },
+            (..5000, true) => MEDIUM,
+            (..50_000, true) if !is_rich => MEDIUM,
+            (_, true) => WIDE,
+            (..MANY_ROWS, false) if !is_rich => SINGLE,
+            (_, false) => Self { width: 256, ..SINGLE },
         };
-        let dropout = if is_full_batch || rows >= 200_000 { 0.0 } else { 0.1 };
-        Self { members: if has_members { members } else { 1 }, depth, width, dropout, most_ramps }
+        if is_full_batch || rows >= 200_000 { Self { dropout: 0.0, ..shape } } else { shape }
     }
 
     fn layers(&self, problem: &Problem) -> String {
-        let Self { members, depth, width, dropout, most_ramps } = *self;
+        let Self { members, depth, width, activation, dropout, most_ramps, .. } = *self;
         let room = problem.encoder.measurements().into_iter().map(|(_, it)| Ramps::room_for(it));
         let ramps = room.sum::<usize>().min(most_ramps).next_multiple_of(16);
         let mut layers = Vec::from_iter((ramps > 0).then(|| format!("ramps({ramps})")));
         layers.extend((members > 1).then(|| format!("ensemble({members})")));
         for _ in 0..depth {
-            layers.push(format!("dense({width}) relu"));
+            layers.push(format!("dense({width}) {activation}"));
             layers.extend((dropout > 0.0).then(|| format!("dropout({dropout})")));
         }
         layers.join(" ")
