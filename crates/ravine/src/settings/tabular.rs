@@ -67,7 +67,7 @@ impl Settings {
             let (lr, decay) = match problem.target.task() {
                 Task::Classify if is_unchecked => (0.001, 3.0),
                 Task::Regress if is_unchecked => (0.003, 3.0),
-                _ => (0.01, 0.1),
+                _ => (shape.lr, shape.decay),
             };
             self.default_to("lr", lr)?;
             self.default_to("schedule", "linear(final=0.01, warmup=0.05)")?;
@@ -96,6 +96,8 @@ struct Shape {
     width: usize,
     activation: &'static str,
     dropout: f64,
+    lr: f64,
+    decay: f64,
     /// The rows of a batch over the root of their number, before rounding up to a power of two.
     batch: f64,
     /// The steps that it aims for, within the limits on epochs.
@@ -109,11 +111,21 @@ const SMALL: Shape = Shape {
     width: 64,
     activation: "relu",
     dropout: 0.1,
+    lr: 0.01,
+    decay: 0.1,
     batch: 1.5,
     steps: 1000,
 };
-const MEDIUM: Shape =
-    Shape { members: 4, most_ramps: 256, depth: 3, dropout: 0.05, steps: 3000, ..SMALL };
+const MEDIUM: Shape = Shape {
+    members: 4,
+    most_ramps: 512,
+    depth: 3,
+    dropout: 0.0,
+    lr: 0.02,
+    decay: 0.3,
+    steps: 2400,
+    ..SMALL
+};
 const SINGLE: Shape = Shape {
     members: 1,
     most_ramps: 512,
@@ -121,6 +133,8 @@ const SINGLE: Shape = Shape {
     width: 128,
     activation: "silu",
     dropout: 0.1,
+    lr: 0.01,
+    decay: 0.1,
     batch: 0.75,
     steps: 6000,
 };
