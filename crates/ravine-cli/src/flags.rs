@@ -8,6 +8,9 @@ use ravine::settings::{Field, LayerSpec, Start};
 use serde_json::{Map, Value};
 
 use crate::failure::{Failure, Outcome};
+use crate::text_file;
+
+const MAX_CONFIG_MIB: u64 = 16;
 
 /// The settings as they were typed. They are read later, so that all errors in them look alike.
 #[derive(Default)]
@@ -53,8 +56,7 @@ impl SettingFlags {
 
 fn read_config(path: &Path) -> Outcome<Settings> {
     let name = path.display();
-    let text =
-        std::fs::read_to_string(path).map_err(|why| Failure::Run(format!("{name}: {why}")))?;
+    let text = text_file::read(path, MAX_CONFIG_MIB)?;
     let entries: Map<String, Value> =
         toml::from_str(&text).map_err(|why| Failure::Usage(format!("{name}: {why}")))?;
     let mut settings = Settings::default();

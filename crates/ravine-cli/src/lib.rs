@@ -19,6 +19,7 @@ mod progress;
 mod ranks;
 mod report;
 mod show;
+mod text_file;
 mod train;
 
 use std::ffi::OsString;

@@ -6,7 +6,7 @@ use ravine_kernels::{Dtype, Kernel, Part, Place, Product};
 
 use crate::ir::{Input, Source};
 use crate::ranks::Exchange;
-use crate::{Param, Values};
+use crate::{Error, Param, Result, Values};
 
 /// The space of temporaries, which belongs to the runner.
 pub(crate) const ARENA: usize = 0;
@@ -80,6 +80,16 @@ impl Plan {
     /// The size of a runner's temporaries in bytes.
     pub fn arena_bytes(&self) -> usize {
         self.arena * self.dtype.bytes()
+    }
+
+    /// Itself, unless the system would refuse a runner its temporaries, which would end the process.
+    pub fn affordable(self) -> Result<Self> {
+        let bytes = self.arena_bytes();
+        let mut trial = Vec::<u8>::new();
+        trial.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory(bytes))?;
+        // The compiler may drop an allocation that nothing reads.
+        std::hint::black_box(trial);
+        Ok(self)
     }
 
     /// How many threads it has work for.

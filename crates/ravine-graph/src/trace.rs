@@ -52,34 +52,31 @@ pub fn trace(function: impl FnOnce() -> Vec<Tensor>) -> Result<Graph> {
     trace.error.map_or(Ok(()), Err)?;
     outputs.extend(trace.assignments);
     let graph = Graph { nodes: trace.interner.nodes, inputs: trace.inputs, outputs }.pruned();
-    match flaw(&graph) {
-        Some(message) => Err(Error::Trace { message, at: Location::caller() }),
-        None => Ok(graph),
-    }
+    flaw(&graph, Location::caller()).map_or(Ok(graph), Err)
 }
 
 /// A mistake that shows only once it is known which nodes are needed.
-fn flaw(graph: &Graph) -> Option<String> {
+fn flaw(graph: &Graph, at: &'static Location) -> Option<Error> {
+    let mistake = |message: &str| Some(Error::Trace { message: message.into(), at });
     graph.nodes.iter().find_map(|node| match &node.primitive {
-        Primitive::Bound(_) => Some("a tensor from the body of a scan is used outside it".into()),
+        Primitive::Bound(_) => mistake("a tensor from the body of a scan is used outside it"),
         Primitive::Scan(repeated) if crate::ranks::has_sum(&repeated.body) => {
-            Some("the body of a scan cannot sum over ranks".into())
+            mistake("the body of a scan cannot sum over ranks")
         }
-        Primitive::Scan(repeated) => flaw(&repeated.body),
-        _ => (node.shape.size() > MAX_SIZE).then(|| wrong_size(node.shape)),
+        Primitive::Scan(repeated) => flaw(&repeated.body, at),
+        _ => (node.shape.size() > MAX_SIZE).then(|| Error::TooLarge(node.shape[..].into())),
     })
-}
-
-fn wrong_size(shape: Shape) -> String {
-    format!("a tensor must have 1 to {MAX_SIZE} elements, so not shape {shape:?}")
 }
 
 /// Reports a mistake to the enclosing [`trace`], and returns a tensor to carry on with.
 #[track_caller]
 pub fn fail(message: impl Into<String>) -> Tensor {
-    let at = Location::caller();
+    fail_with(Error::Trace { message: message.into(), at: Location::caller() })
+}
+
+fn fail_with(error: Error) -> Tensor {
     with(|trace| {
-        trace.error.get_or_insert(Error::Trace { message: message.into(), at });
+        trace.error.get_or_insert(error);
         trace.handle(Trace::STAND_IN)
     })
 }
@@ -102,9 +99,10 @@ pub(crate) fn emit(primitive: Primitive, args: &[Tensor], shape: Shape, kind: Ki
     // A sparse matrix may be of any size as long as it is only multiplied, and so never stored.
     let may_be_sparse =
         matches!(primitive, Primitive::Eye | Primitive::Sparse | Primitive::Permute(_));
-    let fits = |length: &usize| (1..=MAX_SIZE).contains(length);
-    if !(shape.iter().all(fits) && (may_be_sparse || fits(&shape.size()))) {
-        return fail(wrong_size(shape));
+    if shape.contains(&0) {
+        return fail(format!("a tensor must have elements, so not shape {shape:?}"));
+    } else if shape.iter().any(|&length| length > MAX_SIZE) || (shape.size() > MAX_SIZE && !may_be_sparse) {
+        return fail_with(Error::TooLarge(shape[..].into()));
     }
     let mut ids = Vec::with_capacity(args.len());
     for arg in args {

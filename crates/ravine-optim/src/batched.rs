@@ -94,7 +94,7 @@ impl Runners {
             if self.compiled.len() == Self::KEPT {
                 self.compiled.remove(0);
             }
-            let runner = Runner::new(graph.compile(self.dtype, self.threads));
+            let runner = Runner::new(graph.compile(self.dtype, self.threads).affordable()?);
             self.compiled.push((share, forms().collect(), runner));
         }
         let index = known.unwrap_or(self.compiled.len() - 1);

@@ -1,7 +1,7 @@
 //! The model file: safetensors, with one JSON record in its metadata. See `docs/model-file.md`.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
@@ -83,10 +83,22 @@ impl Model {
 
     /// Reads a model's file, and checks it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let bytes = std::fs::read(&path).map_err(|error| error.to_string());
+        let bytes = read(path.as_ref()).map_err(|error| error.to_string());
         let model = bytes.and_then(|bytes| parse(&bytes));
         model.map_err(|cause| Error::input(path.as_ref().display(), cause))
     }
+}
+
+/// A file's bytes. If it does not open as a model does, they are only enough to refuse it, since a
+/// data file in its place may be larger than memory.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+    Read::by_ref(&mut file).take(9).read_to_end(&mut bytes)?;
+    // The header's length in 64 bits, and then its JSON.
+    if let [_, _, _, _, 0, 0, 0, 0, b'{'] = bytes[..] {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }
 
 /// Replaces a file with what `write` writes, once all of that is safely on the disk. A link is

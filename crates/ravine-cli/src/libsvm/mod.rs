@@ -118,6 +118,11 @@ fn failed(path: &Path, cause: impl Display) -> Failure {
     Failure::Run(format!("{}: {cause}", path.display()))
 }
 
+/// A model or a file of ranges, which may be as large as a file of data.
+fn read_text(path: &Path) -> Outcome<String> {
+    crate::text_file::read(path, 2048)
+}
+
 /// A file whose rows all have a label.
 fn read_rows(path: &Path) -> Outcome<SparseRows> {
     let rows = read_libsvm(path).map_err(ravine::Error::from)?;

@@ -3,7 +3,7 @@
 use ravine::svm::{Calibration, Kernel, Matrix, Model, Result};
 
 use super::text::{self, long, short};
-use super::{Arguments, failed, gather, matrix, read_rows, write};
+use super::{Arguments, failed, gather, matrix, read_rows, read_text, write};
 use crate::failure::Outcome;
 use crate::show;
 
@@ -21,7 +21,7 @@ pub fn run(mut arguments: Arguments) -> Outcome {
         }
     }
     let (path, model_path, out) = (arguments.file()?, arguments.file()?, arguments.file()?);
-    let model = std::fs::read_to_string(&model_path).map_err(|error| failed(&model_path, error))?;
+    let model = read_text(&model_path)?;
     let (model, labels) = Model::from_libsvm(&model).map_err(|error| failed(&model_path, error))?;
     let parts = model.parts();
     let mut lines = match (&parts.calibration, probable) {

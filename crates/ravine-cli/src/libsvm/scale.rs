@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ravine::data::SparseRows;
 
 use super::text::{long, short};
-use super::{Arguments, failed, read_rows, write};
+use super::{Arguments, failed, read_rows, read_text, write};
 use crate::failure::Outcome;
 use crate::show;
 
@@ -119,7 +119,7 @@ impl Scaling {
 
     /// The ranges in a file. Only the labels' may come from `self` instead.
     fn restored(self, path: &Path) -> Outcome<Self> {
-        let text = std::fs::read_to_string(path).map_err(|error| failed(path, error))?;
+        let text = read_text(path)?;
         let saved = Self::parse(&text)
             .ok_or_else(|| failed(path, "this is not a file of ranges from svm-scale -s"))?;
         for index in self.features.keys().filter(|index| !saved.features.contains_key(index)) {

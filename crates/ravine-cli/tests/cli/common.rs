@@ -36,6 +36,14 @@ impl Folder {
         command
     }
 
+    /// The same, in a process that can allocate only so much memory.
+    pub fn capped(&self, mib: usize, arguments: &str) -> Command {
+        let script = format!("ulimit -d {}; exec \"$0\" {arguments}", mib << 10);
+        let mut shell = Command::new("sh");
+        shell.current_dir(self.0.path()).args(["-c", &script, env!("CARGO_BIN_EXE_ravine")]);
+        shell
+    }
+
     /// The standard output of a command that must succeed.
     #[track_caller]
     pub fn run(&self, arguments: &str) -> String {

@@ -7,6 +7,8 @@ mod formats;
 mod images;
 mod libsvm;
 #[cfg(unix)]
+mod limits;
+#[cfg(unix)]
 mod mpi;
 mod outputs;
 #[cfg(unix)]

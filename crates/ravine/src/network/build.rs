@@ -24,6 +24,8 @@ pub(crate) struct Builder {
     /// The layers that are to be placed by the training rows.
     pub ramps: Option<Box<Ramps>>,
     pub shares: Option<Box<Shares>>,
+    /// The most values that a row has had at any layer.
+    pub widest: usize,
     /// How many more weights are allowed.
     room: usize,
     /// How many layers of each kind have been named.
@@ -34,6 +36,7 @@ impl Builder {
     pub fn new(params: Params, shape: Vec<usize>, init: Init, room: usize) -> Self {
         Self {
             params,
+            widest: 1,
             shape,
             init,
             grey: None,
@@ -73,6 +76,7 @@ impl Builder {
                 other => failed(other.to_string()),
             })?;
             self.shape = output.split_off(1);
+            self.widest = self.widest.max(self.shape.iter().product());
             self.is_at_inputs = false;
             stack = stack.then(layer);
         }

@@ -186,7 +186,7 @@ impl<'a> Fitting<'a> {
             });
             match (ended, pause) {
                 (Err(optim::Error::Diverged { step }), _) => return Err(diverged(settings, step)),
-                (Err(error), _) => return Err(error.into()),
+                (Err(error), _) => return Err(super::explained(error)),
                 (Ok(Some(epoch)), _) => return Ok(Ok(epoch)),
                 (Ok(None), Some(Pause::Stop(stop))) => return Ok(Err(stop)),
                 (Ok(None), _) => watch.checkpoint(&self.model()?),

@@ -12,6 +12,7 @@ mod objective;
 mod ramps;
 mod shares;
 mod signal;
+mod size;
 mod start;
 mod statistics;
 mod steps;
@@ -43,12 +44,15 @@ use hidden::Hidden;
 #[cfg(feature = "diagnose")]
 pub(crate) use inspect::Work;
 pub use signal::GradientNorms;
+use size::explained;
 pub use stream::Stream;
 
 /// The most rows that are predicted at once: enough to share among threads, and still in cache.
 const CHUNK: usize = 256;
 /// The same for the steps of all the rows, if they are sequences.
 const CHUNK_STEPS: usize = 1 << 15;
+/// The same for the values of all the rows at any one layer.
+const CHUNK_VALUES: usize = 1 << 24;
 
 /// Products of fewer rows sum in another order, so a row's last bits would depend on its company.
 const FEWEST: usize = 8;
@@ -60,6 +64,8 @@ pub(crate) struct Network {
     reading: Reading,
     /// The shape of one row after the hidden layers.
     features: Vec<usize>,
+    /// The most values that a row has after any layer.
+    widest: usize,
     ramps: Option<Box<Ramps>>,
     shares: Option<Box<Shares>>,
     output: Dense,
@@ -87,11 +93,12 @@ impl Network {
         }
         let output = builder.named_dense("output", width_of(&coding.target)).map_err(failed)?;
         let head = Head::new(**chosen(&settings.loss), &coding.target);
-        let Builder { params, shape: features, ramps, shares, .. } = builder;
+        let Builder { params, shape: features, widest, ramps, shares, .. } = builder;
         Ok(Self {
             hidden,
             reading,
             features,
+            widest,
             ramps,
             shares,
             output,
@@ -119,7 +126,7 @@ impl Network {
     }
 
     fn chunk(&self) -> usize {
-        (CHUNK_STEPS / self.hidden.steps).clamp(FEWEST, CHUNK)
+        (CHUNK_STEPS / self.hidden.steps).min(CHUNK_VALUES / self.widest).clamp(FEWEST, CHUNK)
     }
 
     fn predictions(&self, x: Tensor) -> Tensor {
@@ -159,7 +166,7 @@ impl Network {
         padded.resize(left.next_multiple_of(FEWEST), 0);
         for batch in rows.data().select(padded)?.chunks(self.chunk()) {
             ask(keep_going)?;
-            let runner = runners.load(batch, |batch| vec![self.predictions(batch[0])])?;
+            let runner = runners.load(batch, |batch| vec![self.predictions(batch[0])]).map_err(explained)?;
             runner.run(&[&self.params], &mut [])?;
             let (all, inputs) = (runner.output(0), &rows.data().fields()[0]);
             let each = all.len() / batch.positions().len();
@@ -223,7 +230,8 @@ impl<'a> Scorer<'a> {
             let runner = self.runners.load(batch, |batch| {
                 let outputs = network.outputs(batch[0], Mode::Predict);
                 vec![network.head.predictions(outputs), network.head.losses(outputs, batch[1])]
-            })?;
+            });
+            let runner = runner.map_err(explained)?;
             runner.run(&[params], &mut [])?;
             let (all, of_all) = (runner.output(0), runner.output(1));
             for at in sample.examples.owners.positions(batch.positions(), of_all.len(), &mut labels)

@@ -124,10 +124,11 @@ impl Network {
         let mut stop = None;
         for epoch in 0..epochs {
             let rows = rows.clone().shuffled(!shuffle_seed(job.settings, epoch));
-            trainer.epoch(&mut builder.params, &rows, PRETRAINING_BATCH, |progress| {
+            let ended = trainer.epoch(&mut builder.params, &rows, PRETRAINING_BATCH, |progress| {
                 stop = watch.stop(Status { stage: "pre-training", done: progress.steps, total });
                 stop.is_none()
-            })?;
+            });
+            ended.map_err(super::explained)?;
             if stop.is_some() {
                 break;
             }

@@ -2,6 +2,7 @@
 
 mod common;
 mod deep;
+mod degenerate;
 #[cfg(feature = "diagnose")]
 mod diagnosis;
 mod files;
