@@ -101,7 +101,9 @@ pub(crate) fn emit(primitive: Primitive, args: &[Tensor], shape: Shape, kind: Ki
         matches!(primitive, Primitive::Eye | Primitive::Sparse | Primitive::Permute(_));
     if shape.contains(&0) {
         return fail(format!("a tensor must have elements, so not shape {shape:?}"));
-    } else if shape.iter().any(|&length| length > MAX_SIZE) || (shape.size() > MAX_SIZE && !may_be_sparse) {
+    } else if shape.iter().any(|&length| length > MAX_SIZE)
+        || (shape.size() > MAX_SIZE && !may_be_sparse)
+    {
         return fail_with(Error::TooLarge(shape[..].into()));
     }
     let mut ids = Vec::with_capacity(args.len());

@@ -42,7 +42,11 @@ fn a_model_past_a_limit() {
         ("relu ".repeat(14_000), "limit of 65536 bytes"),
         ("dense(8) dense(40000000)".into(), "limit of 268435456 weights"),
     ] {
-        refuses(&folder, &format!("train penguins.csv --target species --model '{model}'"), message);
+        refuses(
+            &folder,
+            &format!("train penguins.csv --target species --model '{model}'"),
+            message,
+        );
     }
 }
 
@@ -50,9 +54,18 @@ fn a_model_past_a_limit() {
 fn a_batch_past_the_limit_or_the_memory() {
     let folder = Folder::new();
     let pixels = (0..8 << 20).map(|at: u32| at as u8);
-    folder.write("images", b"\0\0\x08\x03\0\0\0\x08\0\0\x04\0\0\0\x04\0".iter().copied().chain(pixels).collect::<Vec<_>>());
+    folder.write(
+        "images",
+        b"\0\0\x08\x03\0\0\0\x08\0\0\x04\0\0\0\x04\0"
+            .iter()
+            .copied()
+            .chain(pixels)
+            .collect::<Vec<_>>(),
+    );
     folder.write("labels", "y\na\nb\na\nb\na\nb\na\nb\n");
-    let train = |channels| format!("train images --labels labels --model 'conv({channels}, 3) maxpool(512)'");
+    let train = |channels| {
+        format!("train images --labels labels --model 'conv({channels}, 3) maxpool(512)'")
+    };
     refuses(&folder, &train(512), "limit of 2^31 values; train with a lower --batch-size");
     if cfg!(target_os = "linux") {
         refuses(&folder, &train(64), "system refuses; train with a lower --batch-size");

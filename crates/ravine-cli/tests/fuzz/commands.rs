@@ -22,13 +22,16 @@ const SEEDS: [&str; 7] = [
 #[test]
 fn commands() {
     let folder = folder("commands");
-    let mut target = Target::new("commands", &SEEDS, "-s -t -v -w1 -b -y [ ] { } true 1979-05-27 [[kind]]");
+    let mut target =
+        Target::new("commands", &SEEDS, "-s -t -v -w1 -b -y [ ] { } true 1979-05-27 [[kind]]");
     target.cases = 150;
     target.run(|_, case| {
         // No case may name a file outside its folder.
         let text = String::from_utf8_lossy(case).replace(['/', '\0', '\\'], "");
         let (line, file) = text.split_once('\n').unwrap_or((&text, ""));
-        for (name, contents) in [("file", file), ("sparse", SPARSE), ("table", TABLE), ("model", LIBSVM[0])] {
+        for (name, contents) in
+            [("file", file), ("sparse", SPARSE), ("table", TABLE), ("model", LIBSVM[0])]
+        {
             fs::write(folder.join(name), contents)?;
         }
         let mut command = Command::new(env!("CARGO_BIN_EXE_ravine"));

@@ -33,7 +33,8 @@ const COLUMNS: [&str; 12] = [
     "one two three four five|six two three four five|a b c d e two|two by two by two|x y z w two|",
     "1|2|3|4|5|6",
 ];
-const CELLS: &str = "NA null e E e+ 0x 00 AM PM T Z UTC +24:00 Dec 29 31 60 9999 0000 kg $ £ ' 1,234 true";
+const CELLS: &str =
+    "NA null e E e+ 0x 00 AM PM T Z UTC +24:00 Dec 29 31 60 9999 0000 kg $ £ ' 1,234 true";
 
 /// Reads a file, and encodes it. One case in a few is also trained on, saved and predicted.
 fn read(path: &Path, case: &[u8], model: &str) -> Outcome {
@@ -44,10 +45,13 @@ fn read(path: &Path, case: &[u8], model: &str) -> Outcome {
     }
     let found = encode(&data)?;
     // A sparse file may name a far column, and a network has a weight for each.
-    let is_wide = matches!(&data.inputs, Source::Sparse(rows) if (1 << 16..1 << 28).contains(&rows.columns));
+    let is_wide =
+        matches!(&data.inputs, Source::Sparse(rows) if (1 << 16..1 << 28).contains(&rows.columns));
     if is_drawn(case, 8) && !is_wide {
         let settings = settings.with("epochs", 1)?.with("threads", 1)?;
-        let Ok(model) = Model::fit(&data, &settings).inspect_err(is_for_users) else { return Ok(found) };
+        let Ok(model) = Model::fit(&data, &settings).inspect_err(is_for_users) else {
+            return Ok(found);
+        };
         let model = Model::from_bytes(&model.to_bytes()).expect("a saved model opens");
         let again = model.read(path, None)?;
         assert!(model.predict(&again.inputs)?.into_scores().iter().all(|x| x.is_finite()));
@@ -83,7 +87,8 @@ fn csv() {
     let seeds = [
         TABLE.into(),
         utf16(&format!("\u{feff}{TABLE}")),
-        b"Sales\n\n# by shop\ny;x;when\r\n----\r\na;1,5;31.01.2024\r\nb;1.234,5;01.02.2024\r\n".to_vec(),
+        b"Sales\n\n# by shop\ny;x;when\r\n----\r\na;1,5;31.01.2024\r\nb;1.234,5;01.02.2024\r\n"
+            .to_vec(),
         b"1   0.5  2\n0  1.5   3\n1  2.5   4\n".to_vec(),
         b"y\tx\t\tz\nup\t\"two\nlines\"\t1\t$5\ndown\tone\t2\t(3)\rup\tone\t3\t12%".to_vec(),
         b"y|mass|id\n|kg|\n1.5|3|a1\n2.5|4|a2\n0.5|9|a3\n".to_vec(),
@@ -104,7 +109,8 @@ fn numbers_and_dates() {
         }
         let source = Source::Table(table.clone());
         for kind in ["number", "date", "day-first", "boolean", "text"] {
-            let options = EncodeOptions { kinds: vec![("x".into(), kind.parse()?)], ..Default::default() };
+            let options =
+                EncodeOptions { kinds: vec![("x".into(), kind.parse()?)], ..Default::default() };
             if let Ok((encoder, _)) = Encoder::fit(&source, &rows, &options) {
                 encoder.validate().expect("a fitted encoder is sound");
                 assert!(encoder.encode::<f64>(&table).iter().flatten().all(|x| x.is_finite()));
@@ -139,7 +145,12 @@ pub fn npy(kind: &str, shape: &[usize], element: impl Fn(usize) -> Vec<u8>) -> V
     let axes: String = shape.iter().map(|length| format!("{length}, ")).collect();
     let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({axes}), }}");
     let values = (0..shape.iter().product()).flat_map(element);
-    b"\x93NUMPY\x01\x00\x76\x00".iter().copied().chain(format!("{header:117}\n").bytes()).chain(values).collect()
+    b"\x93NUMPY\x01\x00\x76\x00"
+        .iter()
+        .copied()
+        .chain(format!("{header:117}\n").bytes())
+        .chain(values)
+        .collect()
 }
 
 #[test]
@@ -162,7 +173,8 @@ fn numpy_and_idx() {
         }
         _ => mutator.packed(case),
     };
-    let mut target = Target::new("arrays", &seeds, "True <f8 |u1 <S3 <U0 <c8 |O <M8[s] |V4 [ ] { }");
+    let mut target =
+        Target::new("arrays", &seeds, "True <f8 |u1 <S3 <U0 <c8 |O <M8[s] |V4 [ ] { }");
     target.vary = vary;
     target.run(|path, case| read(path, case, "linear"));
 }
@@ -170,7 +182,11 @@ fn numpy_and_idx() {
 #[test]
 fn parquet_and_xlsx() {
     let seeds = recorded("samples/pandas.parquet samples/polars.parquet samples/table.xlsx");
-    let mut target = Target::new("containers", &seeds, "XFD1048576 A0 ZZZZZZZZ9 t=\"s\" t=\"d\" <row> </c> &#0;");
+    let mut target = Target::new(
+        "containers",
+        &seeds,
+        "XFD1048576 A0 ZZZZZZZZ9 t=\"s\" t=\"d\" <row> </c> &#0;",
+    );
     target.vary = Mutator::packed;
     target.run(|path, case| read(path, case, "linear"));
 }
@@ -182,7 +198,8 @@ fn pictures() {
          pictures/colour/progressive.JPG pictures/colour/turned/6.jpg pictures/colour/turned/7.png \
          pictures/grey/deep.png pictures/grey/plain.jpeg",
     );
-    let (mut target, path) = (Target::new("pictures", &seeds, "acTL tRNS eXIf"), folder("pictures").join("a.png"));
+    let (mut target, path) =
+        (Target::new("pictures", &seeds, "acTL tRNS eXIf"), folder("pictures").join("a.png"));
     target.vary = Mutator::packed;
     target.run(|_, case| {
         fs::write(&path, case)?;

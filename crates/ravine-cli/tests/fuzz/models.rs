@@ -41,21 +41,26 @@ fn model_files() {
         RUNS.iter().map(|text| train(parse(text).unwrap(), "models").unwrap()).collect();
     let mut seeds: Vec<_> = trained.iter().map(|(model, _)| model.to_bytes()).collect();
     let released = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1");
-    let mut paths: Vec<_> = released.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> =
+        released.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|ending| ending == "ravine"));
     paths.sort();
     seeds.extend(paths.iter().map(|path| std::fs::read(path).unwrap()));
     seeds.retain(|seed| seed.len() < 1 << 16);
 
-    let mut target = Target::new("models", &seeds, "relu dense(2) batchnorm conv(2,2) pixels rnn(2) f64");
+    let mut target =
+        Target::new("models", &seeds, "relu dense(2) batchnorm conv(2,2) pixels rnn(2) f64");
     target.vary = |mutator, case| resealed(mutator, case).unwrap_or_else(|| mutator.bytes(case));
     target.run(|_, case| {
         let mut model = Model::from_bytes(case)?;
         model.set_threads(1);
         Model::from_bytes(&model.to_bytes()).expect("a saved model opens");
-        let data = &trained[if model.encoder().columns().is_empty() { RUNS.len() - 1 } else { 0 }].1;
+        let data =
+            &trained[if model.encoder().columns().is_empty() { RUNS.len() - 1 } else { 0 }].1;
         let uses = [
-            model.predict(&data.inputs).map(|all| (0..all.rows()).for_each(|row| _ = all.answer(row, 0))),
+            model
+                .predict(&data.inputs)
+                .map(|all| (0..all.rows()).for_each(|row| _ = all.answer(row, 0))),
             model.assess(data).map(drop),
             model.stream().and_then(|mut stream| stream.push(&[1.0, 2.0]).map(drop)),
             model.to_libsvm().map(drop),
@@ -66,7 +71,11 @@ fn model_files() {
             let epochs = model.settings().epochs.unwrap_or(0).saturating_add(1);
             let mut more = Settings::default().with("threads", 1)?.with("diagnose", "none")?;
             more.epochs = Some(epochs);
-            Training::new(data, &more).resume(&model).run(&mut FewSteps(3)).inspect_err(is_for_users).ok();
+            Training::new(data, &more)
+                .resume(&model)
+                .run(&mut FewSteps(3))
+                .inspect_err(is_for_users)
+                .ok();
         }
         Ok(format!("{:?}", uses.map(|result| result.is_ok())))
     });
@@ -84,10 +93,12 @@ impl ravine::Observer for FewSteps {
 /// The file with a change to its record or an array, and a checksum that hides it.
 fn resealed(mutator: &mut Mutator, case: &[u8]) -> Option<Vec<u8>> {
     let (_, header) = SafeTensors::read_metadata(case).ok().filter(|_| !mutator.one_in(10))?;
-    let mut envelope: Value = serde_json::from_str(header.metadata().as_ref()?.get("ravine")?).ok()?;
+    let mut envelope: Value =
+        serde_json::from_str(header.metadata().as_ref()?.get("ravine")?).ok()?;
     let views = SafeTensors::deserialize(case).ok()?.tensors().into_iter();
-    let mut arrays: Vec<_> =
-        views.map(|(name, it)| (name, it.dtype(), it.shape().to_vec(), it.data().to_vec())).collect();
+    let mut arrays: Vec<_> = views
+        .map(|(name, it)| (name, it.dtype(), it.shape().to_vec(), it.data().to_vec()))
+        .collect();
     arrays.sort_by(|a, b| a.0.cmp(&b.0));
 
     let chosen = mutator.below(arrays.len());
@@ -128,7 +139,11 @@ fn vary_json(mutator: &mut Mutator, value: &mut Value) {
     match value {
         Value::Object(entries) if !entries.is_empty() => {
             let key = entries.keys().nth(mutator.below(entries.len())).unwrap().clone();
-            if goes_on { vary_json(mutator, &mut entries[&key]) } else { drop(entries.remove(&key)) }
+            if goes_on {
+                vary_json(mutator, &mut entries[&key])
+            } else {
+                drop(entries.remove(&key))
+            }
         }
         Value::Array(items) if !items.is_empty() => match mutator.below(items.len()) {
             at if goes_on && !mutator.one_in(4) => vary_json(mutator, &mut items[at]),

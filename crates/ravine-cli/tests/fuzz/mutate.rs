@@ -76,7 +76,8 @@ impl Mutator {
 
     fn in_archive(&mut self, case: &[u8]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
         let mut archive = ZipArchive::new(Cursor::new(case))?;
-        let (mut copy, chosen) = (ZipWriter::new(Cursor::new(Vec::new())), self.below(archive.len()));
+        let (mut copy, chosen) =
+            (ZipWriter::new(Cursor::new(Vec::new())), self.below(archive.len()));
         let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         for index in 0..archive.len() {
             let (mut entry, mut bytes) = (archive.by_index(index)?, Vec::new());
@@ -151,7 +152,8 @@ fn around(case: &[u8], at: usize, is_part: impl Fn(u8) -> bool) -> Range<usize> 
 fn with_png_checksums(mut png: Vec<u8>) -> Vec<u8> {
     let mut rest = png.get_mut(8..).unwrap_or_default();
     while let Some((length, chunk)) = rest.split_first_chunk_mut()
-        && let Some((body, after)) = chunk.split_at_mut_checked(4 + u32::from_be_bytes(*length) as usize)
+        && let Some((body, after)) =
+            chunk.split_at_mut_checked(4 + u32::from_be_bytes(*length) as usize)
         && let Some((checksum, after)) = after.split_first_chunk_mut()
     {
         (*checksum, rest) = (crc32fast::hash(body).to_be_bytes(), after);

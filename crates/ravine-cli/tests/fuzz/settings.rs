@@ -57,12 +57,16 @@ fn settings() {
     seeds.push("outputs last\nmodel lstm\nclip none");
     let names = Settings::FIELDS.iter().flat_map(|it| (it.choices)().into_iter().chain([it.name]));
     let words = names.chain(LayerSpec::names()).collect::<Vec<_>>().join(" ");
-    let words = words + " conv(2,3,pad=1,stride=2) maxpool(2) pixels(permute=3) residual( none (1) ,2";
+    let words =
+        words + " conv(2,3,pad=1,stride=2) maxpool(2) pixels(permute=3) residual( none (1) ,2";
     Target::new("settings", &seeds, &words).run(|_, case| {
         let text = String::from_utf8_lossy(case);
         let settings = parse(&text)?;
         let recorded = serde_json::to_string(&settings)?;
-        assert!(serde_json::from_str::<Settings>(&recorded).unwrap() == settings, "it is recorded wrongly");
+        assert!(
+            serde_json::from_str::<Settings>(&recorded).unwrap() == settings,
+            "it is recorded wrongly"
+        );
 
         // Some settings name files, and no case may name one outside its folder.
         if is_drawn(case, 2) && !may_be_large(&text) && !text.contains('/') {

@@ -166,7 +166,8 @@ impl Network {
         padded.resize(left.next_multiple_of(FEWEST), 0);
         for batch in rows.data().select(padded)?.chunks(self.chunk()) {
             ask(keep_going)?;
-            let runner = runners.load(batch, |batch| vec![self.predictions(batch[0])]).map_err(explained)?;
+            let runner =
+                runners.load(batch, |batch| vec![self.predictions(batch[0])]).map_err(explained)?;
             runner.run(&[&self.params], &mut [])?;
             let (all, inputs) = (runner.output(0), &rows.data().fields()[0]);
             let each = all.len() / batch.positions().len();

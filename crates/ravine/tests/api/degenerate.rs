@@ -23,7 +23,8 @@ enum End {
 /// Each case's name, its inputs row by row, its targets and its end.
 fn cases() -> Vec<(&'static str, Vec<f64>, Vec<f64>, End)> {
     let rows = 12;
-    let (x, y) = (noise(0, rows * WIDTH), (0..rows).map(|row| (row % 2) as f64).collect::<Vec<_>>());
+    let (x, y) =
+        (noise(0, rows * WIDTH), (0..rows).map(|row| (row % 2) as f64).collect::<Vec<_>>());
     let every = |step: usize, value: f64| {
         (0..).zip(&x).map(|(at, &x)| if at % step == 0 { value } else { x }).collect::<Vec<_>>()
     };
@@ -55,11 +56,14 @@ fn check(models: &str, inputs: impl Fn(Vec<f64>) -> Option<ravine::data::Result<
     for (name, x, y, end) in cases() {
         let Some(inputs) = inputs(x) else { continue };
         let labels = Table::new("labels", vec![Column::numbers("y", y)]).ok();
-        let data = inputs.map(|inputs| Data { labels, ..inputs.into() }).map_err(ravine::Error::from);
-        for (model, task) in models.split(" | ").flat_map(|it| [(it, "classify"), (it, "regress")]) {
+        let data =
+            inputs.map(|inputs| Data { labels, ..inputs.into() }).map_err(ravine::Error::from);
+        for (model, task) in models.split(" | ").flat_map(|it| [(it, "classify"), (it, "regress")])
+        {
             let epochs = if model.contains("svm") { "" } else { "epochs 3" };
             let settings = settings(&format!("task {task}; model {model}; {epochs}"));
-            let found = data.clone().and_then(|data| fit(&data, &settings)).map_err(|it| it.to_string());
+            let found =
+                data.clone().and_then(|data| fit(&data, &settings)).map_err(|it| it.to_string());
             let is_right = match (end, &found) {
                 (_, Err(error)) if error.starts_with("optimizer") => task == "classify",
                 (End::Model | End::Either(_), Ok(())) => true,
@@ -84,20 +88,28 @@ fn fit(data: &Data, settings: &Settings) -> ravine::Result<()> {
 }
 
 fn as_table(x: Vec<f64>) -> Option<ravine::data::Result<Source>> {
-    let column = |at: usize| Column::numbers(format!("x{at}"), x[at..].iter().copied().step_by(WIDTH).collect());
+    let column = |at: usize| {
+        Column::numbers(format!("x{at}"), x[at..].iter().copied().step_by(WIDTH).collect())
+    };
     Some(Table::new("data", (0..WIDTH).map(column).collect()).map(Source::Table))
 }
 
 #[test]
 fn networks_on_tables() {
-    check("mlp | linear | dense(4) batchnorm relu layernorm | dense(4) tanh; init pretrain(epochs=2)", as_table);
+    check(
+        "mlp | linear | dense(4) batchnorm relu layernorm | dense(4) tanh; init pretrain(epochs=2)",
+        as_table,
+    );
 }
 
 #[cfg(feature = "curvature")]
 #[test]
 fn solvers_on_tables() {
     let solvers = ["lbfgs", "newton", "saddle-free", "hessian-free", "levenberg-marquardt"];
-    check(&solvers.map(|it| format!("dense(2) tanh; optimizer {it}; diagnose none")).join(" | "), as_table);
+    check(
+        &solvers.map(|it| format!("dense(2) tanh; optimizer {it}; diagnose none")).join(" | "),
+        as_table,
+    );
 }
 
 #[test]
