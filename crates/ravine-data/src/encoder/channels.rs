@@ -14,8 +14,8 @@ const SAMPLE: usize = 1 << 20;
 pub(super) struct Channels {
     /// Of the longest row in training.
     pub shape: Vec<usize>,
-    centre: Vec<f64>,
-    scale: Vec<f64>,
+    pub centre: Vec<f64>,
+    pub scale: Vec<f64>,
 }
 
 impl Channels {
@@ -47,7 +47,8 @@ impl Channels {
                     sample.extend(own.filter(|(x, weight)| !x.is_nan() && *weight > 0.0));
                 }
                 if !sample.is_empty() {
-                    (fitted.centre[channel], fitted.scale[channel]) = mean_and_deviation(&sample);
+                    (fitted.centre[channel], fitted.scale[channel]) =
+                        mean_and_deviation(sample.iter().copied());
                 }
             }
         }

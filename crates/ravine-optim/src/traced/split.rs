@@ -50,7 +50,7 @@ impl Split {
             std::mem::swap(self.apply.input(index), self.prepare.input(index));
         }
         for index in 0..self.prepared {
-            self.apply.input(self.fed + index).copy_from(self.prepare.output(index));
+            self.prepare.swap_output(index, self.apply.input(self.fed + index));
         }
         Ok(())
     }
@@ -65,10 +65,11 @@ impl Split {
     /// is empty. That lets many batches share these plans.
     pub fn exchange(&mut self, store: &mut Vec<Values>) {
         for index in 0..self.fed + self.prepared {
-            match store.get_mut(index) {
-                Some(stored) => std::mem::swap(stored, self.apply.input(index)),
-                None => store.push(self.apply.input(index).clone()),
+            let input = self.apply.input(index);
+            if index == store.len() {
+                store.push(Values::zeros(input.dtype(), input.len()));
             }
+            std::mem::swap(&mut store[index], input);
         }
     }
 }
