@@ -12,7 +12,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::coding::Coding;
-use crate::graph::{Dtype, Params, Role, Values, with_values};
+use crate::graph::{Dtype, Params, Role, Shape, Values, with_values};
 use crate::model::Learner;
 use crate::network::{Network, Position};
 use crate::svm::{Machine, Outline};
@@ -211,6 +211,9 @@ impl Arrays<'_> {
         arrays.sort_by_key(|(name, _)| name);
         for (name, array) in arrays {
             if let Some(name) = name.strip_prefix(prefix) {
+                if array.shape().len() > Shape::MAX_RANK {
+                    return Err(format!("the array {name} has too many axes"));
+                }
                 params.add(name, array.shape(), Role::State);
             }
         }

@@ -14,6 +14,14 @@ impl Coding {
         dtype: Dtype,
     ) -> Result<Field<'a>> {
         self.encoder.check_sparse(rows)?;
+        let largest = if dtype == Dtype::F32 { f32::MAX.into() } else { f64::MAX };
+        if let Some(at) = rows.values.iter().position(|x| x.is_nan() || x.abs() > largest) {
+            let row = rows.starts.partition_point(|&start| start <= at) - 1;
+            let (index, x) = (rows.indices[at], rows.values[at]);
+            let cause =
+                format!("{x:e}, at index {index}, is too large or not finite as an {dtype}");
+            return Err(crate::Error::input(rows.place(row), cause));
+        }
         let width = self.encoder.width();
         if rows.columns <= width {
             let values = match dtype {

@@ -3,7 +3,7 @@
 //! As a test, each target tries a few hundred cases, the same ones every time. For a long run:
 //!
 //! ```sh
-//! RAVINE_FUZZ_MINUTES=10 cargo test --workspace --test fuzz csv -- --nocapture
+//! RAVINE_FUZZ_MINUTES=10 cargo test --workspace --test fuzz data::csv -- --nocapture
 //! ```
 
 mod commands;

@@ -30,8 +30,14 @@ fn libsvm_models() {
     Target::new("libsvm-models", &LIBSVM, "linear epsilon_svr 0:2 9:1").run(|_, case| {
         let (model, labels) = svm::Model::from_libsvm(&String::from_utf8_lossy(case))?;
         svm::Model::from_libsvm(&model.to_libsvm(&labels, 0)?).expect("a saved model opens");
-        let x = Matrix::dense(vec![0.5, 1.0, -2.0, 0.0, 3.0, 1.0], 3)?;
-        Ok(format!("{:?}", [model.predict(&x)?, model.probabilities(&x)?].map(|all| all.len())))
+        let columns = model.parts().vectors.columns();
+        let x = match model.parts().kernel {
+            svm::Kernel::Precomputed => {
+                Matrix::dense(vec![0.5; columns.min(100)], columns.min(100))?
+            }
+            _ => Matrix::sparse(vec![0, 2, 3], vec![1, 3, 2], vec![0.5, -2.0, 3.0], 4)?,
+        };
+        Ok(format!("{} {}", model.predict(&x)?.len(), model.probabilities(&x).is_ok()))
     });
 }
 

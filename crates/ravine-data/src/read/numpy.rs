@@ -104,6 +104,10 @@ impl Npy {
         if text.clone().count() == MAX_HEADER || text.filter(|b| b"([{".contains(b)).count() > 2 {
             return Err(refuse("it holds records; save a plain array of numbers".into()));
         }
+        // The library multiplies the lengths with no check.
+        if claimed_size(&bytes[..bytes.len().min(10 + MAX_HEADER)]).is_none() {
+            return Err(refuse("its NumPy header gives a shape of over 2^64 values".into()));
+        }
         let header = NpyHeader::from_reader(&mut bytes)
             .map_err(|_| refuse("its NumPy header is damaged or cut short".into()))?;
         let shape: Vec<usize> = header.shape().iter().map(|&length| length as usize).collect();
@@ -214,6 +218,16 @@ impl Npy {
         };
         Table::new(&self.name, (0..width).map(column).collect())
     }
+}
+
+/// The product of the lengths in a header's parentheses that are not 0, unless it overflows.
+fn claimed_size(header: &[u8]) -> Option<u64> {
+    let header = header.get(10..).unwrap_or_default().split(|&byte| byte == b'\n').next()?;
+    let shape = header.split(|byte| b"()".contains(byte)).nth(1).unwrap_or_default();
+    let numbers = shape.split(|byte| !byte.is_ascii_digit()).flat_map(str::from_utf8);
+    numbers
+        .flat_map(str::parse::<u64>)
+        .try_fold(1, |size: u64, length| size.checked_mul(length.max(1)))
 }
 
 /// Row-major elements, from those whose first axis runs fastest.

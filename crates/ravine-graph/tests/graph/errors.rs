@@ -24,7 +24,6 @@ const MISTAKES: &[Mistake] = &[
     (|| matrix().gather(matrix()), "needs indices", line!()),
     (|| Tensor::range(3).exp(), "exp: needs numbers", line!()),
     (|| Tensor::input([0, 3]), "not shape [0, 3]", line!()),
-    (|| Tensor::input([1 << 20, 1 << 20]), "not shape [1048576, 1048576]", line!()),
     (|| Tensor::input([1; 9]), "more than 8 axes", line!()),
     (|| matrix().broadcast([2; 9]), "more than 8 axes", line!()),
     (|| Tensor::input([1; 8]).unsqueeze(0), "more than 8 axes", line!()),
@@ -69,7 +68,9 @@ fn a_tensor_cannot_leave_the_body_of_a_scan() {
 }
 
 #[test]
-fn a_huge_identity_cannot_be_made_dense() {
+fn a_huge_tensor_is_refused_and_so_is_a_dense_identity() {
+    let traced = trace(|| vec![Tensor::input([1 << 20, 1 << 20])]);
+    assert!(matches!(traced, Err(Error::TooLarge(shape)) if *shape == [1 << 20; 2]));
     let traced = trace(|| vec![Tensor::eye(1 << 20).sum()]);
     assert!(traced.unwrap_err().to_string().contains("[1048576, 1048576]"));
 }
