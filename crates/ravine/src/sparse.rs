@@ -17,7 +17,7 @@ impl Coding {
         let largest = if dtype == Dtype::F32 { f32::MAX.into() } else { f64::MAX };
         if let Some(at) = rows.values.iter().position(|x| x.is_nan() || x.abs() > largest) {
             let row = rows.starts.partition_point(|&start| start <= at) - 1;
-            let (index, x) = (rows.indices[at], rows.values[at]);
+            let (index, x) = (rows.indices[at], rows.values.get(at));
             let cause =
                 format!("{x:e}, at index {index}, is too large or not finite as an {dtype}");
             return Err(crate::Error::input(rows.place(row), cause));
