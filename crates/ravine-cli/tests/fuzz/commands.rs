@@ -1,10 +1,9 @@
 //! What only the command parses: libsvm's flags, `svm-scale`'s ranges and files of settings.
 
-use std::fs;
 use std::process::{Command, Stdio};
 
 use crate::data::{SPARSE, TABLE};
-use crate::engine::{Target, folder};
+use crate::engine::{Target, folder, write};
 use crate::models::LIBSVM;
 
 /// Each is a command line, and then the contents of `file`.
@@ -32,7 +31,7 @@ fn commands() {
         for (name, contents) in
             [("file", file), ("sparse", SPARSE), ("table", TABLE), ("model", LIBSVM[0])]
         {
-            fs::write(folder.join(name), contents)?;
+            write(&folder.join(name), contents);
         }
         let mut command = Command::new(env!("CARGO_BIN_EXE_ravine"));
         command.args(line.split(' ').filter(|word| *word != "..")).current_dir(&folder);

@@ -6,7 +6,7 @@ use std::path::Path;
 use ravine::data::{Column, EncodeOptions, Encoder, ImageFolder, Source, Table, Target as Targets};
 use ravine::{Data, Model, Settings};
 
-use crate::engine::{Outcome, Target, folder, is_drawn};
+use crate::engine::{Outcome, Target, folder, is_drawn, write};
 use crate::mutate::Mutator;
 
 pub const TABLE: &str = "y,size,colour,day,ok,note\n\
@@ -202,7 +202,7 @@ fn pictures() {
         (Target::new("pictures", &seeds, "acTL tRNS eXIf"), folder("pictures").join("a.png"));
     target.vary = Mutator::packed;
     target.run(|_, case| {
-        fs::write(&path, case)?;
+        write(&path, case);
         let pictures = ImageFolder::find(&path)?.ok_or("it is no picture")?;
         let shape = pictures.shape(None)?;
         Ok(format!("{} of {shape:?}", pictures.read(&shape)?.inputs.rows()))

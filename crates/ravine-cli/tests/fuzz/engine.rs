@@ -53,8 +53,7 @@ impl Target {
                 (self.vary)(&mut self.mutator, parent)
             });
             case.truncate(MOST_BYTES);
-            fs::remove_file(&path).ok();
-            fs::write(&path, &case).unwrap();
+            write(&path, &case);
 
             let (start, mut outcome) = (clock(), None);
             let memory = allocation_counter::measure(|| {
@@ -99,6 +98,12 @@ pub fn folder(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz").join(kind).join(name);
     fs::create_dir_all(&folder).unwrap();
     folder
+}
+
+/// Replaces a file. Some file systems wait for the disk when one is written over.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
+    fs::remove_file(path).ok();
+    fs::write(path, contents).unwrap();
 }
 
 /// Whether a case is among the one in `count` that get a closer look.

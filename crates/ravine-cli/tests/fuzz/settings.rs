@@ -1,12 +1,10 @@
 //! The grammar of settings, and runs with whatever it accepts.
 
-use std::fs;
-
 use ravine::settings::LayerSpec;
 use ravine::{Data, Model, Settings};
 
 use crate::data::{SERIES, TABLE};
-use crate::engine::{Target, folder, is_drawn};
+use crate::engine::{Target, folder, is_drawn, write};
 
 /// Each has a setting on each line. Those that start with `outputs` are for sequences.
 pub const RUNS: [&str; 12] = [
@@ -35,7 +33,7 @@ pub fn parse(text: &str) -> ravine::Result<Settings> {
 /// Trains briefly, on the one of two tiny files that suits the settings.
 pub fn train(mut settings: Settings, name: &str) -> ravine::Result<(Model, Data)> {
     let path = folder(name).join("data");
-    fs::write(&path, if settings.outputs.is_some() { SERIES } else { TABLE }).unwrap();
+    write(&path, if settings.outputs.is_some() { SERIES } else { TABLE });
     if settings.outputs.is_none() {
         settings.set("target", "y")?;
     }
