@@ -70,7 +70,7 @@ impl Train {
         let resumed = self.resume.as_ref().map(Model::load).transpose()?;
         if let Some(model) = &resumed {
             let mut saved = model.settings().clone();
-            if self.data.is_dir() {
+            if ravine::data::MnistFolder::find(&self.data).is_ok() {
                 // A folder brings its own files, wherever the first run found them.
                 let folder = saved.labels.take().and_then(|it| it.parent().map(Path::to_owned));
                 if folder.is_some()

@@ -6,20 +6,15 @@ use crate::coding::Coding;
 use crate::data::{Column, ImageFolder, Labelled, Source, Table, Target, Task};
 use crate::{Data, Error, Result, Settings};
 
-/// Pictures whose values all lie this close together have lost their content.
-const LEAST_CONTRAST: u8 = 16;
-
 /// The training images, if `path` has any. A folder that is divided into parts also fills in
 /// `valid` and `test`, from those parts that have labels.
 pub(crate) fn training(path: &Path, settings: &mut Settings) -> Result<Option<Data>> {
     let inner = ImageFolder::unwrapped(path, &[]);
+    ImageFolder::check_parts(&inner)?;
     let [train, valid, test] = ImageFolder::parts(&inner);
     let Some(folder) = find(path, &train.unwrap_or(inner), &[])? else { return Ok(None) };
     let classes = folder.classes();
-    let is_labelled = |part: &&Path| {
-        let found = find(part, part, &classes).ok().flatten();
-        found.is_some_and(|found| found.classes().iter().any(|class| classes.contains(class)))
-    };
+    let is_labelled = |part: &&Path| ImageFolder::has_any_class(part, &classes);
     settings.test =
         settings.test.take().or(test.as_deref().filter(is_labelled).map(Path::to_owned));
     if let Some(valid) = valid.as_deref().filter(is_labelled) {
@@ -35,6 +30,11 @@ pub(crate) fn training(path: &Path, settings: &mut Settings) -> Result<Option<Da
         let names = labels.columns().iter().map(Column::name);
         settings.target =
             names.filter(|&name| name != ImageFolder::FILE).map(String::from).collect();
+        if settings.target.len() > 1 {
+            let cause =
+                format!("name the column to predict, one of {}", settings.target.join(", "));
+            return Err(Error::setting("target", cause));
+        }
     }
     if settings.labels.is_none() {
         if settings.loss.is_none() {
@@ -59,15 +59,11 @@ fn read(folder: &ImageFolder, shape: &[usize], labels: Option<&Path>) -> Result<
 
 fn check_contrast(inputs: &Source) -> Result<()> {
     let Source::Images(images) = inputs else { return Ok(()) };
-    let widen = |(low, high): (u8, u8), &value: &u8| (low.min(value), high.max(value));
-    let (low, high) = images.pixels.iter().fold((u8::MAX, 0), widen);
-    if high - low >= LEAST_CONTRAST {
+    if images.pixels.iter().any(|&value| value != images.pixels[0]) {
         return Ok(());
     }
-    let cause = format!(
-        "its images are blank: every value is from {low} to {high} of 255. Sixteen bits are scaled \
-         to eight, and what is transparent counts as white; save them with more contrast"
-    );
+    let cause = "its images are all blank. Sixteen bits are cut to eight, and what is transparent \
+                 counts as white; save them in another way";
     Err(Error::input(&images.source, cause))
 }
 

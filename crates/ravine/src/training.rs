@@ -161,7 +161,16 @@ impl<'a> Training<'a> {
         let has_steps = self.data.sequences().is_some();
         let (rows, shape) = (train.len(), &coding.encoder.shape());
         let Coding { encoder, target, .. } = &coding;
-        settings.complete(&Problem { rows, shape, encoder, target, has_validation, has_steps })?;
+        let is_resumed = self.resumed.is_some();
+        settings.complete(&Problem {
+            rows,
+            shape,
+            encoder,
+            target,
+            has_validation,
+            is_resumed,
+            has_steps,
+        })?;
         self.check_resumed(&settings)?;
 
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());

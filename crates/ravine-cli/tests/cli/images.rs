@@ -67,6 +67,15 @@ fn parts_are_found_inside_wrappers_and_an_unlabelled_one_is_predicted() {
 }
 
 #[test]
+fn no_training_images_are_left_out_for_the_name_of_their_folder() {
+    for tops in [&["train", "bus"][..], &["train_a", "train_b", "test"]] {
+        let paths =
+            tops.iter().flat_map(|top| ["red", "blue"].map(|it| format!("all/{top}/{it}/1.png")));
+        with_pictures(paths).fails("train all", 1, &["would leave out", tops[1]]);
+    }
+}
+
+#[test]
 fn labels_find_their_images_by_name() {
     let folder = with_pictures(["all/2.png", "all/10.jpg", "all/1.jpg"]);
     for labels in [
@@ -78,6 +87,13 @@ fn labels_find_their_images_by_name() {
         let predicted = folder.run("predict all.ravine all");
         assert_eq!(predicted, "file,kind\n1.jpg,grey\n10.jpg,grey\n2.png,colour\n");
     }
+    folder.write("labels.csv", "row,image,kind\n1,2.png,colour\n2,10.jpg,grey\n10,1.jpg,grey\n");
+    folder.fails("train all --labels labels.csv", 2, &["one of row, kind"]);
+    folder.run("train all --labels labels.csv --target kind --image-size 4 --epochs 50");
+    folder.run("train all --resume all.ravine --epochs 100");
+    assert!(folder.run("predict all.ravine all").ends_with("10.jpg,grey\n2.png,colour\n"));
+    folder.write("labels.csv", "row,image,kind\n1,2,colour\n2,10,grey\n10,1,grey\n");
+    folder.fails("train all --labels labels.csv", 1, &["could name the images"]);
     folder.write("labels.csv", "label\n1\n2\n1\n");
     folder.fails("train all --labels labels.csv", 1, &["file names"]);
     folder.write("labels.csv", "id,kind\n1,a\n2,b\n1,b\n");

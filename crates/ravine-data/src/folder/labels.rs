@@ -1,9 +1,11 @@
 //! Labels for a folder's images, from a table that names their files.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::ImageFolder;
+use super::listing::is_image;
 use crate::error::quoted;
 use crate::{Column, Error, ReadOptions, Result, Source, Table, read};
 
@@ -12,22 +14,35 @@ impl ImageFolder {
     /// without their extensions. Its other columns come back in the order of the images, and then
     /// [`Self::FILE`]. An image that it does not name has no label.
     pub fn labels_from(&self, path: &Path) -> Result<Table> {
-        let refuse = |cause| Err(Error::new(path.display(), cause));
+        let refuse = |cause: &str| Err(Error::new(path.display(), cause));
         let Source::Table(table) = read(path, &ReadOptions::default())? else {
             return refuse("labels for a folder of images must be a table");
         };
         let images = self.by_name();
         let find = |column: &Column, row| images.get(&*column.cell(row).trim().replace('\\', "/"));
-        let score = |column: &&Column| {
-            let mut found: Vec<_> = (0..table.rows()).filter_map(|row| find(column, row)).collect();
-            found.sort_unstable();
-            found.dedup();
-            found.len()
+        // A row's number can pass for the name of a file, but not for one with its extension.
+        let score = |column: &Column| {
+            let rows = (0..table.rows()).filter(|&row| find(column, row).is_some());
+            let names: HashSet<_> = rows.map(|row| column.cell(row)).collect();
+            (names.len(), names.iter().any(|name| is_image(Path::new(name.trim()))))
         };
-        let key = table.columns().iter().rev().max_by_key(score).expect("a table has a column");
-        if score(&key) == 0 || table.columns().len() == 1 {
-            return refuse("it needs a column with the images' file names, and one of labels");
-        }
+        let mut ranked: Vec<_> = table.columns().iter().map(|it| (score(it), it)).collect();
+        ranked.sort_by_key(|&((count, is_whole), _)| Reverse((is_whole, count)));
+        let key = match ranked[..] {
+            [_] | [((0, _), _), ..] => {
+                return refuse("it needs a column with the images' file names, and one of labels");
+            }
+            [(best, key), (next, other), ..]
+                if best == next
+                    && (0..table.rows()).any(|row| find(key, row) != find(other, row)) =>
+            {
+                let (key, other) = (quoted(key.name()), quoted(other.name()));
+                return refuse(&format!(
+                    "either {key} or {other} could name the images; remove one"
+                ));
+            }
+            _ => ranked[0].1,
+        };
 
         let mut rows = vec![None; self.files.len()];
         for row in 0..table.rows() {

@@ -161,7 +161,7 @@ impl Settings {
         if !terms.flatten().any(|term| is_same_name("conv", &term.word)) {
             return Ok(());
         }
-        if let [1 | 3, (5..), (5..)] = problem.shape {
+        if let ([1 | 3, (5..), (5..)], false) = (problem.shape, problem.is_resumed) {
             let cause = format!(
                 "conv reads images as height, width and channels, but these have shape {:?}; put \
                  the channels last, as x.transpose(0, 2, 3, 1) does",

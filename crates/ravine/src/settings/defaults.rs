@@ -18,6 +18,7 @@ pub(crate) struct Problem<'a> {
     pub encoder: &'a Encoder,
     pub target: &'a Target,
     pub has_validation: bool,
+    pub is_resumed: bool,
     /// Whether a row is a sequence, of shape `[steps, channels]`.
     pub has_steps: bool,
 }
