@@ -24,6 +24,8 @@ pub(crate) struct Builder {
     /// The layers that are to be placed by the training rows.
     pub ramps: Option<Box<Ramps>>,
     pub shares: Option<Box<Shares>>,
+    /// The most values that a row has had at any layer.
+    pub widest: usize,
     /// The members that the next layers are made for.
     pub ensemble: Option<Ensemble>,
     /// How many more weights are allowed.
@@ -36,6 +38,7 @@ impl Builder {
     pub fn new(params: Params, shape: Vec<usize>, init: Init, room: usize) -> Self {
         Self {
             params,
+            widest: 1,
             shape,
             init,
             grey: None,
@@ -76,6 +79,7 @@ impl Builder {
                 graph::Error::Trace { message, .. } => failed(message),
                 other => failed(other.to_string()),
             })?;
+            self.widest = self.widest.max(output.iter().product());
             self.shape = output.split_off(1 + usize::from(self.ensemble.is_some()));
             self.is_at_inputs = false;
             stack = stack.then(layer);
