@@ -9,9 +9,7 @@ use crate::error::quoted;
 use crate::levels::{Levels, are_distinct, tally};
 use crate::moments::{WeightedRows, can_standardise, mean_and_deviation, standardised};
 use crate::names::unknown;
-use crate::typing::{
-    Content, FEW_VALUES, are_identifiers, content, numbers_in, truth, unit_among_numbers, unit_of,
-};
+use crate::typing::{Content, FEW_VALUES, any_unit, are_identifiers, content, numbers_in, truth};
 use crate::{Column, Error, Result, Table, Value};
 
 const MAX_CLASSES: usize = 10_000;
@@ -284,8 +282,7 @@ fn classes_of(table: &Table, column: &Column) -> Result<Vec<String>> {
 
 /// What follows the numbers of a column, as `kg` does in `12 kg`.
 fn unit(column: &Column) -> &str {
-    let rows = 0..column.rows();
-    unit_of(column, rows.clone()).or_else(|| unit_among_numbers(column, rows)).unwrap_or("")
+    any_unit(column, 0..column.rows()).unwrap_or("")
 }
 
 fn number_at(table: &Table, column: &Column, unit: &str, row: usize) -> Result<Option<f64>> {

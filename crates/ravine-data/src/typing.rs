@@ -102,7 +102,7 @@ pub(crate) fn holds_compact_dates(column: &Column, rows: impl Iterator<Item = us
 }
 
 /// The word that follows the number in every cell, as `kg` does in `12 kg`.
-pub(crate) fn unit_of(column: &Column, rows: impl Iterator<Item = usize> + Clone) -> Option<&str> {
+fn unit_of(column: &Column, rows: impl Iterator<Item = usize> + Clone) -> Option<&str> {
     let has_unit = |text: &str, unit| text.strip_suffix(unit).is_some_and(is_formatted_number);
     let units = rows.clone().take(SAMPLE).filter_map(|row| {
         let text = column.number(row).err()?;
@@ -110,6 +110,11 @@ pub(crate) fn unit_of(column: &Column, rows: impl Iterator<Item = usize> + Clone
         has_unit(text, unit).then_some(unit)
     });
     units.take(2).find(|unit| mostly(column, rows.clone(), |text| has_unit(text, unit)))
+}
+
+/// The unit of every cell, or of many.
+pub(crate) fn any_unit(column: &Column, rows: impl Iterator<Item = usize> + Clone) -> Option<&str> {
+    unit_of(column, rows.clone()).or_else(|| unit_among_numbers(column, rows))
 }
 
 /// The unit that all the text among some numbers has, if it is too common to be a slip.

@@ -13,8 +13,8 @@ use crate::moments::{WeightedRows, mean_and_deviation, median_and_spread};
 use crate::names::folded;
 use crate::number::Mark;
 use crate::typing::{
-    Content, FEW_VALUES, are_identifiers, content, holds_codes, holds_compact_dates, holds_dates,
-    is_numeric_identifier, truth, unit_among_numbers, unit_of,
+    Content, FEW_VALUES, any_unit, are_identifiers, content, holds_codes, holds_compact_dates,
+    holds_dates, is_numeric_identifier, truth, unit_among_numbers,
 };
 use crate::{Column, Error, Result, Table, Value, parallel};
 
@@ -122,7 +122,7 @@ impl Fitter<'_> {
                 && column.words().count() <= FEW_VALUES
                 && !column.words().any(|it| it.contains([' ', '.']))
         };
-        if let Some(unit) = unit_of(column, self.rows()).filter(|unit| !is_code(unit)) {
+        if let Some(unit) = any_unit(column, self.rows()).filter(|unit| !is_code(unit)) {
             return self.number(column, unit, false);
         }
         match self.category(column, Some(content)) {
@@ -134,8 +134,7 @@ impl Fitter<'_> {
     }
 
     fn forced_number(&mut self, column: &Column) -> Result<Feature> {
-        let unit = unit_of(column, self.rows()).or_else(|| unit_among_numbers(column, self.rows()));
-        let unit = unit.unwrap_or("");
+        let unit = any_unit(column, self.rows()).unwrap_or("");
         let skipped: Vec<_> = self.rows().filter(|&row| is_text(column.value(row), unit)).collect();
         if let Some(&first) = skipped.first() {
             let (cell, count) = (quoted(&column.cell(first)), skipped.len());

@@ -233,11 +233,11 @@ fn looks_like_header(first: &Record, rows: &[Record], options: &ReadOptions) -> 
 
 /// Whether each row starts with a name that the header has no cell for, as R writes them.
 fn has_row_names(header: &Record, rows: &[Record]) -> bool {
-    let counts = || (1..).zip(rows).all(|(number, row): (usize, _)| row[0] == number.to_string());
+    let counts_from = |first: usize| (first..).zip(rows).all(|(it, row)| row[0] == it.to_string());
     let names = rows.iter().map(|row| &row[0]).filter(|name| !is_number(name));
     rows.len() >= 3
         && rows.iter().all(|row| row.len() == header.len() + 1)
-        && (counts() || names.collect::<HashSet<_>>().len() == rows.len())
+        && (counts_from(0) || counts_from(1) || names.collect::<HashSet<_>>().len() == rows.len())
 }
 
 /// Whether the first of the records under a header gives units, such as `mm`, `[kg]`, or `-` for
