@@ -148,6 +148,7 @@ impl Shape {
         let rows = if is_full_batch { 0 } else { problem.rows };
         let is_rich = width_of(problem.target) > 4 || problem.encoder.width() > 256;
         let shape = match (rows, has_members) {
+            (..500, true) => Self { most_epochs: 45, ..SMALL },
             (..2000, true) => SMALL,
             (..2000, false) => Self { depth: 2, ..SINGLE },
             (..5000, true) => MEDIUM,
