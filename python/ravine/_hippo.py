@@ -1,7 +1,7 @@
 """`ravine.Hippo`."""
 
 import operator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,7 +48,7 @@ class Hippo:
         """Feed one number, `(steps,)` or `(steps, channels)`.
 
         `times` gives each step's time, and must rise. Without it, steps are 1 apart from time 0.
-        After an error the memory is as it was.
+        NumPy's dates and durations count in seconds. After an error the memory is as it was.
         """
         values = np.atleast_1d(_real(samples))
         memory, sample = self._memory, values.shape[1:]
@@ -82,6 +82,14 @@ class Hippo:
         """The first and last times that are remembered: those of all samples, or of the window."""
         return self._memory.span
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_memory": self._memory.state()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._memory = _core.Hippo(*self._settings, self._sample[0] if self._sample else 1)
+        self._memory.restore(state["_memory"])
+
     def __repr__(self) -> str:
         measure, order, step, window = self._settings
         return f"Hippo({measure!r}, {order}, step={step!r}, window={window})"
@@ -90,7 +98,12 @@ class Hippo:
 def _real(values: ArrayLike) -> Floats:
     if np.iscomplexobj(values):
         raise ValueError("Complex data not supported")
-    return np.asarray(values, dtype=np.float64)
+    array = np.asarray(values)
+    if array.dtype.kind == "M":
+        array = array - np.datetime64(0, "s")
+    if array.dtype.kind == "m":
+        array = array / np.timedelta64(1, "s")
+    return np.asarray(array, dtype=np.float64)
 
 
 def _count(number: int, name: str) -> int:

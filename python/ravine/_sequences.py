@@ -60,7 +60,7 @@ class Stream:
     """A recurrent model's state in one sequence. An estimator's `stream()` makes it.
 
     Each prediction is the one for the whole sequence so far, and costs the same however long that
-    is. After an error the state is as it was.
+    is. After an error the state is as it was. `pickle` saves it, and `copy.copy` forks it.
     """
 
     def __init__(
@@ -69,7 +69,8 @@ class Stream:
         predictions: Callable[[Floats, Array], Array],
         scores: Callable[[Floats], Floats] | None,
     ) -> None:
-        self._stream, self._predictions, self._scores = _core.Stream(model), predictions, scores
+        self._model, self._predictions, self._scores = model, predictions, scores
+        self._stream = _core.Stream(model)
 
     def predict(self, steps: ArrayLike) -> Array:
         """Read the next `(steps, channels)` values, and predict at each of those steps.
@@ -87,6 +88,14 @@ class Stream:
     def reset(self) -> None:
         """Start a new sequence."""
         self._stream.reset()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_stream": self._stream.state()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._stream = _core.Stream(self._model)
+        self._stream.restore(state["_stream"])
 
     def _push(self, steps: ArrayLike) -> tuple[Floats, Array]:
         values, channels = np.atleast_1d(_numbers(steps, "steps")), self._stream.channels

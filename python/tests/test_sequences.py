@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import numpy as np
@@ -33,6 +34,28 @@ def test_a_memory_is_the_same_in_any_chunks(measure, rng):
     assert_allclose(whole.reconstruct(4)[-1], whole.reconstruct_at(times[-1]))
 
 
+@pytest.mark.parametrize("measure", ["legt", "lagt"])
+def test_a_memory_is_the_same_in_any_unit_of_time(measure, rng):
+    samples, ticks = rng.normal(size=500), np.arange(500)
+    plain = ravine.Hippo(measure, 16, window=1000).update(samples)
+    for times in (ticks / 1000, ticks.astype("timedelta64[ms]"), ticks.astype("datetime64[ms]")):
+        memory = ravine.Hippo(measure, 16, window=1).update(samples, times)
+        assert_allclose(memory.coefficients, plain.coefficients, atol=1e-10)
+
+
+def test_memories_and_streams_are_saved_and_forked(rng):
+    X, y = ragged(rng, 8)
+    stream = ravine.Classifier(model="gru(3)", epochs=1).fit(X, y).stream()
+    memory = ravine.Hippo("legt", 5).update(X[0][:1], [0.5])
+    stream.predict(X[0])
+    forks = [copy.copy, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))]
+    *others, own = [fork(memory) for fork in forks] + [memory]
+    for other in others:
+        assert_array_equal(other.update(X[1]).coefficients, copy.copy(own).update(X[1]).coefficients)
+    *answers, expected = [it.predict_proba(X[1]) for it in [f(stream) for f in forks] + [stream]]
+    assert_array_equal(answers, [expected] * 3)
+
+
 def test_a_memory_refuses_bad_input():
     memory = ravine.Hippo("legs", 4).update(1.0)
     for call, cause in [
@@ -40,6 +63,7 @@ def test_a_memory_refuses_bad_input():
         (lambda: memory.update(np.zeros((2, 2))), "as before"),
         (lambda: memory.update([1, 2], [5, 4]), "rise"),
         (lambda: memory.reconstruct(-1), "cannot be -1"),
+        (lambda: ravine.Hippo("legt", 32, step="forward").update(np.ones(200)), "unstable"),
         (lambda: ravine.Hippo("fourier"), "legs, legt, lagt"),
     ]:
         with pytest.raises(ValueError, match=cause):

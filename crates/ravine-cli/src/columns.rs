@@ -7,8 +7,11 @@ use crate::show;
 /// The most names that are listed for one kind.
 const LISTED: usize = 24;
 
-/// The columns by kind; nothing unless the model reads a table.
+/// A table's columns by kind, or the shape of sequences.
 pub fn summary(encoder: &Encoder, targets: &[String]) -> Option<String> {
+    if let (true, [steps, channels]) = (encoder.reads_arrays(), &encoder.shape()[..]) {
+        return Some(format!("Sequences\n  steps     up to {steps}\n  channels  {channels}\n"));
+    }
     let decisions = encoder.decisions();
     let group = |column: &Decision| match column.inputs {
         0 if targets.iter().any(|target| target == column.name) => "target",

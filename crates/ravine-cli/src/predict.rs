@@ -21,7 +21,8 @@ pub struct Predict {
     /// Add a column TARGET_CLASS with the probability of each class
     #[arg(long)]
     proba: bool,
-    /// Copy this column of the data, such as an identifier. It may repeat
+    /// Copy this column of the data, such as an identifier. It may repeat. For a model with an
+    /// output at each step, `row` and `step` number those
     #[arg(long, value_name = "COLUMN")]
     keep: Vec<String>,
     /// Write to this file instead of standard output
@@ -46,9 +47,14 @@ impl Predict {
         let is_folder = data.table().is_none() && column(&data, ImageFolder::FILE).is_ok();
         let file = [ImageFolder::FILE.to_owned()];
         let keep = if is_folder && self.keep.is_empty() { &file } else { &self.keep[..] };
+        let places = model.places(&data);
+        let kept = |name: &String| match &places {
+            Some(places) => Ok(places.column(name)?),
+            None => column(&data, name),
+        };
         let sheet = Sheet {
             model: &model,
-            kept: keep.iter().map(|name| column(&data, name)).collect::<Result<_, _>>()?,
+            kept: keep.iter().map(kept).collect::<Result<_, _>>()?,
             predictions: model.predict(&data.inputs)?,
             with_probabilities: self.proba,
         };

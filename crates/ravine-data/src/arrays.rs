@@ -164,6 +164,13 @@ impl Arrays {
         self.starts[row] * width..self.starts[row + 1] * width
     }
 
+    /// The same, up to the last step that has a value, or else the first.
+    pub(crate) fn filled_span(&self, row: usize) -> Range<usize> {
+        let (span, width) = (self.span(row), self.step.iter().product::<usize>());
+        let last = span.clone().rposition(|at| !self.values.get(at).is_nan()).unwrap_or(0);
+        span.start..span.start + (last / width + 1) * width
+    }
+
     /// Where a value is, as messages put it.
     pub(crate) fn place(&self, at: usize) -> String {
         let step = at / self.step.iter().product::<usize>();

@@ -5,7 +5,7 @@ use ravine_data::{
     read_bytes, read_labelled, read_labels,
 };
 
-fn read_text(name: &str, text: &str, wanted: Wanted) -> Result<Labelled> {
+fn read_text(name: &str, text: impl AsRef<[u8]>, wanted: Wanted) -> Result<Labelled> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), text).unwrap();
     read_labelled(folder.path().join(name), &ReadOptions::default(), wanted)
@@ -63,6 +63,58 @@ fn ts_files_are_read_however_they_are_spelt() {
 }
 
 #[test]
+fn ts_files_may_be_utf16_or_have_any_bytes_in_comments() {
+    let text = "@classLabel true é\n@data\n1,2:é\n";
+    let wide: Vec<u8> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [wide, [b"# caf\xe9\n", text.as_bytes()].concat()] {
+        let found = read_text("a.ts", bytes, Wanted::default()).unwrap();
+        assert_eq!((contents(&found).1, labels(&found)), (vec![1.0, 2.0], vec!["é".into()]));
+    }
+    let error = read_text("a.ts", b"@classLabel true\n@data\n1:\xe9", Wanted::default());
+    assert!(error.unwrap_err().to_string().contains("line 3: this is not UTF-8"));
+}
+
+#[test]
+fn dates_may_step_as_calendars_do() {
+    for stamps in [
+        ["1/9/2020", "1/10/2020", "1/13/2020"],
+        ["31/01/2021", "28/02/2021", "31/03/2021"],
+        ["2020-01-01 00:00:00.0", "2020-01-01 00:00:00.5", "2020-01-01 00:00:01.0"],
+    ] {
+        let row = stamps.map(|stamp| format!("({stamp},7)")).join(",");
+        assert_eq!(contents(&ts(&format!("@timeStamps true\n@data\n{row}")).unwrap()).0, [3]);
+    }
+}
+
+#[test]
+fn a_first_column_of_measurements_is_never_the_label() {
+    let read = |text, test| {
+        read_text("a.csv", text, Wanted { sequences: true, test, ..Wanted::default() })
+    };
+    let (bare, labelled_last) = ("0.5,1.5\n2,3.5\n", "0.5,1.5,1\n2,3.5,0\n");
+    for (text, test) in [(bare, false), (labelled_last, false), (labelled_last, true)] {
+        assert!(matches!(read(text, test).unwrap().inputs, Source::Table(_)));
+    }
+    let found = read(bare, true).unwrap();
+    assert_eq!(contents(&found), (vec![2, 2], vec![0.5, 1.5, 2.0, 3.5]));
+    assert!(found.labels.is_none());
+}
+
+#[test]
+fn an_archive_has_sets_of_rows_and_their_lengths() {
+    let train = numpy("sets.npz", Wanted::default()).unwrap();
+    assert_eq!(contents(&train), (vec![1, 2], vec![0.0, 1.0, 6.0, 7.0, 8.0, 9.0]));
+    assert_eq!(
+        (labels(&train), train.has_valid, train.has_test),
+        (vec!["4".into(), "5".into()], true, false)
+    );
+    let held = Wanted { test: true, valid: true, ..Wanted::default() };
+    assert_eq!(labels(&numpy("sets.npz", held).unwrap()), ["6"]);
+    assert!(numpy("images.npz", held).unwrap_err().cause().contains("no x_val"));
+}
+
+#[test]
 fn ts_files_may_have_no_labels_or_numeric_ones() {
     let bare = ts("@classLabel false\n@data\n1,2:3,4\n").unwrap();
     assert_eq!(contents(&bare), (vec![2], vec![1.0, 3.0, 2.0, 4.0]));
@@ -87,6 +139,13 @@ fn bad_ts_files_are_refused_with_the_line_and_the_cause() {
             "@timeStamps true\n@data\n(0,1),(1,2),(5,3):a",
             "line 4: its time stamps do not rise in even",
         ),
+        ("@timeStamps true\n@data\n(0,1),(1,2):a\n(0,1),(100,2):a", "line 5: its time stamps"),
+        (
+            "@timeStamps true\n@data\n(2020-01-01,1),(2020-01-02,2),(2023-01-01,3):a",
+            "line 4: its time stamps",
+        ),
+        ("@classLabel true Bob bob\n@data", "line 2: the class \"bob\" would be read as"),
+        ("@classLabel true na k\n@data", "line 2: the class \"na\" would be read as"),
         ("@timeStamps true\n@data\n(0,1):(1,2):a", "line 4: channels 1 and 2 have different time"),
         ("@timeStamps true\n@data\n1,2:a", "line 4: \"1,2\" is not (time,value)"),
         ("1,2:a", "line 2: \"1,2:a\" comes before the @data line"),
@@ -112,7 +171,7 @@ fn a_stray_first_line_is_named_and_never_makes_series_a_table() {
         ("A_TRAIN.tsv", "label\t0\t1\t2\t3", of_ucr, "it numbers the steps"),
     ];
     for (name, first, rest, cause) in cases {
-        let error = read_text(name, &format!("{first}\n{rest}"), Wanted::default()).unwrap_err();
+        let error = read_text(name, format!("{first}\n{rest}"), Wanted::default()).unwrap_err();
         assert!(error.place().ends_with("line 1") && error.cause().contains(cause), "{error}");
     }
 }
@@ -123,10 +182,10 @@ fn ucr_files_are_known_by_their_name_or_by_the_model() {
         ("2\t1\t2\tNaN\n-1\t3\t4\t5\n", Wanted { sequences: true, ..Wanted::default() });
     let found = [
         read_text("A_TRAIN.tsv", text, Wanted::default()),
-        read_text("a.csv", &text.replace('\t', ","), sequences),
-        read_text("a.csv", &text.replace('\t', ";"), sequences),
+        read_text("a.csv", text.replace('\t', ","), sequences),
+        read_text("a.csv", text.replace('\t', ";"), sequences),
         read_text("a.tsv", "\"2\"\t\"1\"\t\"2\"\t\"\"\n-1\t3\t4\t5", sequences),
-        read_text("a.txt", &text.replace('\t', "   "), sequences),
+        read_text("a.txt", text.replace('\t', "   "), sequences),
     ];
     for found in found.map(Result::unwrap) {
         assert_eq!(contents(&found), (vec![2, 3], vec![1.0, 2.0, 3.0, 4.0, 5.0]));
@@ -199,4 +258,18 @@ fn arrays_that_do_not_fit_are_refused() {
     let fitted = Encoder::fit(&Source::Arrays(arrays(2)), &[0], &EncodeOptions::default());
     let error = fitted.unwrap().0.encode_arrays::<f32>(&arrays(3)).unwrap_err();
     assert!(error.cause().contains("3 channels, but the model was trained on 2"), "{error}");
+}
+
+#[test]
+fn a_faint_signal_is_scaled_beside_a_flag_and_only_training_rows_give_the_length() {
+    let values = vec![0.0, 1e-4, 1.0, 3e-4, 0.0, 0.0, 0.0, 0.0, f64::NAN, f64::NAN];
+    let arrays = Arrays::sequences("rows", &[2, 3], 2, values).unwrap();
+    let found = encoded(&arrays, &[0]);
+    assert!(found.iter().zip([0.0, -1.0, 1.0, 1.0]).all(|(a, b)| (a - b).abs() < 1e-9));
+    let source = Source::Arrays(arrays.clone());
+    let (encoder, notes) = Encoder::fit(&source, &[0], &EncodeOptions::default()).unwrap();
+    assert_eq!(
+        (encoder.shape(), encoder.lengths(&arrays), notes),
+        (vec![2, 2], vec![2, 2], vec![])
+    );
 }

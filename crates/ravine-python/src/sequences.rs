@@ -69,6 +69,14 @@ impl Hippo {
         Ok(PyArray1::from_vec(py, detached(py, || Ok(self.0.reconstruct_at(&times)?))?))
     }
 
+    fn state(&self) -> Vec<f64> {
+        self.0.state()
+    }
+
+    fn restore(&mut self, state: Vec<f64>) -> PyResult<()> {
+        guarded(|| Ok(self.0.restore(&state)?))
+    }
+
     #[getter]
     fn coefficients<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
         PyArray1::from_slice(py, self.0.coefficients())
@@ -109,6 +117,14 @@ impl Stream {
     ) -> PyResult<Answers<'py>> {
         let (values, stream) = (values.as_slice()?, self.inner());
         answers(py, detached(py, || Ok(scores_and_classes(stream.push(values)?)))?)
+    }
+
+    fn state(&mut self) -> Vec<f64> {
+        self.inner().state()
+    }
+
+    fn restore(&mut self, state: Vec<f64>) -> PyResult<()> {
+        guarded(|| Ok(self.inner().restore(&state)?))
     }
 
     fn reset(&mut self) {

@@ -107,6 +107,7 @@ impl Division {
             notes.push(format!("rows without a target: {count}, from {first}"));
         }
         let coding = Coding { encoder, target, reading };
+        notes.extend(crate::layout_notes::notes(data, settings, &coding)?);
         Ok(Self { coding, train, valid, unlabelled, class_weights, notes })
     }
 }

@@ -36,6 +36,7 @@ mod finding;
 mod folds;
 mod history;
 mod input;
+mod layout_notes;
 mod metrics;
 mod model;
 mod network;

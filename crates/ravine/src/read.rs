@@ -15,7 +15,7 @@ impl Data {
     /// Reads training data, and the `labels` file if the settings name one.
     ///
     /// A folder with MNIST's four files also fills in `test` and `test_labels`, if no test data is
-    /// named, and an archive with `x_test` fills in `test`.
+    /// named, and an archive with `x_test` or `x_val` fills in `test` or `valid`.
     pub fn read(path: impl AsRef<Path>, settings: &mut Settings) -> Result<Self> {
         let mut path = path.as_ref().to_owned();
         #[cfg(feature = "images")]
@@ -38,6 +38,9 @@ impl Data {
         let wanted = Wanted { sequences, ..Wanted::default() };
         let options = ReadOptions { expected, header: None };
         let found = data::read_labelled(&path, &options, wanted)?;
+        if found.has_valid {
+            settings.default_to("valid", path.to_string_lossy())?;
+        }
         if found.has_test {
             settings.test.get_or_insert(path);
         }
@@ -76,12 +79,13 @@ impl Model {
     /// Reads data to predict or evaluate, in the light of the columns seen in training. A folder
     /// with MNIST's four files stands for its test images and labels.
     pub fn read(&self, path: impl AsRef<Path>, labels: Option<&Path>) -> Result<Data> {
-        self.coding.read(path.as_ref(), labels)
+        self.coding.read(path.as_ref(), labels, false)
     }
 }
 
 impl Coding {
-    pub(crate) fn read(&self, path: &Path, labels: Option<&Path>) -> Result<Data> {
+    /// Of an archive with several sets of rows it reads the test rows, or the `valid` ones.
+    pub(crate) fn read(&self, path: &Path, labels: Option<&Path>, valid: bool) -> Result<Data> {
         #[cfg(feature = "images")]
         if MnistFolder::find(path).is_err()
             && let Some(found) = self.pictures(path)?
@@ -90,13 +94,16 @@ impl Coding {
         }
         if path.is_dir() {
             let folder = MnistFolder::find(path)?;
-            return self.read(&folder.test_images, labels.or(Some(&folder.test_labels)));
+            return self.read(&folder.test_images, labels.or(Some(&folder.test_labels)), valid);
         }
         let expected = self.encoder.columns().into_iter().map(String::from).collect();
         let options = ReadOptions { expected, header: self.encoder.has_header() };
         let sequences = self.encoder.reads_arrays();
-        let mut found =
-            data::read_labelled(path, &options, Wanted { test: true, sequences, labels: false })?;
+        let mut found = data::read_labelled(
+            path,
+            &options,
+            Wanted { test: true, valid, sequences, labels: false },
+        )?;
         if let Source::Table(table) = &mut found.inputs {
             self.encoder.align(table)?;
         }

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::coding::Coding;
-use crate::data::{Arrays, Real, Source};
+use crate::data::{Arrays, Column, Real, Source, Table};
 use crate::graph::{Array, Dtype, Element};
 use crate::nn::recurrent::Outputs;
 use crate::optim::{Field, Ragged};
-use crate::{Data, Error, Result, Settings};
+use crate::{Data, Error, Model, Result, Settings};
 
 /// How a model reads a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +60,13 @@ impl Data {
         }
     }
 
+    /// The mean length of some rows, if they are sequences.
+    pub(crate) fn mean_steps(&self, rows: &[u32]) -> Option<usize> {
+        let starts = self.sequences()?.starts();
+        let steps = rows.iter().map(|&row| starts[row as usize + 1] - starts[row as usize]);
+        Some(steps.sum::<usize>().div_ceil(rows.len().max(1)))
+    }
+
     /// If labels are wanted for every step but come as a column for each, makes them one column.
     pub fn with_outputs(mut self, outputs: Outputs) -> Result<Self> {
         if let (Outputs::Every, Some(arrays), Some(labels)) =
@@ -69,6 +76,18 @@ impl Data {
             self.labels = Some(labels.stacked("label")?);
         }
         Ok(self)
+    }
+}
+
+impl Model {
+    /// If it predicts at each step, the `row` and `step` of each prediction, counted from 1.
+    pub fn places(&self, data: &Data) -> Option<Table> {
+        let arrays = data.sequences().filter(|_| self.coding.reading == Reading::Every)?;
+        let places = |(row, steps): (u32, _)| (1..=steps as u32).map(move |step| (row, step));
+        let all = (1..).zip(arrays.lengths()).flat_map(places);
+        let (rows, steps) = all.map(|(row, step)| (f64::from(row), f64::from(step))).unzip();
+        let columns = vec![Column::numbers("row", rows), Column::numbers("step", steps)];
+        Table::new("the predictions", columns).ok()
     }
 }
 
@@ -200,16 +219,24 @@ impl Coding {
             );
             return Err(Error::input(format!("{}, row {row}", arrays.source()), cause));
         }
-        if !arrays.is_ragged() {
+        // If each step has an output, those of padding come after all that count anyway.
+        let lengths = match self.reading {
+            Reading::Last => self.encoder.lengths(arrays),
+            _ => arrays.lengths().collect(),
+        };
+        if lengths.iter().all(|&length| length == arrays.starts()[1]) && !arrays.is_ragged() {
             return Ok(
                 Array::new(&[vec![arrays.rows()], arrays.shape()].concat()[..], values)?.into()
             );
         }
         // Padding is zeros, so a channel of ones tells a stack which steps are real.
-        let (channels, steps) = (trained[1], arrays.starts()[arrays.rows()]);
-        let marked =
-            values.chunks_exact(channels).flat_map(|step| step.iter().copied().chain([1.0.into()]));
-        let marked = Array::new([steps, channels + 1], marked.collect::<Vec<T>>())?;
-        Ok(Ragged::new(arrays.starts().to_vec(), marked)?.into())
+        let (channels, mut marked, mut starts) = (trained[1], Vec::new(), vec![0]);
+        for (first, length) in arrays.starts().iter().zip(lengths) {
+            let steps = values[first * channels..].chunks_exact(channels).take(length);
+            marked.extend(steps.flat_map(|step| step.iter().copied().chain([T::from(1.0)])));
+            starts.push(marked.len() / (channels + 1));
+        }
+        let marked = Array::new([starts[arrays.rows()], channels + 1], marked)?;
+        Ok(Ragged::new(starts, marked)?.into())
     }
 }

@@ -126,21 +126,24 @@ impl<'a> Training<'a> {
             division.or_else(|error| self.check_resumed(&settings).and(Err(error)))?;
         notes.iter().for_each(|note| watch.observer.note(note));
 
-        let valid_read = read(&coding, settings.valid_file(), settings.valid_labels.as_deref())?;
+        let valid_labels = settings.valid_labels.as_deref();
+        let valid_read = settings.valid_file().map(|it| coding.read(it, valid_labels, true));
+        let valid_read = valid_read.transpose()?;
         let mut test_file = settings.test.as_deref().filter(|_| wants_test && self.test.is_none());
         let was_inherited = self.resumed.is_some_and(|model| model.settings.test == settings.test);
         if let Some(gone) = test_file.take_if(|path| was_inherited && !path.exists()) {
             watch.observer.note(&format!("{} is gone, so there is no test score", gone.display()));
         }
-        let test_read = read(&coding, test_file, settings.test_labels.as_deref())?;
+        let test_read = test_file.map(|it| coding.read(it, settings.test_labels.as_deref(), false));
+        let test_read = test_read.transpose()?;
         let (valid_data, test_data) =
             (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
 
         let has_validation = valid_data.is_some() || !valid.is_empty();
-        let has_steps = self.data.sequences().is_some();
+        let steps = self.data.mean_steps(&train);
         let (rows, shape) = (train.len(), &coding.encoder.shape());
         let Coding { encoder, target, .. } = &coding;
-        settings.complete(&Problem { rows, shape, encoder, target, has_validation, has_steps })?;
+        settings.complete(&Problem { rows, shape, encoder, target, has_validation, steps })?;
         self.check_resumed(&settings)?;
 
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());
@@ -219,13 +222,9 @@ impl Job<'_> {
     }
 }
 
-fn read(coding: &Coding, path: Option<&Path>, labels: Option<&Path>) -> Result<Option<Data>> {
-    path.map(|path| coding.read(path, labels)).transpose()
-}
-
 #[cfg(not(feature = "read"))]
 impl Coding {
-    fn read(&self, path: &Path, _: Option<&Path>) -> Result<Data> {
+    fn read(&self, path: &Path, _: Option<&Path>, _: bool) -> Result<Data> {
         Err(Error::input(path.display(), "reading files needs the crate's `read` feature"))
     }
 }

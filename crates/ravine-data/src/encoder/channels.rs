@@ -9,6 +9,8 @@ use crate::{Arrays, Error, Result};
 
 /// The most values of one channel that its statistics are taken from.
 const SAMPLE: usize = 1 << 20;
+/// Among channels that together span 0 to 1, a signal that spans less than this is still scaled.
+const FAINT: f64 = 0.1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Channels {
@@ -16,6 +18,9 @@ pub(super) struct Channels {
     pub shape: Vec<usize>,
     centre: Vec<f64>,
     scale: Vec<f64>,
+    /// Whether steps at a row's end that have no values are padding, and not gaps.
+    #[serde(default)]
+    has_padding: bool,
 }
 
 impl Channels {
@@ -25,18 +30,18 @@ impl Channels {
         rows: &[u32],
         options: &EncodeOptions,
     ) -> Result<(Self, Vec<String>)> {
-        let (shape, values) = (arrays.shape(), arrays.values());
+        let (mut shape, values) = (arrays.shape(), arrays.values());
         let channels = shape[shape.len() - 1];
         if rows.iter().any(|&row| row as usize >= arrays.rows()) {
             return Err(Error::new(arrays.source(), "a training row is past the last row"));
         }
-        let known = || rows.iter().flat_map(|&row| arrays.span(row as usize));
-        let range = known()
-            .map(|at| values.get(at))
-            .fold((f64::NAN, f64::NAN), |(low, high), x| (low.min(x), high.max(x)));
-        let mut fitted = Self { shape, centre: vec![0.0; channels], scale: vec![1.0; channels] };
-        // Pixels and indicators already span 0 to 1, and their rare channels would be blown up.
-        if options.scale && range != (0.0, 1.0) {
+        let length = |&row: &u32| arrays.starts()[row as usize + 1] - arrays.starts()[row as usize];
+        shape[0] = rows.iter().map(length).max().unwrap_or(shape[0]);
+        let known = rows.iter().flat_map(|&row| arrays.span(row as usize));
+        let is_unit = range(known.map(|at| values.get(at))) == (0.0, 1.0);
+        let (centre, scale) = (vec![0.0; channels], vec![1.0; channels]);
+        let mut fitted = Self { shape, centre, scale, has_padding: true };
+        if options.scale {
             let every = (values.len() / channels).div_ceil(SAMPLE).min(rows.len()).max(1);
             for channel in 0..channels {
                 let mut sample = Vec::new();
@@ -46,12 +51,14 @@ impl Channels {
                     let own = own.map(|at| (values.get(at), *weight));
                     sample.extend(own.filter(|(x, weight)| !x.is_nan() && *weight > 0.0));
                 }
-                if !sample.is_empty() {
+                // Pixels and indicators already span 0 to 1, and their rare channels would be blown up.
+                if !sample.is_empty() && (!is_unit || is_faint(&sample)) {
                     (fitted.centre[channel], fitted.scale[channel]) = mean_and_deviation(&sample);
                 }
             }
         }
-        let mut missing = (0..values.len()).filter(|&at| values.get(at).is_nan());
+        let before_padding = (0..arrays.rows()).flat_map(|row| arrays.filled_span(row));
+        let mut missing = before_padding.filter(|&at| values.get(at).is_nan());
         let note = missing.next().map(|first| {
             let (count, first) = (1 + missing.count(), arrays.place(first));
             format!("missing values repeat the one before them: {count}, from {first}")
@@ -68,7 +75,28 @@ impl Channels {
     }
 }
 
+fn range(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    values.fold((f64::NAN, f64::NAN), |(low, high), x| (low.min(x), high.max(x)))
+}
+
+/// Whether a channel's weighted values vary only a little, though most are above their least.
+fn is_faint(sample: &[(f64, f64)]) -> bool {
+    let (low, high) = range(sample.iter().map(|(x, _)| *x));
+    high - low < FAINT && 2 * sample.iter().filter(|(x, _)| *x > low).count() >= sample.len()
+}
+
 impl Encoder {
+    /// How many steps each row has before any that only pad it with missing values.
+    pub fn lengths(&self, arrays: &Arrays) -> Vec<usize> {
+        let width: usize = arrays.shape()[1..].iter().product();
+        match self.0 {
+            Input::Arrays(Channels { has_padding: true, .. }) => {
+                (0..arrays.rows()).map(|row| arrays.filled_span(row).len() / width).collect()
+            }
+            _ => arrays.lengths().collect(),
+        }
+    }
+
     /// Encodes every row, one after another. Rows may have any number of steps.
     pub fn encode_arrays<T: Real>(&self, arrays: &Arrays) -> Result<Vec<T>> {
         let (found, wanted) = (arrays.shape(), self.shape());
@@ -132,7 +160,7 @@ impl Encoder {
     /// What it was fitted on, for a message.
     pub(super) fn input_kind(&self) -> String {
         match (&self.0, &self.shape()[..]) {
-            (Input::Arrays(_), [_, channels]) => format!("sequences of {channels} channels"),
+            (Input::Arrays(_), [_, channels]) => format!("sequences of shape (steps, {channels})"),
             (Input::Arrays(_), shape) => format!("arrays of shape {shape:?}"),
             (Input::Images { .. }, shape) => format!("images of shape {shape:?}"),
             (Input::Sparse { .. }, _) => "sparse rows".into(),

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Input, ReadOptions, as_text, numpy, parse_plain, series};
+use super::ucr::{self, Lead};
+use super::{Input, ReadOptions, numpy, parse_plain, series};
 use crate::{Result, Source, Table, Task};
 
 /// What a file holds.
@@ -16,6 +17,8 @@ pub struct Labelled {
     pub task: Option<Task>,
     /// Whether the file also has test rows, which [`Wanted::test`] reads.
     pub has_test: bool,
+    /// Whether it also has validation rows, which [`Wanted::valid`] reads.
+    pub has_valid: bool,
 }
 
 /// What to take from a file that can be read in several ways.
@@ -23,7 +26,10 @@ pub struct Labelled {
 pub struct Wanted {
     /// An archive's test rows, if it has any.
     pub test: bool,
-    /// Sequences of one channel, from a matrix or from a table with a label first and no header.
+    /// An archive's validation rows, if it has more than one set of rows.
+    pub valid: bool,
+    /// Sequences of one channel, from a matrix or from a table with a class first and no header.
+    /// Test rows may lack the class.
     pub sequences: bool,
     /// An array as a table of labels.
     pub labels: bool,
@@ -31,7 +37,7 @@ pub struct Wanted {
 
 impl From<Source> for Labelled {
     fn from(inputs: Source) -> Self {
-        Self { inputs, labels: None, task: None, has_test: false }
+        Self { inputs, labels: None, task: None, has_test: false, has_valid: false }
     }
 }
 
@@ -45,18 +51,17 @@ pub fn read_labelled(
 }
 
 pub(super) fn parse(input: Input, options: &ReadOptions, wanted: Wanted) -> Result<Labelled> {
-    let opening = input.opening();
-    let may_be_ucr = wanted.sequences || series::has_ucr_name(&input.name);
-    let parse: fn(&str, &[u8], Wanted) -> _ = if input.head.starts_with(numpy::MAGIC) {
-        numpy::parse_array
-    } else if numpy::is_archive(&input.head) {
-        numpy::parse_archive
-    } else if series::is_ts(opening) {
-        |name, bytes, _| series::parse_ts(name, as_text(name, bytes, 1)?)
-    } else if may_be_ucr && series::is_ucr(opening) {
-        |name, bytes, _| series::parse_ucr(name, as_text(name, bytes, 1)?)
-    } else {
-        return parse_plain(input, options).map(Labelled::from);
+    let opening = series::decoded(&input.head);
+    let lead = (wanted.sequences || ucr::is_named(&input.name)).then(|| ucr::lead(&opening));
+    let parse: fn(&str, &[u8], Wanted) -> _ = match lead.flatten() {
+        _ if input.head.starts_with(numpy::MAGIC) => numpy::parse_array,
+        _ if numpy::is_archive(&input.head) => numpy::parse_archive,
+        _ if series::is_ts(&opening) => |name, bytes, _| series::parse_ts(name, bytes),
+        Some(Lead::Class) => |name, bytes, _| ucr::parse(name, bytes, Lead::Class),
+        Some(Lead::Step) if wanted.sequences && wanted.test => {
+            |name, bytes, _| ucr::parse(name, bytes, Lead::Step)
+        }
+        _ => return parse_plain(input, options).map(Labelled::from),
     };
     let (name, bytes) = input.into_bytes()?;
     parse(&name, &bytes, wanted)

@@ -13,6 +13,8 @@ mod numpy;
 mod parquet;
 mod records;
 mod series;
+mod stamps;
+mod ucr;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 

@@ -16,18 +16,11 @@ pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER: usize = 10_000;
 const MAX_COLUMNS: usize = 1 << 20;
 
-/// The names of inputs and their labels in an archive, without case or underscores.
-const TRAIN: [[&str; 2]; 3] =
-    [["xtrain", "ytrain"], ["trainx", "trainy"], ["trainimages", "trainlabels"]];
-const TEST: [[&str; 2]; 3] = [["xtest", "ytest"], ["testx", "testy"], ["testimages", "testlabels"]];
-const PLAIN: [[&str; 2]; 6] = [
-    ["x", "y"],
-    ["arr0", "arr1"],
-    ["data", "labels"],
-    ["data", "target"],
-    ["images", "labels"],
-    ["inputs", "targets"],
-];
+/// The names of an archive's arrays, without case or underscores. Those of a set of rows have its
+/// name before or after them.
+const INPUTS: &[&str] = &["x", "arr0", "data", "images", "inputs"];
+const LABELS: &[&str] = &["y", "arr1", "labels", "target", "targets"];
+const LENGTHS: &[&str] = &["lengths"];
 
 /// A row-major array.
 struct Npy {
@@ -64,14 +57,26 @@ pub(super) fn parse_archive(name: &str, bytes: &[u8], wanted: Wanted) -> Result<
     for entry in archive.file_names() {
         names.push(entry.map_err(|error| damaged(&error))?.trim_end_matches(".npy").to_owned());
     }
-    let find = |key: &str| names.iter().position(|it| it.to_lowercase().replace('_', "") == key);
-    let pair = |pairs: &[[&str; 2]]| {
-        let found = pairs.iter().filter_map(|[x, y]| Some((find(x)?, find(y))));
-        found.min_by_key(|(_, labels)| labels.is_none())
+    let keys: Vec<String> = names.iter().map(|it| it.to_lowercase().replace('_', "")).collect();
+    let set = |sets: &[&str]| {
+        let is_for = |key: &str, word| {
+            sets.iter()
+                .any(|set| [key.strip_prefix(set), key.strip_suffix(set)].contains(&Some(word)))
+        };
+        let find = |words: &[&'static str]| {
+            words.iter().find_map(|word| keys.iter().position(|key| is_for(key, word)))
+        };
+        Some((find(INPUTS)?, find(LABELS), find(LENGTHS)))
     };
-    let (test, only) = (pair(&TEST), (names.len() == 1).then_some((0, None)));
-    let chosen = test.filter(|_| wanted.test).or(pair(&TRAIN)).or(pair(&PLAIN)).or(test).or(only);
-    let (inputs, labels) = chosen.ok_or_else(|| {
+    let (train, test) = (set(&["train"]).or(set(&[""])), set(&["test"]));
+    let valid = set(&["val", "valid", "validation"]);
+    if wanted.valid && valid.is_none() && train.and(test).is_some() {
+        return Err(Error::new(name, "it has training and test rows, but no x_val to validate on"));
+    }
+    let asked = valid.filter(|_| wanted.valid).or(test.filter(|_| wanted.test));
+    let chosen =
+        asked.or(train).or(test).or(valid).or((names.len() == 1).then_some((0, None, None)));
+    let (inputs, labels, lengths) = chosen.ok_or_else(|| {
         let found = names[..names.len().min(20)].join(", ");
         Error::new(name, format!("name its arrays x and y, or x_train and y_train, not {found}"))
     })?;
@@ -88,12 +93,14 @@ pub(super) fn parse_archive(name: &str, bytes: &[u8], wanted: Wanted) -> Result<
     if wanted.labels {
         return read(labels.unwrap_or(inputs))?.only_labels();
     }
-    Ok(Labelled {
-        inputs: read(inputs)?.inputs(wanted)?,
-        labels: labels.map(|labels| read(labels)?.labels()).transpose()?,
-        task: None,
-        has_test: test.is_some() && test != chosen,
-    })
+    let inputs = match lengths {
+        Some(lengths) => read(inputs)?.cut_to(&read(lengths)?)?,
+        None => read(inputs)?.inputs(wanted)?,
+    };
+    let labels = labels.map(|labels| read(labels)?.labels()).transpose()?;
+    let [has_test, has_valid] =
+        [test, valid].map(|other| other != chosen && other.is_some_and(|it| it.1.is_some()));
+    Ok(Labelled { inputs, labels, task: None, has_test, has_valid })
 }
 
 impl Npy {
@@ -177,6 +184,39 @@ impl Npy {
         }
     }
 
+    /// Sequences of these lengths, without the padding after each.
+    fn cut_to(&self, lengths: &Self) -> Result<Source> {
+        let ((&[rows, steps], channels @ 1) | (&[rows, steps, channels], _)) = (&self.shape[..], 1)
+        else {
+            return Err(Error::new(&lengths.name, "only rows of steps and channels have lengths"));
+        };
+        let length = |row| {
+            let length = (lengths.shape == [rows]).then(|| lengths.number(row))??;
+            (length.fract() == 0.0 && (1.0..=steps as f64).contains(&length))
+                .then_some(length as usize)
+        };
+        let lengths: Vec<usize> =
+            (0..rows).map(length).collect::<Option<_>>().ok_or_else(|| {
+                Error::new(
+                    &lengths.name,
+                    format!("it must hold {rows} whole numbers from 1 to {steps}"),
+                )
+            })?;
+        let firsts = (0..).step_by(steps * channels).zip(&lengths);
+        let kept = firsts.flat_map(|(first, length)| first..first + length * channels);
+        let values: Option<Vec<f64>> = kept.map(|at| self.number(at)).collect();
+        let values = values.ok_or_else(|| Error::new(&self.name, "it holds text, not numbers"))?;
+        Arrays::sequences(&self.name, &lengths, channels, values).map(Source::Arrays)
+    }
+
+    fn number(&self, at: usize) -> Option<f64> {
+        match &self.elements {
+            Elements::Bytes(all) => Some(all[at].into()),
+            Elements::Numbers(all) => Some(all.get(at)),
+            Elements::Text(_) => None,
+        }
+    }
+
     /// A row for each row of the array, or with three axes for each step of each row.
     fn labels(self) -> Result<Table> {
         if self.shape.len() > 3 {
@@ -203,13 +243,8 @@ impl Npy {
             let name = if width == 1 { LABEL.into() } else { format!("{LABEL}{}", first + 1) };
             let cells = (first..count).step_by(width);
             match &self.elements {
-                Elements::Bytes(all) => {
-                    Column::numbers(name, cells.map(|at| all[at].into()).collect())
-                }
-                Elements::Numbers(all) => {
-                    Column::numbers(name, cells.map(|at| all.get(at)).collect())
-                }
                 Elements::Text(all) => Column::text(name, cells.map(|at| Some(&all[at]))),
+                _ => Column::numbers(name, cells.filter_map(|at| self.number(at)).collect()),
             }
         };
         Table::new(&self.name, (0..width).map(column).collect())

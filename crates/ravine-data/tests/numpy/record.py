@@ -11,3 +11,5 @@ pixels = counted.astype("u1")
 np.savez_compressed(
     "images.npz", x_train=pixels, y_train=["a", "é"], x_test=pixels[1:], y_test=["é"]
 )
+valid = {"x_val": counted[:1], "y_val": [6]}
+np.savez("sets.npz", X=counted, labels=[4, 5], lengths=[1, 2], x_test=counted, **valid)

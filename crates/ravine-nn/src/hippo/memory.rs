@@ -6,6 +6,8 @@ use super::{Measure, Step};
 
 /// How many samples are stepped together: many times the usual order, and still in cache.
 const BLOCK: usize = 4096;
+/// A window's coefficients are about as large as its samples, so this many times is an instability.
+const BLOWN_UP: f64 = 1e4;
 
 /// What a [`Hippo`] refused, in words for the user.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,6 +34,8 @@ pub struct Hippo {
     window: f64,
     /// `[channels, order]`.
     coefficients: Vec<f64>,
+    /// Each channel's first sample, whose length only the second reveals.
+    opening: Vec<f64>,
     clock: Clock,
 }
 
@@ -42,6 +46,8 @@ struct Clock {
     latest: f64,
     /// The time between the first two samples, which is also how long the first is held.
     first_gap: f64,
+    /// The magnitude of the largest sample.
+    largest: f64,
 }
 
 impl Hippo {
@@ -60,6 +66,7 @@ impl Hippo {
             step: Step::Bilinear,
             window: order as f64,
             coefficients: vec![0.0; order],
+            opening: vec![0.0],
             clock: Clock::default(),
         })
     }
@@ -85,7 +92,7 @@ impl Hippo {
             return Err(Error(format!("{channels} channels are not from 1 to {most}")));
         }
         let coefficients = vec![0.0; channels * self.order()];
-        Ok(Self { coefficients, clock: Clock::default(), ..self })
+        Ok(Self { coefficients, opening: vec![0.0; channels], clock: Clock::default(), ..self })
     }
 
     /// The number of coefficients of each channel.
@@ -115,8 +122,8 @@ impl Hippo {
         self.feed(samples, |step| next + step as f64)
     }
 
-    /// The same, with the time of each step. Times must rise. In a window, the very first sample
-    /// counts for one unit of time.
+    /// The same, with the time of each step. Times must rise. The very first sample counts for as
+    /// long as the second, and until that comes for one unit of time.
     pub fn update_at(&mut self, times: &[f64], samples: &[f64]) -> Result<(), Error> {
         if times.len() * self.channels() != samples.len() {
             let (times, steps) = (times.len(), samples.len() / self.channels());
@@ -134,12 +141,19 @@ impl Hippo {
             return Err(Error(format!("the sample at step {} is {}", at / channels, samples[at])));
         }
         let (mut coefficients, mut clock) = (self.coefficients.clone(), self.clock);
-        let mut done = 0;
-        if clock.samples == 0 && self.dynamics.measure == Measure::LegS && !samples.is_empty() {
+        let opening = samples.get(..channels).filter(|_| clock.samples == 0);
+        let mut done = usize::from(opening.is_some());
+        if opening.is_some() {
             self.tick(&mut clock, time(0))?;
-            coefficients.iter_mut().step_by(order).zip(samples).for_each(|(c, &first)| *c = first);
-            done = 1;
         }
+        let opening = opening.unwrap_or(&self.opening).to_vec();
+        if clock.samples == 1 {
+            let has_second = samples.len() > done * channels;
+            let rate =
+                if has_second { self.tick(&mut { clock }, time(done))? } else { self.window };
+            self.open(&mut coefficients, &opening, rate);
+        }
+        clock.largest = samples.iter().fold(clock.largest, |most, sample| sample.abs().max(most));
         let (mut rates, mut own) = (Vec::new(), Vec::new());
         for block in samples[done * channels..].chunks(BLOCK * channels) {
             rates.clear();
@@ -154,14 +168,48 @@ impl Hippo {
                 self.dynamics.advance(self.step, c, &mut own, &rates);
             }
         }
-        if !coefficients.iter().all(|c| c.is_finite()) {
+        // Forward steps of LegS amplify at first and then recover, but a window's never do.
+        let never_recovers = self.step == Step::Forward && self.dynamics.measure != Measure::LegS;
+        let limit = if never_recovers { BLOWN_UP * clock.largest } else { f64::MAX };
+        if !coefficients.iter().all(|c| c.is_finite() && c.abs() <= limit) {
             let remedy = match self.step {
                 Step::Forward => "forward steps are unstable at this order; use bilinear ones",
                 _ => "scale the samples down",
             };
             return Err(Error(format!("the coefficients overflowed: {remedy}")));
         }
-        (self.coefficients, self.clock) = (coefficients, clock);
+        (self.coefficients, self.opening, self.clock) = (coefficients, opening, clock);
+        Ok(())
+    }
+
+    /// Sets the coefficients to what the first samples alone leave.
+    fn open(&self, coefficients: &mut [f64], samples: &[f64], rate: f64) {
+        coefficients.fill(0.0);
+        for (c, &sample) in coefficients.chunks_exact_mut(self.order()).zip(samples) {
+            match self.dynamics.measure {
+                Measure::LegS => c[0] = sample,
+                _ => self.dynamics.advance(self.step, c, &mut [sample], &[rate]),
+            }
+        }
+    }
+
+    /// All that it has been fed, as numbers that [`restore`](Self::restore) takes.
+    pub fn state(&self) -> Vec<f64> {
+        let Clock { samples, first, latest, first_gap, largest } = self.clock;
+        let clock = [samples as f64, first, latest, first_gap, largest];
+        [&clock[..], &self.opening, &self.coefficients].concat()
+    }
+
+    /// Goes on from the [`state`](Self::state) of a memory with the same settings.
+    pub fn restore(&mut self, state: &[f64]) -> Result<(), Error> {
+        let fits = state.len() == self.state().len() && state.iter().all(|x| x.is_finite());
+        let (&[samples, first, latest, first_gap, largest, ref rest @ ..], true) = (state, fits)
+        else {
+            return Err(Error("the state is not one of a memory like this".into()));
+        };
+        let (opening, coefficients) = rest.split_at(self.channels());
+        self.clock = Clock { samples: samples as u64, first, latest, first_gap, largest };
+        (self.opening, self.coefficients) = (opening.into(), coefficients.into());
         Ok(())
     }
 
@@ -184,7 +232,6 @@ impl Hippo {
         Ok(match (self.dynamics.measure, self.step) {
             (Measure::LegS, Step::ZeroOrderHold) => 1.0 / (gap / before).ln_1p(),
             (Measure::LegS, _) => (time - clock.first) / gap,
-            _ if clock.samples == 1 => self.window,
             _ => self.window / gap,
         })
     }
@@ -224,7 +271,7 @@ impl Hippo {
 
     /// The signal at each age, as a share of the span.
     fn recall(&self, ages: impl Iterator<Item = f64>) -> Result<Vec<f64>, Error> {
-        let Clock { samples, first, latest, first_gap } = self.clock;
+        let Clock { samples, first, latest, first_gap, .. } = self.clock;
         if samples == 0 {
             return Err(Error("the memory is empty; update it first".into()));
         }

@@ -76,7 +76,7 @@ pub struct Pass {
     pub(crate) outputs: Outputs,
     /// If rows differ in length, their lengths as `[rows, 1]`.
     pub(crate) lengths: Option<Tensor>,
-    /// Zeros to add to the first part of each state. Their gradient is the backward signal.
+    /// Zeros to add to each state, with its parts side by side. Their gradient is the backward signal.
     pub(crate) nudges: Option<Tensor>,
 }
 
@@ -111,7 +111,13 @@ impl Pass {
             let (items, rest) = items.split_at(sequences.len());
             let (end, nudge) = rest.split_at(ends.as_slice().len());
             let mut next = step(state, items);
-            next.iter_mut().zip(nudge).for_each(|(part, &nudge)| *part = *part + nudge);
+            if let [nudge] = nudge {
+                let mut end = 0;
+                for part in &mut next {
+                    end += part.dim(1);
+                    *part = *part + nudge.slice(1, end - part.dim(1)..end);
+                }
+            }
             let kept = kept.iter().zip(&next).map(|(&kept, &part)| end[0].select(part, kept));
             let parts = next.iter().copied().take(count).collect();
             (next.iter().copied().chain(kept).collect(), parts)

@@ -89,7 +89,7 @@ fn recur(layer: &dyn Recurrent, pass: &mut Pass, extras: &mut Extras) -> Tensor 
     let own = extras.take_state(widths.len());
     let zeros = widths.iter().map(|&width| Tensor::full([rows, width], 0.0));
     pass.state = own.as_deref().map_or_else(|| zeros.collect(), <[_]>::to_vec);
-    pass.nudges = extras.probe(Tensor::full([steps, rows, widths[0]], 0.0));
+    pass.nudges = extras.probe(Tensor::full([steps, rows, widths.iter().sum()], 0.0));
     let (y, last) = layer.run(pass);
     own.into_iter().flatten().zip(last).for_each(|(part, new)| *part = new);
     y

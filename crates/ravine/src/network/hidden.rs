@@ -67,7 +67,11 @@ impl Hidden {
             })
         };
         let mut x = through(&self.before, x, probes);
-        if let Some(stack) = &self.stack {
+        if let Some(stack) = self.fixed_stack() {
+            // No weight lies behind it, so the signal at its steps would teach nothing.
+            x = stack.forward(x, Mode::Predict).watch();
+            probes.push((x, false));
+        } else if let Some(stack) = &self.stack {
             let mut own = Vec::new();
             x = stack.probe(x, Mode::Predict, &mut own);
             probes.extend(own.into_iter().map(|probe| (probe, true)));

@@ -78,6 +78,22 @@ impl Stream {
         self.place.latest.len()
     }
 
+    /// Where it is in its sequence, as numbers that [`restore`](Self::restore) takes.
+    pub fn state(&self) -> Vec<f64> {
+        let Place { steps, state, latest } = &self.place;
+        [&[*steps as f64], &latest[..], state].concat()
+    }
+
+    /// Goes on from the [`state`](Self::state) of a stream of the same model.
+    pub fn restore(&mut self, state: &[f64]) -> Result<()> {
+        if state.len() != self.state().len() || !state.iter().all(|x| x.is_finite()) {
+            return Err(Error::input("the stream", "the state is not one of this model"));
+        }
+        let (latest, rest) = state[1..].split_at(self.channels());
+        self.place = Place { steps: state[0] as u64, state: rest.into(), latest: latest.into() };
+        Ok(())
+    }
+
     /// Starts a new sequence.
     pub fn reset(&mut self) {
         self.place.steps = 0;

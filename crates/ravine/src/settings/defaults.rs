@@ -15,8 +15,8 @@ pub(crate) struct Problem<'a> {
     pub encoder: &'a Encoder,
     pub target: &'a Target,
     pub has_validation: bool,
-    /// Whether a row is a sequence, of shape `[steps, channels]`.
-    pub has_steps: bool,
+    /// The rows' mean length, if each is a sequence of shape `[steps, channels]`.
+    pub steps: Option<usize>,
 }
 
 impl Problem<'_> {

@@ -32,6 +32,7 @@ impl Named for ModelSpec {
             Ok(Self::Preset(Preset(|data| recurrent::preset(data, "orthogonal(128)"))))
         }),
         ("hippo", |_| Ok(Self::Preset(Preset(recurrent::hippo_preset)))),
+        ("ssm", |_| Ok(Self::Preset(Preset(|data| recurrent::preset(data, "ssm(64) ssm(64)"))))),
         ("linear", |_| Ok(Self::Layers(Layers::default()))),
         ("svm", svm::kernel_svm),
         ("linear-svm", svm::linear_svm),

@@ -14,7 +14,7 @@ use crate::nn::orthogonal::{By, Orthogonal};
 use crate::nn::recurrent::{Gru, Lstm, Outputs, Pixels, Recurrent, Rnn, Shuffle};
 use crate::nn::{Init, Ssm};
 
-const PRESETS: [&str; 5] = ["rnn", "gru", "lstm", "orthogonal", "hippo"];
+const PRESETS: [&str; 6] = ["rnn", "gru", "lstm", "orthogonal", "hippo", "ssm"];
 /// The most coefficients of one channel in windows: a step multiplies by a matrix of that size.
 const MAX_WINDOWED: usize = 2048;
 const MAX_ORTHOGONAL: usize = 4096;
@@ -161,12 +161,12 @@ pub(super) fn pixels(args: &mut Args) -> Result<LayerSpec, String> {
 
 /// The layers of a preset, after any that turn an image into a sequence.
 pub(super) fn preset(problem: &Problem, layers: &str) -> String {
-    if problem.has_steps { layers.into() } else { format!("pixels {layers}") }
+    if problem.steps.is_some() { layers.into() } else { format!("pixels {layers}") }
 }
 
 /// Short windows find the shapes in a signal, and a memory of its whole past finds where they lie.
 pub(super) fn hippo_preset(problem: &Problem) -> String {
-    if problem.has_steps {
+    if problem.steps.is_some() {
         return "hippo(64, order=8, measure=legt, window=8 32) hippo(128, order=4)".into();
     }
     let order = problem.shape.iter().take(2).product::<usize>().min(768);
@@ -193,13 +193,11 @@ impl Settings {
             return Ok(());
         }
         self.default_to("clip", "norm(1)")?;
-        if !problem.has_steps {
-            return Ok(());
-        }
+        let Some(steps) = problem.steps else { return Ok(()) };
         // A row is many steps of work, so small batches already keep the threads busy.
         self.default_to("batch_size", (problem.rows / 32).next_power_of_two().clamp(8, 32))?;
         let batch = chosen(&self.batch_size).0.min(problem.rows);
-        let updates = UPDATES.min(STEPS_IN_RUN / (batch * problem.shape[0]));
+        let updates = UPDATES.min(STEPS_IN_RUN / (batch * steps));
         self.default_to("epochs", (updates / problem.rows.div_ceil(batch)).clamp(8, 300))
     }
 }

@@ -45,7 +45,7 @@ impl Settings {
             self.model.as_ref().is_some_and(|it| it.to_string().eq_ignore_ascii_case("hippo"));
         let has_one_class = problem.target.task() == Task::Classify
             && self.outputs.as_deref() == Some(&Outputs::Last);
-        if !(is_preset && problem.has_steps && has_one_class && problem.rows < MANY_ROWS) {
+        if !(is_preset && problem.steps.is_some() && has_one_class && problem.rows < MANY_ROWS) {
             return Ok(());
         }
         self.set("model", "shares(4096)")?;
@@ -53,7 +53,8 @@ impl Settings {
         self.default_to("init", "zeros")?;
         if self.optimizer.is_none() {
             self.default_to("lr", 2e-4)?;
-            self.default_to("batch_size", 32)?;
+            // A last batch of a few rows would count as much as a full one.
+            self.default_to("batch_size", problem.rows.div_ceil(problem.rows.div_ceil(32)))?;
             let steps_in_epoch = problem.rows.div_ceil(chosen(&self.batch_size).0);
             self.default_to("epochs", (UPDATES / steps_in_epoch).clamp(20, 300))?;
         }

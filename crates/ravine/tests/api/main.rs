@@ -10,6 +10,7 @@ mod metrics;
 mod prediction;
 mod resuming;
 mod sequences;
+mod series;
 mod settings;
 mod solvers;
 mod starting;

@@ -18,13 +18,13 @@ const MODELS: [&str; 12] = [
     "shares(160, order=4, window=2 5)",
 ];
 
-fn settings(text: &str) -> Settings {
+pub fn settings(text: &str) -> Settings {
     let pairs = text.split(';').filter_map(|pair| pair.trim().split_once(' '));
     let start = Settings::default().with("threads", 1).unwrap();
     pairs.fold(start, |settings, (name, value)| settings.with(name, value).unwrap())
 }
 
-fn train(data: &Data, text: &str) -> Run {
+pub fn train(data: &Data, text: &str) -> Run {
     Training::new(data, &settings(text)).run(&mut ()).unwrap()
 }
 
@@ -33,7 +33,7 @@ fn failure(data: &Data, text: &str) -> String {
 }
 
 /// Rows of two channels of noise, and the labels that `label` makes of each row's first channel.
-fn walks(seed: u64, lengths: &[usize], label: impl Fn(&[f64]) -> Vec<f64>) -> Data {
+pub fn walks(seed: u64, lengths: &[usize], label: impl Fn(&[f64]) -> Vec<f64>) -> Data {
     let values = noise(seed, 2 * lengths.iter().sum::<usize>());
     let mut first = values.iter().copied().step_by(2);
     let rows = lengths.iter().map(|&length| first.by_ref().take(length).collect::<Vec<_>>());
@@ -42,11 +42,11 @@ fn walks(seed: u64, lengths: &[usize], label: impl Fn(&[f64]) -> Vec<f64>) -> Da
     Data { labels: Some(Table::new("labels", vec![labels]).unwrap()), ..inputs.into() }
 }
 
-fn uneven(rows: usize) -> Vec<usize> {
+pub fn uneven(rows: usize) -> Vec<usize> {
     (0..rows).map(|row| 3 + row * 5 % 9).collect()
 }
 
-fn rises(row: &[f64]) -> Vec<f64> {
+pub fn rises(row: &[f64]) -> Vec<f64> {
     vec![f64::from(row[row.len() - 2..].iter().sum::<f64>() > 0.0)]
 }
 
@@ -55,7 +55,7 @@ fn sums(row: &[f64]) -> Vec<f64> {
 }
 
 /// The value one step earlier, which the first step does not have.
-fn delayed(row: &[f64]) -> Vec<f64> {
+pub fn delayed(row: &[f64]) -> Vec<f64> {
     [&[f64::NAN], &row[..row.len() - 1]].concat()
 }
 
@@ -196,7 +196,7 @@ fn presets_spell_their_layers_and_read_images_as_pixels() {
     let data = walks(0, &[4; 6], rises);
     let images = Images { source: "images".into(), shape: vec![3, 3], pixels: (0..54).collect() };
     let images = Data { inputs: Source::Images(images), ..data.clone() };
-    for preset in ["rnn", "gru", "lstm", "orthogonal", "hippo"] {
+    for preset in ["rnn", "gru", "lstm", "orthogonal", "hippo", "ssm"] {
         let spelt = |data| {
             train(data, &format!("model {preset}; epochs 1")).model.settings().get("model").unwrap()
         };
@@ -233,39 +233,6 @@ fn convolutions_and_pools_shorten_rows_of_unequal_length_for_a_recurrent_layer()
     assert_eq!(norms.iter().map(|it| it.by_step.len()).collect::<Vec<_>>(), [13, 13, 6, 6, 0]);
     assert!(norms[3].by_step.iter().all(|&norm| norm > 0.0));
     assert_says(&run.model.stream().err().unwrap().to_string(), &["pad=causal"]);
-}
-
-/// Noise with a burst of one of two pitches somewhere in it.
-fn bursts(seed: u64, rows: usize) -> Data {
-    let mut values: Vec<f64> = noise(seed, rows * 120).iter().map(|x| 0.2 * x).collect();
-    for (row, values) in values.chunks_mut(120).enumerate() {
-        let (pitch, start) = ([0.5, 0.9][row % 2], (row * 37 + seed as usize * 11) % 80);
-        (0..40).for_each(|step| values[start + step] += (pitch * step as f64).sin());
-    }
-    let labels = Column::numbers("y", (0..rows).map(|row| (row % 2) as f64).collect());
-    let inputs = Source::Arrays(Arrays::new("bursts", &[rows, 120, 1], values).unwrap());
-    Data { labels: Some(Table::new("labels", vec![labels]).unwrap()), ..inputs.into() }
-}
-
-#[test]
-fn the_default_finds_a_shape_wherever_it_lies_from_a_dozen_rows() {
-    let run = train(&bursts(0, 12), "epochs 20");
-    assert_eq!(run.model.evaluate(&bursts(1, 40)).unwrap().get(Metric::Accuracy), Some(1.0));
-}
-
-#[test]
-fn stored_shares_train_as_computed_ones_do_and_resume_exactly() {
-    let data = walks(0, &uneven(40), rises);
-    let rest = "epochs 5; valid 0.25; init zeros; dtype f64";
-    let settings = settings(&format!("model shares(32); {rest}"));
-    let start = Training::new(&data, &settings);
-    let (whole, part) = (start.run(&mut ()).unwrap(), start.run(&mut StopAfter(9)).unwrap());
-    let saved = Model::from_bytes(&part.model.to_bytes()).unwrap();
-    assert_eq!(outputs(&start.resume(&saved).run(&mut ()).unwrap(), &data), outputs(&whole, &data));
-    // The history's losses come from the stored outputs, and the final scores from the rows.
-    let history = whole.model.history();
-    let best = &history.epochs[history.best_epoch.unwrap() as usize - 1];
-    assert_close(&[best.valid_loss.unwrap()], &[whole.valid.get(Metric::Loss).unwrap()], 1e-9);
 }
 
 #[test]
