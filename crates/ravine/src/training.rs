@@ -1,6 +1,5 @@
 //! From data and settings to a fitted model.
 
-use std::path::Path;
 use std::time::Instant;
 
 use serde::Serialize;
@@ -224,7 +223,7 @@ impl Job<'_> {
 
 #[cfg(not(feature = "read"))]
 impl Coding {
-    fn read(&self, path: &Path, _: Option<&Path>, _: bool) -> Result<Data> {
+    fn read(&self, path: &std::path::Path, _: Option<&std::path::Path>, _: bool) -> Result<Data> {
         Err(Error::input(path.display(), "reading files needs the crate's `read` feature"))
     }
 }
