@@ -14,7 +14,7 @@ cargo bench -p ravine-bench-sequences -- COMMAND
 step CELL:BATCH:STEPS:CHANNELS:UNITS   the time of one training step
 scaling                                time, memory and compile time, up to 16,000 steps
 legs                                   samples a second of HiPPO-LegS, beside a plain loop
-copy CELL UPDATES                      the copy task at a delay of 1,000
+copy CELL UPDATES [DELAY]              the copy task, by default at a delay of 1,000
 adding CELL UPDATES                    the adding task at length 500
 
 CELL is rnn, gru, lstm, minimal, ssm, givens, projection, riemannian or exp.
@@ -28,7 +28,8 @@ fn main() -> Outcome {
         ["step", case] => speed::step(case),
         ["scaling"] => speed::scaling(),
         ["legs"] => legs::run(),
-        ["copy", cell, updates] => tasks::copy(cell, updates.parse()?),
+        ["copy", cell, updates] => tasks::copy(cell, updates.parse()?, 1000),
+        ["copy", cell, updates, delay] => tasks::copy(cell, updates.parse()?, delay.parse()?),
         ["adding", cell, updates] => tasks::adding(cell, updates.parse()?),
         _ => {
             println!("{USAGE}");

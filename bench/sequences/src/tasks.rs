@@ -18,9 +18,9 @@ const SCORED_ROWS: usize = 512;
 const SCORE_EVERY: usize = 100;
 
 struct Task<'a> {
-    rate: f64,
+    rule: Adam,
     /// Makes this many rows.
-    rows: fn(&mut Random, usize) -> Outcome<Dataset<'static>>,
+    rows: &'a dyn Fn(&mut Random, usize) -> Outcome<Dataset<'static>>,
     loss: &'a dyn Fn(Tensor, Tensor) -> Tensor,
     /// What is reported, its name, and whether it is good enough to stop.
     score: &'a dyn Fn(Tensor, Tensor) -> Tensor,
@@ -31,7 +31,7 @@ struct Task<'a> {
 impl Task<'_> {
     fn train(&self, mut params: Params, updates: usize) -> Outcome {
         let (mut random, start) = (Random::seed_from_u64(0), Instant::now());
-        let mut trainer = Trainer::new(self.loss, clip_norm(1.0).then(Adam::new(self.rate)));
+        let mut trainer = Trainer::new(self.loss, clip_norm(1.0).then(self.rule));
         let mut scorers = Runners::new(params.dtype(), default_threads());
         let Self { score, name, is_reached, .. } = *self;
         for update in 1..=updates {
@@ -58,33 +58,35 @@ impl Task<'_> {
     }
 }
 
-/// Ten symbols from eight, 1,000 blanks, a marker and nine blanks. The last ten outputs must repeat
+/// Ten symbols from eight, `delay` blanks, a marker and nine blanks. The last ten outputs must repeat
 /// the symbols, and the others be blank. Guessing recalls 0.125.
-pub fn copy(cell: &str, updates: usize) -> Outcome {
-    const STEPS: usize = 1020;
+pub fn copy(cell: &str, updates: usize, delay: usize) -> Outcome {
     const MARKER: usize = 9;
-    fn rows(random: &mut Random, count: usize) -> Outcome<Dataset<'static>> {
+    let steps = delay + 20;
+    let rows = &|random: &mut Random, count: usize| {
         // A blank input is all zeros, and a blank output is class 0.
-        let (mut x, mut y) = (vec![0u8; count * STEPS * 10], vec![0u32; count * STEPS]);
-        for (x, y) in x.chunks_exact_mut(STEPS * 10).zip(y.chunks_exact_mut(STEPS)) {
+        let (mut x, mut y) = (vec![0u8; count * steps * 10], vec![0u32; count * steps]);
+        for (x, y) in x.chunks_exact_mut(steps * 10).zip(y.chunks_exact_mut(steps)) {
             for step in 0..10 {
                 let symbol = random.random_range(1..=8);
-                (x[step * 10 + symbol as usize], y[STEPS - 10 + step]) = (1, symbol);
+                (x[step * 10 + symbol as usize], y[steps - 10 + step]) = (1, symbol);
             }
-            x[(STEPS - 10) * 10 + MARKER] = 1;
+            x[(steps - 10) * 10 + MARKER] = 1;
         }
-        Ok(Dataset::new([Array::new([count, STEPS, 10], x)?, Array::new([count, STEPS], y)?])?)
-    }
-    let (params, network) = network(cell, [STEPS, 10, 128, 9], Outputs::Every)?;
-    let logits = |x: Tensor| network.forward(x, Mode::Train).reshape([BATCH, STEPS, 9]);
+        Ok(Dataset::new([Array::new([count, steps, 10], x)?, Array::new([count, steps], y)?])?)
+    };
+    let (params, network) = network(cell, [steps, 10, 128, 9], Outputs::Every)?;
+    let logits = |x: Tensor| network.forward(x, Mode::Train).reshape([BATCH, steps, 9]);
     let loss = |x, y| cross_entropy(logits(x), y).mean();
     let recall = |x, y: Tensor| {
         let (logits, right) = (logits(x), y.one_hot(9));
         let is_right = (logits * right).sum_over(-1).equal(logits.max_over(-1));
-        is_right.slice(1, STEPS - 10..STEPS).mean()
+        is_right.slice(1, steps - 10..steps).mean()
     };
     let is_reached = |recall| recall >= 0.99;
-    Task { rate: 1e-3, rows, loss: &loss, score: &recall, name: "recall", is_reached }
+    // The gradient soon shrinks by orders of magnitude, and Adam must not remember its first size.
+    let rule = Adam { beta2: 0.9, ..Adam::new(1e-3) };
+    Task { rule, rows, loss: &loss, score: &recall, name: "recall", is_reached }
         .train(params, updates)
 }
 
@@ -106,6 +108,13 @@ pub fn adding(cell: &str, updates: usize) -> Outcome {
     let (params, network) = network(cell, [STEPS, 2, 32, 1], Outputs::Last)?;
     let loss = |x, y| squared(network.forward(x, Mode::Train), y).mean();
     let is_reached = |error| error < 0.01;
-    Task { rate: 1e-2, rows, loss: &loss, score: &loss, name: "squared error", is_reached }
-        .train(params, updates)
+    Task {
+        rule: Adam::new(1e-2),
+        rows: &rows,
+        loss: &loss,
+        score: &loss,
+        name: "squared error",
+        is_reached,
+    }
+    .train(params, updates)
 }

@@ -23,6 +23,7 @@ pub(super) fn products(nodes: &[Node], items: &[Id], varies: &[bool]) -> Vec<(Id
 
 /// The values of a body that its derivative should not compute again: the state, and those that
 /// are costly. A product is recorded with whatever is added to it, which saves recording each term.
+/// So are its slices, since the derivative may need only one gate of several.
 pub(super) fn records(body: &Graph, carried: usize) -> Vec<Id> {
     use Op::*;
     let mut is_sum = Vec::with_capacity(body.nodes.len());
@@ -38,6 +39,7 @@ pub(super) fn records(body: &Graph, carried: usize) -> Vec<Id> {
             Primitive::Input(input) => input < carried,
             Primitive::Map(Exp | Expm1 | Log | Log1p | Pow | Erf | Sin | Cos | Atan) => true,
             Primitive::Map(Tanh | Sigmoid | Softplus) => true,
+            Primitive::Slice { .. } => is_sum[id],
             ref other => is_sum[id] && !other.is_view() && node.kind == Kind::Real,
         };
         if is_costly && body.outputs[carried..].iter().all(|output| output.node != id) {

@@ -2,6 +2,7 @@
 
 use ravine_graph::{Param, Params, Role, Tensor};
 
+use super::weights::affine;
 use super::{Cell, CellWeights};
 use crate::Init;
 
@@ -50,9 +51,9 @@ impl Cell for Gru {
         // With zeros for the input's part in n', one sum and one gradient serve all three gates.
         let to_gates = input.slice(1, 0..last.start).pad(1, 0, last.len());
         let of_gates = Tensor::concat(&[bias.slice(0, 0..last.start), self.reset_bias.tensor()], 0);
-        let gates = x.matmul(to_gates) + of_gates + h.matmul(weights.recurrent);
+        let gates = affine(x, to_gates, of_gates) + h.matmul(weights.recurrent);
         let [r, z, of_state] = std::array::from_fn(|gate| gates.slice(1, weights.gate(gate)));
-        let of_input = x.matmul(input.slice(1, last.clone())) + bias.slice(0, last);
+        let of_input = affine(x, input.slice(1, last.clone()), bias.slice(0, last));
         vec![(of_input + r.sigmoid() * of_state).tanh().lerp(h, z.sigmoid())]
     }
 }

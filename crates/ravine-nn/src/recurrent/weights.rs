@@ -7,6 +7,9 @@ use ravine_graph::{Param, Params, Role, Tensor};
 
 use crate::Init;
 
+/// A loop multiplies fewer channels than this in each trip, and more before it starts.
+const FEW_CHANNELS: usize = 32;
+
 /// A cell's weights, with its gates side by side. They are the transposes of PyTorch's.
 #[derive(Clone, Copy, Debug)]
 pub struct CellWeights {
@@ -41,7 +44,7 @@ impl CellWeights {
     /// `x U + b + h W`.
     #[track_caller]
     pub fn apply(&self, x: Tensor, h: Tensor) -> Tensor {
-        x.matmul(self.input) + self.bias + h.matmul(self.recurrent)
+        affine(x, self.input.tensor(), self.bias.tensor()) + h.matmul(self.recurrent)
     }
 
     /// The columns of one gate.
@@ -57,5 +60,17 @@ impl CellWeights {
         let draw = |_| most * params.random().random::<f64>();
         let logs: Vec<f64> = (0..self.units()).map(draw).collect();
         params[self.bias].assign(gates.iter().flat_map(|by| logs.iter().map(move |log| by * log)));
+    }
+}
+
+/// `x U + b`. As the weights of a channel of ones, a bias and its gradient take no pass of their own.
+#[track_caller]
+pub(super) fn affine(x: Tensor, weights: Tensor, bias: Tensor) -> Tensor {
+    match *x.shape() {
+        [rows, channels] if channels < FEW_CHANNELS => {
+            let x = Tensor::concat(&[x, Tensor::full([rows, 1], 1.0)], 1);
+            x.matmul(Tensor::concat(&[weights, bias.unsqueeze(0)], 0))
+        }
+        _ => x.matmul(weights) + bias,
     }
 }
