@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags, check_array
 
+from ravine._arrays import lent
 from ravine._estimator import Estimator
 from ravine._inputs import Cells
 from ravine._types import Array, Data, Floats
@@ -40,5 +41,7 @@ class Regressor(RegressorMixin, Estimator):
     def _learn_coding(self, targets: list[Array]) -> None:
         return None
 
-    def _encode(self, targets: list[Array], coding: None) -> list[Cells]:
-        return [check_array(y, dtype=np.float64, ensure_2d=False, input_name="y") for y in targets]
+    def _encode(self, targets: list[Array], coding: None, has_gaps: bool) -> list[Cells]:
+        finite = "allow-nan" if has_gaps else True
+        options = {"ensure_2d": False, "ensure_all_finite": finite, "input_name": "y"}
+        return [lent(check_array(y, dtype=np.float64, **options)) for y in targets]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ravine import _core
+from ravine import _arrays, _core
 from ravine._types import Array, Data, Floats
 
 
@@ -25,28 +25,50 @@ def read(X: Data, name: str, as_sequences: bool) -> tuple[_core.Source, int, Arr
                     "(steps, channels), with as many channels as the first"
                 )
         lengths, steps = np.array([len(row) for row in rows]), np.concatenate(rows)
-        return _core.Source.sequences(name, lengths.tolist(), steps), steps.shape[1], lengths
+        source = _core.Source.sequences(name, lengths.tolist(), _arrays.lent(_arrays.dense(steps)))
+        return source, steps.shape[1], lengths
     array = np.asarray(X)
-    if array.ndim == 2 and as_sequences:
-        array = _numbers(array, name)[..., None]
-    if array.ndim < 3:
+    if array.ndim < (2 if as_sequences else 3):
         return None
+    if array.shape[1:] == (1,) and len(array) > 1:
+        raise ValueError(
+            f"{name} has shape {array.shape}, which would be {len(array)} sequences of one step; "
+            f"one sequence is {name}[None]"
+        )
     # Bytes are an image's pixels, and stay bytes.
-    values = array if array.dtype == np.uint8 else _numbers(array, name)
-    return _core.Source.arrays(name, values), array.shape[-1], np.full(len(array), array.shape[1])
+    is_images = array.ndim > 2 and array.dtype == np.uint8
+    array = _arrays.dense(np.atleast_3d(array if is_images else _numbers(array, name)))
+    source = _core.Source.arrays(name, _arrays.lent(array))
+    return source, array.shape[-1], np.full(len(array), array.shape[1])
 
 
 def flatten_steps(y: Data, lengths: Array | None, outputs: object) -> Data:
     """Targets with a row for each step, if that is what they have. Others are left alone."""
     if y is None or lengths is None:
         return y
-    if _is_ragged(y) or np.ndim(y) == 3 or (outputs == "every" and np.ndim(y) == 2):
+    # A list of arrays means the same whether or not they happen to be equally long.
+    shapes = [getattr(row, "shape", ()) for row in y] if isinstance(y, list | tuple) else []
+    is_listed = outputs is None and shapes == [(length,) for length in lengths.tolist()]
+    if _is_ragged(y) or np.ndim(y) == 3 or (np.ndim(y) == 2 and (is_listed or outputs == "every")):
         rows = [np.asarray(row) for row in (y.to_numpy() if hasattr(y, "to_numpy") else y)]
         if [len(row) for row in rows] != lengths.tolist():
             raise ValueError("y must have a target for each step of each row of X")
         steps = np.concatenate(rows)
+        if steps.dtype == object:
+            steps[np.equal(steps, np.array(None))] = np.nan
         return steps[:, 0] if steps.shape[1:] == (1,) else steps
     return y
+
+
+def are_of_steps(targets: list[Array], lengths: Array | None) -> bool:
+    """Whether these columns have a target for each step, of which some may then be missing."""
+    return lengths is not None and any(len(column) != len(lengths) for column in targets)
+
+
+def without_gaps(column: Array) -> Array:
+    """The targets that are not NaN."""
+    known: Array = column[np.equal(column, column)]
+    return known
 
 
 def split_steps(values: Array, lengths: Array) -> Any:
@@ -119,6 +141,7 @@ def _numbers(values: Data, name: str) -> Array:
     array = np.asarray(values)
     if array.dtype.kind not in "biufO":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    return array.astype(
-        np.float32 if array.itemsize <= 2 or array.dtype == "f4" else np.float64, copy=False
-    )
+    # Bytes would be taken for pixels.
+    if array.dtype.kind == "b" or array.dtype == np.uint8:
+        return array.astype(np.int16)
+    return array.astype(np.float64) if array.dtype == object else array

@@ -95,7 +95,7 @@ fn doubtful_layouts_get_a_note() {
     assert_says(&notes(&chequer(0, 9), "model gru; target y"), &["rows are not steps"]);
     let swapped = Arrays::new("swapped", &[4, 1, 30], noise(0, 120)).unwrap();
     assert_says(&notes(&with(Source::Arrays(swapped)), "model gru"), &["swap those axes"]);
-    let pixels = (0..120).collect::<Vec<u8>>();
+    let pixels = (0..120).collect();
     let bytes = Images { source: "bytes".into(), shape: vec![10, 3], pixels };
     assert_says(&notes(&with(Source::Images(bytes)), ""), &["bytes are read as images"]);
     let columns = [("a", [1., 0., 0., 1.]), ("b", [0., 1., 1., 0.])];
