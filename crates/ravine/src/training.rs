@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::coding::{Coding, Division};
 use crate::examples::{Examples, Sample, Weighting};
+use crate::ranks::{self, Ranks, Timed};
 use crate::settings::{ModelSpec, Problem, Start, chosen};
 use crate::watch::Watch;
 use crate::{
@@ -43,6 +44,8 @@ pub struct Run {
     pub diagnosis: Diagnosis,
     /// The time spent learning, without reading and final scoring.
     pub seconds: f64,
+    /// The part of that time which went on sums over [`ranks`], with waits for the slowest.
+    pub sum_seconds: Option<f64>,
 }
 
 /// Why a run ended.
@@ -103,10 +106,25 @@ impl<'a> Training<'a> {
 
     /// Trains. Pass `&mut ()` to do so unobserved.
     pub fn run(self, observer: &mut dyn Observer) -> Result<Run> {
+        self.run_among(&(), observer)
+    }
+
+    /// Trains one network with other [`ranks`], each of which makes this call with the same data
+    /// and settings. All get the same model, but only the first scores and diagnoses it.
+    pub fn run_among(self, ranks: &dyn Ranks, observer: &mut dyn Observer) -> Result<Run> {
+        let timed = Timed::new(ranks);
         let watch = &mut Watch::new(observer, self.settings.max_time);
-        self.with_job(true, watch, |job, test, watch| {
-            self.conclude(job, job.run(test, watch), watch)
-        })
+        watch.ranks = if ranks.count() > 1 { &timed } else { ranks };
+        let started = self.with_job(ranks.rank() == 0, watch, |job, test, watch| {
+            let run = ranks::muster(job, watch).and_then(|()| {
+                timed.take_seconds();
+                job.run(test, watch).map(|run| Run { sum_seconds: timed.take_seconds(), ..run })
+            });
+            watch.ranks = &();
+            Ok(if ranks.rank() == 0 { self.conclude(job, run, watch) } else { run })
+        });
+        // The others are waiting at the muster, and must hear why this rank is not coming.
+        started.or_else(|error| ranks::together(ranks, Err(error)))?
     }
 
     /// Divides and encodes the data, and does `work` on the job and, if wanted, the test rows.
@@ -210,15 +228,17 @@ impl Job<'_> {
             _ => network::fit(self, watch)?,
         };
         let seconds = start.elapsed().as_secs_f64();
-        let scores = (stop != Stop::Interrupted).then(|| self.scores(&model, test, watch));
+        let is_scored = stop != Stop::Interrupted && watch.ranks.rank() == 0;
+        let scores = is_scored.then(|| self.scores(&model, test, watch));
         let ([train, valid, test], stop) = match scores {
-            None | Some(Err(Error::Engine(crate::optim::Error::Interrupted))) => {
+            None => (Default::default(), stop),
+            Some(Err(Error::Engine(crate::optim::Error::Interrupted))) => {
                 (Default::default(), Stop::Interrupted)
             }
             Some(scores) => (scores?, stop),
         };
         let (findings, diagnosis) = Default::default();
-        Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds })
+        Ok(Run { model, stop, train, valid, test, findings, diagnosis, seconds, sum_seconds: None })
     }
 
     /// On the training, validation and test rows. A run that is out of time still gets them.
