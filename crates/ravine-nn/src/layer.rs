@@ -15,11 +15,21 @@ pub enum Mode {
 pub trait Layer: Send + Sync {
     /// Traces the layer on `x`.
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor;
+
+    /// The same for `[rows, width]`, where rows that have a 0 in the column `present` are padding.
+    /// Only a layer that looks across rows, or holds one that does, need implement it.
+    fn forward_among(&self, x: Tensor, _present: Option<Tensor>, mode: Mode) -> Tensor {
+        self.forward(x, mode)
+    }
 }
 
 impl Layer for Box<dyn Layer> {
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
         (**self).forward(x, mode)
+    }
+
+    fn forward_among(&self, x: Tensor, present: Option<Tensor>, mode: Mode) -> Tensor {
+        (**self).forward_among(x, present, mode)
     }
 }
 
@@ -42,6 +52,10 @@ impl Sequential {
 
 impl Layer for Sequential {
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
-        self.0.iter().fold(x, |x, layer| layer.forward(x, mode))
+        self.forward_among(x, None, mode)
+    }
+
+    fn forward_among(&self, x: Tensor, present: Option<Tensor>, mode: Mode) -> Tensor {
+        self.0.iter().fold(x, |x, layer| layer.forward_among(x, present, mode))
     }
 }

@@ -73,7 +73,7 @@ impl Layer for LayerNorm {
     fn forward(&self, x: Tensor, _: Mode) -> Tensor {
         let positions = x.sum_over(-1).unsqueeze(-1).shape();
         let Moments { centred, excess, variance, .. } =
-            Moments::of(x, positions, x.shape().size(), <[_]>::to_vec);
+            Moments::of(x, positions, (x.dim(-1) as f64).into(), None, <[_]>::to_vec);
         let scale = 1.0 / (variance + self.eps).sqrt();
         (centred - excess) * scale * self.gain + self.bias
     }
@@ -81,16 +81,21 @@ impl Layer for LayerNorm {
 
 impl Layer for BatchNorm {
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
+        self.forward_among(x, None, mode)
+    }
+
+    fn forward_among(&self, x: Tensor, present: Option<Tensor>, mode: Mode) -> Tensor {
         let (mean, variance) = (self.mean.tensor(), self.variance.tensor());
         let scale = |variance: Tensor| self.gain.tensor() / (variance + self.eps).sqrt();
         let count = (x.size_over_ranks() / self.gain.shape().size().max(1)) as f64;
         if mode == Mode::Predict || count <= 1.0 {
             return (x - mean) * scale(variance) + self.bias;
         }
-        let batch = Moments::of(x, self.gain.shape(), x.size_over_ranks(), Tensor::sum_over_ranks);
+        let count = present.map_or(count.into(), |it| Tensor::sum_over_ranks(&[it.sum()])[0]);
+        let batch = Moments::of(x, self.gain.shape(), count, present, Tensor::sum_over_ranks);
         self.mean.assign(mean.lerp(batch.centre + batch.excess, self.momentum));
-        self.variance
-            .assign(variance.lerp(batch.variance * (count / (count - 1.0)), self.momentum));
+        let unbiased = batch.variance * (count / (count - 1.0).maximum(1.0));
+        self.variance.assign(variance.lerp(unbiased, self.momentum));
         let scale = scale(batch.variance);
         batch.centred * scale + (self.bias.tensor() - batch.excess * scale)
     }
@@ -109,11 +114,18 @@ struct Moments {
 }
 
 impl Moments {
-    /// Of `size` elements, which `x` may be only a part of. `complete` adds the rest to its sums.
-    fn of(x: Tensor, kept: Shape, size: usize, complete: fn(&[Tensor]) -> Vec<Tensor>) -> Self {
-        let share = kept.size() as f64 / size as f64;
-        let centre = (complete(&[x.sum_to(kept)])[0] * share).stop_gradient();
-        let centred = x - centre;
+    /// Each of `count` elements, those that are `present`. `x` may hold only a part of them, and
+    /// `complete` adds the rest to its sums.
+    fn of(
+        x: Tensor,
+        kept: Shape,
+        count: Tensor,
+        present: Option<Tensor>,
+        complete: fn(&[Tensor]) -> Vec<Tensor>,
+    ) -> Self {
+        let (share, counted) = (1.0 / count, |x| present.map_or(x, |it| it.select(x, 0.0)));
+        let centre = (complete(&[counted(x).sum_to(kept)])[0] * share).stop_gradient();
+        let centred = counted(x - centre);
         let sums = complete(&[centred.sum_to(kept), centred.square().sum_to(kept)]);
         let excess = sums[0] * share;
         Self { centre, centred, excess, variance: (sums[1] * share - excess.square()).relu() }

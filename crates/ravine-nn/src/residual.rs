@@ -12,7 +12,11 @@ pub struct Residual<L>(pub L);
 
 impl<L: Layer> Layer for Residual<L> {
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
-        let branch = self.0.forward(x, mode);
+        self.forward_among(x, None, mode)
+    }
+
+    fn forward_among(&self, x: Tensor, present: Option<Tensor>, mode: Mode) -> Tensor {
+        let branch = self.0.forward_among(x, present, mode);
         let [before, after] = [x, branch].map(Tensor::shape);
         if before == after {
             return x + branch;

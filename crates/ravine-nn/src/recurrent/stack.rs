@@ -89,6 +89,14 @@ impl Stack {
         })
     }
 
+    /// Which rows of its outputs for `x` are not padding, if some may be, for the layers that
+    /// follow to [go by](Layer::forward_among). It must keep the rows' lengths.
+    pub fn present(&self, x: Tensor) -> Option<Tensor> {
+        let has_padding = self.outputs == Outputs::Every && x.dim(2) > self.channels;
+        has_padding
+            .then(|| x.at(2, self.channels).stop_gradient().reshape([x.dim(0) * x.dim(1), 1]))
+    }
+
     /// Goes on from the `state` that `position` earlier steps left, and updates it. The result has
     /// an output for every step.
     #[track_caller]

@@ -64,7 +64,8 @@ impl Stage {
             Self::Recurrent(layer) => return recur(&**layer, pass, extras),
             Self::EachStep(layer) => {
                 let x = pass.x.reshape([steps * rows, pass.x.dim(2)]);
-                let y = Share::by_step(steps, || layer.forward(x, extras.mode));
+                let present = present(pass).map(|it| it.reshape([steps * rows, 1]));
+                let y = Share::by_step(steps, || layer.forward_among(x, present, extras.mode));
                 y.reshape([steps, rows, y.shape().size() / (steps * rows)])
             }
             Self::Sliding { layer, window, .. } => {
@@ -106,7 +107,7 @@ fn slide(
 ) -> Tensor {
     let (steps, rows, channels) = (pass.x.dim(0), pass.x.dim(1), pass.x.dim(2));
     // Earlier layers have left their marks on the padding, which the last windows may reach.
-    let x = pass.lengths.map_or(pass.x, |all| numbers(steps).greater(all).select(0.0, pass.x));
+    let x = present(pass).map_or(pass.x, |present| present.select(pass.x, 0.0));
     pass.lengths = pass.lengths.map(|lengths| window.lengths_after(lengths));
     let x = x.swap_axes(0, 1);
     let y = match earlier {
@@ -119,6 +120,11 @@ fn slide(
         }
     };
     y.swap_axes(0, 1)
+}
+
+/// If rows differ in length, `[steps, rows, 1]` with 0 at each step of padding.
+fn present(pass: &Pass) -> Option<Tensor> {
+    pass.lengths.map(|lengths| numbers(pass.x.dim(0)).less(lengths + 1.0))
 }
 
 /// The steps' numbers from 1, as `[steps, 1, 1]`.

@@ -40,17 +40,14 @@ pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
         network.head.check_targets(sample)?;
     }
 
-    let train = network.features(job.train, threads, watch)?;
-    let valid = job.valid.map(|valid| network.features(valid, threads, watch)).transpose()?;
+    let features = network.features(job, threads, watch)?;
     let mut fitting = Fitting::new(job, &network, threads, watch.ranks);
-    fitting.job.train.examples = train.as_ref().unwrap_or(job.train.examples);
-    if let (Some(sample), Some(Some(features))) = (&mut fitting.job.valid, &valid) {
-        sample.examples = features;
-    }
+    // The fingerprints above are still those of the data.
+    fitting.job = features.in_place_of_inputs(job);
     if let Some((model, checkpoint)) = resumed {
         fitting.restore(model, checkpoint)?;
     }
-    let stop = match (cut_short, chosen(&job.settings.optimizer).solver) {
+    let stop = match (cut_short.or(features.stop), chosen(&job.settings.optimizer).solver) {
         (Some(stop), _) => stop,
         (None, None) => fitting.run(watch, Fitting::epoch)?,
         #[cfg(feature = "curvature")]

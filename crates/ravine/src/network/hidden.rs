@@ -84,7 +84,9 @@ impl Layer for Hidden {
     fn forward(&self, x: Tensor, mode: Mode) -> Tensor {
         let x = self.before.forward(x, mode);
         let has_steps = x.shape().len() > 2;
-        let stack = self.stack.as_ref().filter(|_| has_steps || !self.is_fixed);
-        self.after.forward(stack.map_or(x, |stack| stack.forward(x, mode)), mode)
+        match self.stack.as_ref().filter(|_| has_steps || !self.is_fixed) {
+            Some(stack) => self.after.forward_among(stack.forward(x, mode), stack.present(x), mode),
+            None => self.after.forward(x, mode),
+        }
     }
 }

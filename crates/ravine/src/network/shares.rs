@@ -11,13 +11,33 @@ use crate::nn::{Layer, Mode};
 use crate::optim::{Dataset, Field, Runners};
 use crate::training::Job;
 use crate::watch::Watch;
-use crate::{Result, Status};
+use crate::{Result, Status, Stop};
 
 /// The most rows, and then the most steps, by which the outputs are standardised.
 const SAMPLE_ROWS: usize = 512;
 const SAMPLE_STEPS: usize = 1 << 20;
 /// The most outputs that are stored. Beyond it, each epoch computes them again.
 const MAX_STORED: usize = 1 << 28;
+
+/// A job's examples with the outputs of a fixed stack in place of their inputs. There are none if
+/// the stack is trained, or if they would be too many.
+pub(super) struct Features<'a> {
+    train: Option<Examples<'a>>,
+    valid: Option<Examples<'a>>,
+    /// Why the run must end, if that was asked for meanwhile.
+    pub stop: Option<Stop>,
+}
+
+impl<'a> Features<'a> {
+    pub fn in_place_of_inputs(&'a self, job: Job<'a>) -> Job<'a> {
+        let with = |sample: Sample<'a>, features: &'a Option<Examples<'a>>| Sample {
+            examples: features.as_ref().unwrap_or(sample.examples),
+            ..sample
+        };
+        let valid = job.valid.map(|valid| with(valid, &self.valid));
+        Job { train: with(job.train, &self.train), valid, ..job }
+    }
+}
 
 impl Builder {
     pub fn shares(
@@ -58,13 +78,28 @@ impl Network {
         Ok(())
     }
 
-    /// The sample's examples with the outputs of a fixed stack in place of their inputs. There are
-    /// none if the stack is trained, if they are too many, or if the run must stop.
     pub(super) fn features<'a>(
+        &self,
+        job: Job<'a>,
+        threads: usize,
+        watch: &mut Watch,
+    ) -> Result<Features<'a>> {
+        let mut stop = None;
+        let mut of = |sample| {
+            self.features_of(sample, threads, |status| {
+                stop = stop.or_else(|| watch.stop(status));
+                stop.is_none()
+            })
+        };
+        let (train, valid) = (of(job.train)?, job.valid.map(of).transpose()?.flatten());
+        Ok(Features { train, valid, stop })
+    }
+
+    fn features_of<'a>(
         &self,
         sample: Sample<'a>,
         threads: usize,
-        watch: &mut Watch,
+        mut keep_going: impl FnMut(Status) -> bool,
     ) -> Result<Option<Examples<'a>>> {
         let (Some(stack), Some(shares)) = (self.hidden.fixed_stack(), &self.shares) else {
             return Ok(None);
@@ -79,7 +114,7 @@ impl Network {
             places.zip(values.iter()).for_each(|(at, value)| all[at] = value);
             done += rows.len();
             let total = sample.rows.len() as u64;
-            watch.stop(Status { stage: "finding shares", done: done as u64, total }).is_none()
+            keep_going(Status { stage: "finding shares", done: done as u64, total })
         })?;
         let inputs = match self.dtype() {
             Dtype::F32 => field(all.into_iter().map(|value| value as f32).collect(), width)?,

@@ -27,10 +27,10 @@ fn the_default_finds_a_shape_wherever_it_lies_from_a_dozen_rows() {
 #[test]
 fn stored_shares_train_as_computed_ones_do_and_resume_exactly() {
     let data = walks(0, &uneven(40), rises);
-    let rest = "epochs 5; valid 0.25; init zeros; dtype f64";
+    let rest = "epochs 12; patience 12; valid 0.25; init zeros; dtype f64";
     let settings = settings(&format!("model shares(32); {rest}"));
     let start = Training::new(&data, &settings);
-    let (whole, part) = (start.run(&mut ()).unwrap(), start.run(&mut StopAfter(9)).unwrap());
+    let (whole, part) = (start.run(&mut ()).unwrap(), start.run(&mut StopAfter(33)).unwrap());
     let saved = Model::from_bytes(&part.model.to_bytes()).unwrap();
     assert_eq!(outputs(&start.resume(&saved).run(&mut ()).unwrap(), &data), outputs(&whole, &data));
     // The history's losses come from the stored outputs, and the final scores from the rows.
@@ -52,6 +52,27 @@ fn missing_steps_at_the_end_of_a_row_are_padding() {
     let padded = Data { inputs: Source::Arrays(padded), ..data.clone() };
     let [cut, whole] = [&data, &padded].map(|data| train(data, "model gru(3); epochs 3"));
     assert_eq!(outputs(&whole, &padded), outputs(&cut, &data));
+}
+
+#[test]
+fn batch_statistics_leave_out_the_padding() {
+    let lengths = [2, 30, 9, 5];
+    let (values, steps) = (noise(0, 2 * 46), 46.0);
+    let mean = values.iter().step_by(2).sum::<f64>() / steps;
+    let squares: f64 = values.iter().step_by(2).map(|x| (x - mean).powi(2)).sum();
+    let statistics = |data: &Data, model: &str| {
+        let run = train(data, &format!("model {model}; epochs 1; scale none; dtype f64"));
+        let first = |name| run.model.weights()[run.model.weights().find(name).unwrap()].get(0);
+        ["batchnorm1.running_mean", "batchnorm1.running_var"].map(first)
+    };
+    for model in ["batchnorm gru(2)", "residual(batchnorm) gru(2)"] {
+        let found = statistics(&walks(0, &lengths, rises), model);
+        assert_close(&found, &[0.1 * mean, 0.9 + 0.1 * squares / (steps - 1.0)], 1e-12);
+    }
+    let every = walks(0, &lengths, delayed);
+    let [after, between] =
+        ["", " rnn(2)"].map(|it| statistics(&every, &format!("gru(2) batchnorm{it}")));
+    assert_close(&after, &between, 1e-12);
 }
 
 #[test]
