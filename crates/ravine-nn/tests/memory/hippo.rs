@@ -35,8 +35,10 @@ fn every_step_of_every_measure_meets_its_dense_equation_at_irregular_times() {
     for (measure, step) in Measure::ALL.into_iter().flat_map(|m| Step::ALL.map(|s| (m.1, s.1))) {
         for order in [1, 6] {
             let mut memory = memory(measure, order, WINDOW).with_step(step);
-            memory.update_at(&times[..1], &samples[..1]).unwrap();
-            for k in 1..12 {
+            // In a window the second sample also settles how long the first was held.
+            let first = if measure == Measure::LegS { 1 } else { 2 };
+            memory.update_at(&times[..first], &samples[..first]).unwrap();
+            for k in first..12 {
                 let (old, f, gap) =
                     (memory.coefficients().to_vec(), samples[k], times[k] - times[k - 1]);
                 memory.update_at(&times[k..=k], &[f]).unwrap();
