@@ -49,7 +49,7 @@ pub struct Runners {
 
 /// All that a plan assumes about one array of a batch.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+pub(crate) enum Form {
     Numbers(Shape),
     Indices(Shape),
     Sparse { rows: usize, width: usize, room: usize },
@@ -99,31 +99,34 @@ impl Runners {
         }
         let index = known.unwrap_or(self.compiled.len() - 1);
         let runner = &mut self.compiled[index].2;
-
-        let mut next = 0;
-        for field in batch.fields {
-            next += match field {
-                Field::Dense(array) => {
-                    runner.gather(next, array, rows);
-                    1
-                }
-                Field::Ragged(sequences) => {
-                    sequences.feed(rows, runner.input(next));
-                    1
-                }
-                Field::Sparse(matrix) => {
-                    matrix.feed(rows, runner, next, &mut self.entries);
-                    SparseRows::INPUTS
-                }
-            };
-        }
+        feed(Batch { rows, ..batch }, runner, &mut self.entries);
         Ok(runner)
+    }
+}
+
+/// Fills the inputs that were traced from the forms of a batch. `entries` is working space.
+pub(crate) fn feed(Batch { fields, rows }: Batch, runner: &mut Runner, entries: &mut Vec<u32>) {
+    let mut next = 0;
+    for field in fields {
+        match field {
+            Field::Dense(array) => runner.gather(next, array, rows),
+            Field::Ragged(sequences) => sequences.feed(rows, runner.input(next)),
+            Field::Sparse(matrix) => matrix.feed(rows, runner, next, entries),
+        }
+        next += field.inputs();
+    }
+}
+
+impl Field<'_> {
+    /// How many of a plan's inputs it fills.
+    pub(crate) fn inputs(&self) -> usize {
+        if matches!(self, Self::Sparse(_)) { SparseRows::INPUTS } else { 1 }
     }
 }
 
 impl Form {
     /// Of some `rows` of a `batch`. Sequences are padded as far as the whole batch needs.
-    fn of(field: &Field, rows: &[u32], batch: &[u32]) -> Self {
+    pub fn of(field: &Field, rows: &[u32], batch: &[u32]) -> Self {
         let dense = |array: &Array, shape| match array.data() {
             Data::Indices(_) => Self::Indices(shape),
             _ => Self::Numbers(shape),
@@ -141,16 +144,11 @@ impl Form {
         }
     }
 
-    fn input(self) -> Tensor {
+    pub fn input(self) -> Tensor {
         match self {
             Self::Numbers(shape) => Tensor::input(shape),
             Self::Indices(shape) => Tensor::index_input(shape),
             Self::Sparse { rows, width, room } => SparseRows::input([rows, width], room),
         }
     }
-}
-
-/// Traces the inputs that some rows of a field fill.
-pub(crate) fn input(field: &Field, rows: &[u32]) -> Tensor {
-    Form::of(field, rows, rows).input()
 }

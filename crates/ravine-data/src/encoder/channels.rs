@@ -16,11 +16,11 @@ const FAINT: f64 = 0.1;
 pub(super) struct Channels {
     /// Of the longest row in training.
     pub shape: Vec<usize>,
-    centre: Vec<f64>,
-    scale: Vec<f64>,
+    pub centre: Vec<f64>,
+    pub scale: Vec<f64>,
     /// Whether steps at a row's end that have no values are padding, and not gaps.
     #[serde(default)]
-    has_padding: bool,
+    pub has_padding: bool,
 }
 
 impl Channels {
@@ -53,7 +53,8 @@ impl Channels {
                 }
                 // Pixels and indicators already span 0 to 1, and their rare channels would be blown up.
                 if !sample.is_empty() && (!is_unit || is_faint(&sample)) {
-                    (fitted.centre[channel], fitted.scale[channel]) = mean_and_deviation(&sample);
+                    (fitted.centre[channel], fitted.scale[channel]) =
+                        mean_and_deviation(sample.iter().copied());
                 }
             }
         }

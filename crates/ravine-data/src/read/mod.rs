@@ -12,6 +12,7 @@ mod numpy;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod records;
+mod rows;
 mod series;
 mod stamps;
 mod ucr;
