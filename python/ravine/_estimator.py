@@ -95,10 +95,11 @@ class Estimator(BaseEstimator, ABC):
 
         Parameters
         ----------
-        X : array, data frame or list of arrays
+        X : array, data frame, list of arrays or path
             The inputs. Text columns are categories, and missing values are allowed. Sequences are
             (rows, steps, channels) or a list of (steps, channels), and images are (rows, height,
-            width, channels) or have their channels first.
+            width, channels) or have their channels first. A file, or a folder of images, is read as
+            `ravine train` would.
         y : array, series or data frame, optional
             The targets. Leave them out if the `target` setting names columns of `X`. A target
             for each step is (rows, steps, columns) or a list; (rows, steps) needs outputs="every".
@@ -118,7 +119,7 @@ class Estimator(BaseEstimator, ABC):
         settings = _settings.from_keywords(vars(self))
         if settings.setdefault("task", self._task) != self._task:
             raise ValueError(f"task: a {type(self).__name__} can only {self._task}")
-        if y is None and "target" not in settings:
+        if y is None and "target" not in settings and not _inputs.is_path(X):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
@@ -132,7 +133,11 @@ class Estimator(BaseEstimator, ABC):
             else _images.to_train(rows, None if as_sequences else settings.get("model"))
             for rows in (X, X_val)
         )
-        inputs = _inputs.read(X, as_sequences=as_sequences and y is not None)
+        if _inputs.is_path(X):
+            contents, settings = _core.read(X, settings)
+            inputs = _inputs.of_file(*contents)
+        else:
+            inputs = _inputs.read(X, as_sequences=as_sequences and y is not None)
         y = _sequences.flatten_steps(y, inputs.lengths, outputs)
         names, targets = self._columns_of_y(y, settings)
         coding = self._learn_coding(targets)
@@ -149,8 +154,10 @@ class Estimator(BaseEstimator, ABC):
         self._keep(run["diagnosis"])
         self.stop_: str = run["stop"]
         self.metrics_: dict[str, dict[str, float]] = run["metrics"]
-        self.n_features_in_ = inputs.width
-        self.__dict__.pop("feature_names_in_", None)
+        for stale in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(stale, None)
+        if inputs.width is not None:
+            self.n_features_in_ = inputs.width
         if inputs.names is not None:
             self.feature_names_in_ = np.array(inputs.names, dtype=object)
         if interruption is not None:
@@ -284,6 +291,8 @@ class Estimator(BaseEstimator, ABC):
     def _read_later(self, X: Data) -> _inputs.Inputs:
         """Inputs for a fitted model. Named columns match by name, and others by position."""
         model = self._fitted()
+        if _inputs.is_path(X):
+            return _inputs.of_file(*model.read(X))
         X = _images.to_fit(_inputs.in_form(X, model.reads_sparse), model.row_shape)
         inputs = _inputs.read(X, as_sequences=model.reads_arrays)
         by_name = inputs.names is not None and hasattr(self, "feature_names_in_")
@@ -323,7 +332,7 @@ class Estimator(BaseEstimator, ABC):
         coding: Any,
         sample_weight: Data = None,
     ) -> Examples:
-        labels = weights = None
+        labels, weights = inputs.labels, None
         if targets:
             if len(targets) != len(names):
                 raise ValueError(f"y has {len(targets)} columns, but the targets are {names}")

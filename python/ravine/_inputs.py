@@ -1,6 +1,7 @@
 """Arrays and data frames as the rows that a model reads."""
 
 from dataclasses import dataclass
+from os import PathLike
 
 import numpy as np
 from scipy import sparse
@@ -18,10 +19,12 @@ class Inputs:
     """Rows for one call, and what scikit-learn's conventions record about them."""
 
     source: Source
-    width: int
+    width: int | None
     names: list[str] | None = None
     # How many steps each row has, unless they are a table.
     lengths: Array | None = None
+    # Those that came with them in a file.
+    labels: Source | None = None
 
 
 def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
@@ -36,6 +39,16 @@ def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
         source, channels, lengths = arrays
         return Inputs(source, channels, lengths=lengths)
     return _matrix(np.asarray(X), name)
+
+
+def is_path(X: Data) -> bool:
+    """Whether this names a file or a folder, which is read as the command would."""
+    return isinstance(X, str | PathLike)
+
+
+def of_file(source: Source, labels: Source | None, lengths: list[int] | None) -> Inputs:
+    """What Rust read from a path."""
+    return Inputs(source, None, None, None if lengths is None else np.array(lengths), labels)
 
 
 def in_form(X: Data, is_sparse: bool) -> Data:

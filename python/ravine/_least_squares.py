@@ -66,4 +66,7 @@ def least_squares(residuals: Callable[[Any], Any], x0: Data, *, steps: int = 10_
     if fit.stop != "converged":
         message = f"the fit has not converged ({fit.stop}); try another start"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
+    elif fit.degrees_of_freedom == fit.residuals.size and fit.fun > 0:
+        message = "the Jacobian is zero here, so the fit is stuck; try another start"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
     return fit

@@ -1,10 +1,12 @@
 """`ravine.minimize` and `gradient_flow`."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from ravine import _arrays, _core, _settings
+from ravine._objective import Objective
 from ravine._tracing import as_point, trace_scalar
 from ravine._types import Data, Floats
 
@@ -87,6 +89,17 @@ def gradient_flow(
 
 
 def _follow(run: Callable[..., Any], f: Callable[[Any], Any], x0: Data, *options: Any) -> Result:
+    if isinstance(f, Objective):
+        raise TypeError("an Objective cannot be traced; call its own `minimize(x0, optimizer=...)`")
     start = as_point(x0)
     found = run(trace_scalar(f, start.shape), start.reshape(-1), *options)
-    return Result(**_arrays.reshaped(found, x=start.shape, path=(-1, *start.shape)))
+    result = Result(**_arrays.reshaped(found, x=start.shape, path=(-1, *start.shape)))
+    if result.stop == "diverged":
+        message = "it diverged, and the result is the last finite point"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    elif result.stop in ("converged", "stalled") and result.kind == "not-critical":
+        message = (
+            f"it {result.stop} at no critical point; the function may be rough or badly scaled"
+        )
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    return result

@@ -22,7 +22,8 @@ def read(X: Data, name: str, as_sequences: bool) -> tuple[_core.Source, int, Arr
             if row.ndim != 2 or row.shape[1] != rows[0].shape[1]:
                 raise ValueError(
                     f"{name}, row {number}: its shape is {row.shape}, but each row must be "
-                    "(steps, channels), with as many channels as the first"
+                    "(steps, channels), with as many channels as the first; images of mixed sizes "
+                    "are resized if you give the path of their folder"
                 )
         lengths, steps = np.array([len(row) for row in rows]), np.concatenate(rows)
         source = _core.Source.sequences(name, lengths.tolist(), _arrays.lent(_arrays.dense(steps)))

@@ -1,5 +1,8 @@
 """Arrays of images, in the layouts that NumPy's and PyTorch's users have."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -46,3 +49,24 @@ def test_a_model_reads_any_layout_of_its_images():
         assert_array_equal(model.predict_proba(LAYOUTS[layout](x)), model.predict_proba(x))
     with pytest.raises(ValueError, match=r"shape \[8, 8, 3\], but the model was trained on"):
         model.predict(LAYOUTS["colour"](x))
+
+
+def test_a_path_is_read_as_the_command_reads_it(penguins, penguins_file):
+    X, y = penguins
+    settings = {"model": "linear", "epochs": 2}
+    from_file = ravine.Classifier(**settings, target="species").fit(penguins_file)
+    from_frame = ravine.Classifier(**settings).fit(X, y)
+    assert_array_equal(from_file.predict_proba(X), from_frame.predict_proba(str(penguins_file)))
+    assert from_file.evaluate(penguins_file) == from_frame.evaluate(X, y)
+    with pytest.raises(ValueError, match=r"absent\.csv"):
+        from_file.predict("absent.csv")
+
+
+def test_a_folder_of_mixed_sizes_is_resized(tmp_path):
+    pictures = Path(__file__).parents[2] / "crates/ravine-data/tests/pictures"
+    for name in ("grey/deep.png", "grey/plain.jpeg", "colour/large.png", "colour/plain.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copy(pictures / name, tmp_path / name)
+    model = ravine.Classifier(model="linear").fit(tmp_path)
+    assert model.predict(tmp_path).tolist() == ["colour", "colour", "grey", "grey"]
+    assert model.evaluate(tmp_path)["accuracy"] == 1

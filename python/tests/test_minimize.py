@@ -64,3 +64,22 @@ def test_the_flow_of_a_bowl_is_exponential():
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         ravine.minimize(bowl, **{"x0": [1, 1]} | options)
+
+
+def test_a_result_that_is_no_solution_warns():
+    t = np.arange(5.0)
+    with pytest.warns(RuntimeWarning, match="Jacobian is zero"):
+        ravine.least_squares(lambda b: b[0] * np.sin(b[1] * t) - np.sin(t), [0, 0])
+    with pytest.warns(RuntimeWarning, match="converged at no critical point"):
+        ravine.minimize(lambda x: 1e-12 * np.sum((x - 1) ** 2), [-1.0], optimizer="newton")
+    with pytest.warns(RuntimeWarning, match="diverged"):
+        ravine.minimize(lambda x: np.sum(x**4), [2.0], optimizer="sgd", lr=1)
+
+
+def test_an_objective_is_sent_to_its_own_method():
+    class Bowl(ravine.Objective):
+        def evaluate(self, x):
+            return x @ x, 2 * x
+
+    with pytest.raises(TypeError, match="its own `minimize"):
+        ravine.minimize(Bowl(), [1.0])

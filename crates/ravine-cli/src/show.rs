@@ -104,8 +104,12 @@ pub fn finding(finding: &Finding) -> String {
 pub fn unexplained(diagnosis: &Diagnosis) -> Option<String> {
     let signs = format!("{}.", diagnosis.alarms.join(", and "));
     let words: Vec<_> = signs.split(' ').map(String::from).collect();
+    let heading = match diagnosis.is_deferred {
+        true => "Sound runs can show these signs too; `ravine diagnose` looks into them",
+        false => "No cause was found for these signs of trouble",
+    };
     (diagnosis.findings.is_empty() && !diagnosis.alarms.is_empty())
-        .then(|| format!("No cause was found for these signs of trouble:\n{}", wrapped(&words)))
+        .then(|| format!("{heading}:\n{}", wrapped(&words)))
 }
 
 /// A number to about four figures.

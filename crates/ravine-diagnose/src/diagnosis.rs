@@ -12,6 +12,8 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
     /// The free signals that called for probes.
     pub alarms: Vec<String>,
+    /// Whether those were mild, and were left without probes so as not to slow a long run.
+    pub is_deferred: bool,
     /// Each check that could not run, with the reason.
     pub unchecked: Vec<String>,
     /// Whether the probes were stopped before their end.

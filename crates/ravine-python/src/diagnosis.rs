@@ -136,8 +136,8 @@ impl Network for Written<'_, '_> {
         self.call("layers", moment)
     }
 
-    fn retrace(&mut self) -> optim::Result<Vec<Step>> {
-        self.call("retrace", ())
+    fn retrace(&mut self, remedies: &[Remedy]) -> optim::Result<Vec<Step>> {
+        self.call("retrace", remedies)
     }
 
     /// The user asks about the weights that they have, whatever a replay made of them.

@@ -51,7 +51,7 @@ mod _core {
     #[pymodule_export]
     use crate::solvers::{least_squares, minimize_objective};
     #[pymodule_export]
-    use crate::source::{Source, class_names};
+    use crate::source::{Source, class_names, read};
     #[pymodule_export]
     use crate::svm::{KernelModel, linear_svm_fit, svm_fit, svm_scale_gamma};
     #[pymodule_export]

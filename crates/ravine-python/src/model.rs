@@ -55,6 +55,10 @@ impl Model {
         detached(py, || Ok(self.0.save(path).map_err(failed)?))
     }
 
+    fn read(&self, py: Python, path: PathBuf) -> PyResult<source::Contents> {
+        detached(py, || Ok(source::contents(self.0.read(path, None)?)))
+    }
+
     fn predict<'py>(
         &self,
         py: Python<'py>,

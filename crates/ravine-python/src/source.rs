@@ -1,11 +1,13 @@
 //! A model's inputs and targets, from what `python/ravine/_inputs.py` prepares.
 
+use std::path::PathBuf;
+
 use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3_bytes::PyBytes;
-use ravine::Data;
 use ravine::data::{self, Arrays, Column, Images, Numbers, Table, Target, Task};
+use ravine::{Data, Settings};
 
 use crate::detached::detached;
 use crate::error::{Error, guarded};
@@ -133,6 +135,26 @@ impl<'py> FromPyObject<'_, 'py> for Examples {
         let weights = weights.map(|weights| weights.as_array().to_vec());
         Ok(Self(Data { inputs: take(&inputs)?, labels, weights }))
     }
+}
+
+/// What a file holds: inputs, perhaps labels, and if rows are arrays their lengths.
+pub type Contents = (Source, Option<Source>, Option<Vec<usize>>);
+
+pub fn contents(Data { inputs, labels, .. }: Data) -> Contents {
+    let lengths =
+        if let data::Source::Arrays(it) = &inputs { Some(it.lengths().collect()) } else { None };
+    (inputs.into(), labels.map(|table| data::Source::Table(table).into()), lengths)
+}
+
+/// Reads a file or a folder to train on, and gives the settings with what that adds to them.
+#[pyfunction]
+pub fn read<'py>(
+    py: Python<'py>,
+    path: PathBuf,
+    #[pyo3(from_py_with = crate::settings::extract)] mut settings: Settings,
+) -> PyResult<(Contents, Bound<'py, PyAny>)> {
+    let data = detached(py, || Ok(Data::read(path, &mut settings)?))?;
+    Ok((contents(data), crate::json::to_python(py, settings)?))
 }
 
 /// The classes that a column with these cells would have, if it would have any.

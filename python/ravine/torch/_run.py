@@ -101,8 +101,8 @@ class Run:
         module = self._module if moment == "start" else self._control.module
         return _layers.measure(copy.deepcopy(module), self._loss_fn, self._batches[0])
 
-    def retrace(self, _: None) -> list[dict[str, float]]:
-        return self._control.steps
+    def retrace(self, remedies: Remedies) -> list[dict[str, float]]:
+        return (self._train(self.spell(remedies) or {}) if remedies else self._control).steps
 
     def _train(self, fix: Mapping[str, str]) -> Course:
         # One memo keeps the optimiser tied to the copied weights.

@@ -32,12 +32,14 @@ pub fn examine(subject: &mut dyn Network, record: &Record, depth: Depth) -> Diag
     if record.diverged_at.is_none() {
         case.attempt("the layers", |case| case.layers(Moment::End).map(drop));
     }
-    case.diagnosis.alarms = signals::alarms(record, &case.diagnosis.layers);
+    let alarms = signals::alarms(record, &case.diagnosis.layers);
     let probes = match depth {
         Depth::Signals => false,
-        Depth::Triggered => !case.diagnosis.alarms.is_empty(),
+        Depth::Triggered => alarms.iter().any(|alarm| alarm.is_grave || !record.are_replays_dear),
         Depth::Full => true,
     };
+    case.diagnosis.is_deferred = depth == Depth::Triggered && !probes && !alarms.is_empty();
+    case.diagnosis.alarms = alarms.into_iter().map(|alarm| alarm.text).collect();
     let mut verdicts = Vec::new();
     if let Some(weights) = &record.not_finite {
         verdicts.extend(case.attempt("a repair", |it| causes::broken_start(it, weights)).flatten());

@@ -8,39 +8,60 @@ pub(super) const NARROW: usize = 4;
 /// A setting that is this many times off is no matter of tuning.
 pub(super) const FAR: f64 = 40.0;
 
+/// A reason for a closer look.
+pub(super) struct Alarm {
+    pub text: String,
+    /// Whether sound runs hardly ever raise it.
+    pub is_grave: bool,
+}
+
 /// Why the run deserves a closer look, if it does.
-pub(super) fn alarms(record: &Record, layers: &[Layer]) -> Vec<String> {
-    let standard = &record.standard;
-    let loss = standard.outcome.as_ref().map_or(standard.baseline, |outcome| outcome.loss());
-    let (left, first) =
-        (standard.relative(loss), record.first_loss.map(|it| standard.relative(it)));
-    let mut alarms = Vec::new();
-    let mut raise = |is_so: bool, text: &str| alarms.extend(is_so.then(|| text.to_owned()));
+pub(super) fn alarms(record: &Record, layers: &[Layer]) -> Vec<Alarm> {
+    let (standard, epochs) = (&record.standard, &record.epochs);
     if record.diverged_at.is_some() {
-        return vec!["the run diverged".into()];
+        return vec![Alarm { text: "the run diverged".into(), is_grave: true }];
     }
+    let recorded = || epochs.iter().map(Epoch::judged).fold(standard.baseline, f64::min);
+    let loss = standard.outcome.as_ref().map_or_else(recorded, |outcome| outcome.loss());
+    let mut alarms = Vec::new();
     // With so little left to gain, no fix could gain clearly.
     if !standard.matters(loss, standard.baseline - standard.span) {
         return alarms;
     }
-    let is_slow = record.rule.is_some_and(|rule| rule.rate < 0.2 * rule.usual_rate);
-    raise(left > 0.9, "the loss is hardly below that of a constant guess");
-    raise(first.is_some_and(|first| first > 10.0), "the first loss was very large");
-    raise(late_gain(record) > if is_slow { 0.05 } else { 0.25 }, "the loss was still falling fast");
-    raise(setback(record) > 0.15, "the training loss jumped");
-    raise(swell(&record.epochs) > 5.0, "the gradient's norm spiked");
-    raise(jitter(record).is_some_and(|it| it > 0.01 * standard.span), "the loss jitters");
-    raise(record.scales.as_ref().is_some_and(|it| it.are_uneven()), "the inputs' scales differ");
-    raise(deadest(layers).is_some_and(|(_, it)| it.share() > 0.7), "most of a layer is dead");
-    raise(!(1e-2..1e2).contains(&growth(layers)), "the backward signal changes with depth");
-    raise(narrowest(layers).is_some() && left > 0.2, "a layer is very narrow");
-    raise(record.decay.is_some_and(|it| it.excess() > FAR), "the weight decay is strong");
+    let mut raise = |is_so: bool, is_grave: bool, text: &str| {
+        alarms.extend(is_so.then(|| Alarm { text: text.into(), is_grave }));
+    };
+    let left = standard.relative(loss);
+    let training = epochs.iter().map(|epoch| standard.relative(epoch.loss));
+    let (least, last) = (training.clone().fold(1.0, f64::min), training.last().unwrap_or(1.0));
+    let pace = record.rule.map_or(1.0, |rule| rule.rate / rule.usual_rate);
+    let is_falling = late_gain(record) > if pace < 0.2 { 0.05 } else { 0.25 };
+    let has_started_high = record.first_loss.is_some_and(|it| standard.relative(it) > 10.0);
+    let is_dead = deadest(layers).is_some_and(|(_, units)| units.share() > 0.7);
+    let is_uneven = record.scales.as_ref().is_some_and(|scales| scales.are_uneven());
+    let jitters = jitter(record).is_some_and(|it| it > 0.01 * standard.span);
+    let changes = !(1e-2..1e2).contains(&growth(layers));
+    // An adaptive rule undoes a steady cut.
+    let is_cut = clipping(record).is_some_and(|(usual, clip)| usual > FAR * clip)
+        && record.rule.is_some_and(|rule| !rule.is_adaptive);
+
+    raise(left > 0.9, last > 0.9, "the loss is hardly below that of a constant guess");
+    raise(has_started_high, true, "the first loss was very large");
+    raise(is_falling, pace < 0.05, "the loss was still falling fast");
+    raise(setback(record) > 0.15, last - least > 0.15, "the training loss jumped");
+    raise(swell(epochs) > 5.0, last - least > 0.15, "the gradient's norm spiked");
+    raise(jitters, true, "the loss jitters");
+    raise(is_uneven, true, "the inputs' scales differ");
+    raise(is_dead, last > 0.5, "most of a layer is dead");
+    raise(changes, last > 0.5, "the backward signal changes with depth");
+    raise(narrowest(layers).is_some() && left > 0.2, true, "a layer is very narrow");
+    raise(record.decay.is_some_and(|it| it.excess() > FAR), true, "the weight decay is strong");
+    raise(is_cut, true, "clipping cuts nearly every gradient");
     if let Some(rule) = record.rule {
-        // An adaptive rule undoes a steady cut.
-        let is_cut = clipping(record).is_some_and(|(usual, clip)| usual > FAR * clip);
-        raise(is_cut && !rule.is_adaptive, "clipping cuts nearly every gradient");
+        // Full batches do well at the edge of stability.
+        let is_wild = pace > 1.0 && record.batch_size.is_some();
         let text = format!("the rate is far from the usual {}", figure(rule.usual_rate));
-        raise(!(0.05..20.0).contains(&(rule.rate / rule.usual_rate)), &text);
+        raise(!(0.05..20.0).contains(&pace), is_wild, &text);
     }
     alarms
 }

@@ -66,8 +66,8 @@ pub trait Network: Replayable {
     /// Its layers, from the first to the output.
     fn layers(&mut self, moment: Moment) -> Result<Vec<Layer>>;
 
-    /// Its first steps, for as long as a replay or until one is not finite.
-    fn retrace(&mut self) -> Result<Vec<Step>>;
+    /// Its first steps with these remedies, for as long as a replay or until one is not finite.
+    fn retrace(&mut self, remedies: &[Remedy]) -> Result<Vec<Step>>;
 
     /// Its loss on a sample of the training rows.
     fn landscape(&mut self, moment: Moment) -> Result<Landscape<'_>>;
@@ -228,6 +228,9 @@ pub struct Record {
     pub weights: usize,
     /// The scales of its inputs, if they were not standardised.
     pub scales: Option<Scales>,
+    /// Whether replays would add a wait that is noticed, so that only a grave alarm is worth them.
+    #[serde(default)]
+    pub are_replays_dear: bool,
     /// What its replays are measured against.
     pub standard: Standard,
 }

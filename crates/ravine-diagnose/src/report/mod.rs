@@ -53,14 +53,17 @@ impl Report<'_> {
     }
 
     fn verdict(&self) -> Markup {
-        let Diagnosis { findings, alarms, unchecked, is_cut_short, .. } = self.diagnosis;
+        let Diagnosis { findings, alarms, unchecked, is_cut_short, is_deferred, .. } =
+            self.diagnosis;
         html! {
             section #verdict {
                 @for (at, finding) in findings.iter().enumerate() { (self.finding(finding, at == 0)) }
                 @if findings.is_empty() {
                     article.card.healthy[!is_cut_short] {
                         h2 { "No findings" }
-                        @if !alarms.is_empty() {
+                        @if *is_deferred {
+                            p { "Mild signs were not looked into: " (alarms.join(", and ")) "." }
+                        } @else if !alarms.is_empty() {
                             p { "A closer look was called for, as " (alarms.join(", and ")) ". "
                                 "No fix was seen to do clearly better." }
                         } @else if !is_cut_short {

@@ -16,11 +16,15 @@ use crate::network::{self, Network, Work};
 use crate::settings::{Loss, Scale, Start, chosen};
 use crate::training::Job;
 use crate::watch::Watch;
-use crate::{Error, Model, Result, Settings, optim};
+use crate::{Error, Model, Result, Settings, Status, optim};
 
 // Work is counted in weights times rows, and never in seconds, so that findings can be reproduced.
 /// A replay may take an eighth of the run, but at least and at most this much work.
 const REPLAY_WORK: [f64; 2] = [3e9, 6e10];
+/// A run of less work than this is over at once, with or without replays.
+const BRIEF_WORK: f64 = 5e9;
+/// To a run that is this many times as long as one, all the replays add only a few percent.
+const AMPLE: f64 = 300.0;
 /// The work of a gradient in the probe of the curvature, and the bounds on its rows.
 const PROBE_WORK: f64 = 1e8;
 const PROBE_ROWS: [f64; 2] = [32.0, 512.0];
@@ -89,6 +93,8 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
         batch_size: (batch_size < rows).then_some(batch_size),
         weights: network.size(),
         scales: if is_scaled { None } else { Inputs::of(job)?.scales(job, true) },
+        are_replays_dear: done * work.by_row(batch_size) > BRIEF_WORK
+            && done < AMPLE * allowance as f64,
         standard: Standard {
             outcome,
             baseline,
@@ -210,11 +216,17 @@ impl inquiry::Network for Subject<'_, '_> {
         part.and_then(layers).map_err(passed_on)
     }
 
-    fn retrace(&mut self) -> optim::Result<Vec<Step>> {
+    fn retrace(&mut self, remedies: &[Remedy]) -> optim::Result<Vec<Step>> {
         let (network, job) = (self.at(Moment::Start)?, self.bench.job);
-        let batch_size = chosen(&job.settings.batch_size).0.min(job.train.rows.len());
-        let steps = (self.allowance / batch_size).min(MOST_RETRACED).min(self.steps as usize + 1);
-        network.retrace(job, steps, self.threads, &mut || self.bench.quiet.may_go_on())
+        let (rows, threads) = (job.train.rows.len(), self.threads);
+        let batch_size = chosen(&job.settings.batch_size).0.min(rows);
+        // With a remedy, one epoch meets every row, however soon the run itself ended.
+        let wanted = if remedies.is_empty() { self.steps as usize + 1 } else { rows / batch_size };
+        let steps = (self.allowance / batch_size).min(MOST_RETRACED).min(wanted);
+        self.bench.run(remedies, |job, watch| {
+            let status = Status { stage: "", done: 0, total: 1 };
+            Ok(network.retrace(job, steps, threads, &mut || watch.stop(status).is_none())?)
+        })
     }
 
     fn landscape(&mut self, moment: Moment) -> optim::Result<Landscape<'_>> {

@@ -77,6 +77,30 @@ fn a_cliff_is_placed_at_its_step_and_clipped() {
 }
 
 #[test]
+fn a_cliff_in_the_first_steps_is_told_from_too_high_a_rate() {
+    let (a, mut y) = (noise(0, 600), noise(0, 600));
+    y.iter_mut().step_by(40).for_each(|y| *y += 500.0);
+    let (spoilt, fresh) =
+        (table([("a", a), ("y", y)]), table([("a", noise(1, 99)), ("y", noise(1, 99))]));
+    let text = "model dense(16) relu dense(16) relu; optimizer sgd; lr 0.05; scale none; batch_size 8; epochs 5";
+    let settings = settings(text);
+    let found = match Training::new(&spoilt, &settings).valid(&fresh).run(&mut ()) {
+        Ok(run) => run.findings,
+        Err(Error::Diverged { diagnosis, .. }) => diagnosis.findings.clone(),
+        Err(error) => panic!("{error}"),
+    };
+    assert_eq!(found[0].id, "cliff", "{found:#?}");
+}
+
+#[test]
+fn a_long_run_is_not_replayed_for_a_mild_alarm() {
+    let long = "model dense(512) relu dense(512) relu; optimizer adam; epochs 4; batch_size 8";
+    let data = problem(0, 3000, |a, _, e| a + 0.5 * e);
+    let mild = train(&data, &format!("{long}; lr 1e-4")).diagnosis;
+    assert!(mild.is_deferred && mild.replays.is_empty(), "{:?}", mild.alarms);
+}
+
+#[test]
 fn an_overfit_is_a_finding_unless_early_stopping_undid_it() {
     let data = problem(0, 150, |a, _, e| a + e);
     let text =
@@ -128,6 +152,10 @@ fn a_saved_model_gets_the_findings_of_its_run() {
     let diagnose = |data| Training::new(data, &limits).diagnose(&model, &mut ()).unwrap().findings;
     assert_eq!((model.findings(), &diagnose(&data)), (&findings[..], &findings));
     assert_eq!(diagnose(&wave(1))[0].id, "rate-too-low");
+
+    let (sound, other) = (train(&data, PLAIN).model, wave(1));
+    let moved = Training::new(&other, &limits).diagnose(&sound, &mut ()).unwrap();
+    assert!(moved.alarms.is_empty() && moved.unchecked.len() == 1, "{:?}", moved.alarms);
 }
 
 #[test]
