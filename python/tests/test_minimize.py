@@ -40,7 +40,8 @@ def test_the_end_is_classified(f, kind):
 
 
 def test_divergence_ends_at_the_last_finite_point():
-    r = ravine.minimize(bowl, [1, 1], optimizer="sgd", lr=10, steps=1000)
+    with pytest.warns(RuntimeWarning, match="diverged"):
+        r = ravine.minimize(bowl, [1, 1], optimizer="sgd", lr=10, steps=1000)
     assert r.stop == "diverged"
     assert np.isfinite(r.path).all()
 
@@ -72,8 +73,6 @@ def test_a_result_that_is_no_solution_warns():
         ravine.least_squares(lambda b: b[0] * np.sin(b[1] * t) - np.sin(t), [0, 0])
     with pytest.warns(RuntimeWarning, match="converged at no critical point"):
         ravine.minimize(lambda x: 1e-12 * np.sum((x - 1) ** 2), [-1.0], optimizer="newton")
-    with pytest.warns(RuntimeWarning, match="diverged"):
-        ravine.minimize(lambda x: np.sum(x**4), [2.0], optimizer="sgd", lr=1)
 
 
 def test_an_objective_is_sent_to_its_own_method():

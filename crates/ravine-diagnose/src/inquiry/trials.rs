@@ -12,6 +12,8 @@ const OF_SPAN: f64 = 0.04;
 const ERRORS: f64 = 2.0;
 /// In place of the last, the training loss may fall by this share.
 const OF_TRAINING: f64 = 0.2;
+/// Trimming caps one loss in so many.
+const TRIMMED: usize = 40;
 
 /// One replay.
 #[derive(Clone, Debug)]
@@ -19,6 +21,8 @@ pub(super) struct Trial {
     pub remedies: Vec<Remedy>,
     pub fix: Fix,
     pub outcome: Outcome,
+    /// Whether the outcome has had its worst losses capped.
+    pub is_trimmed: bool,
 }
 
 /// A hypothesis, and the replay that confirmed it.
@@ -39,6 +43,18 @@ pub(super) struct Trials<'a, S: ?Sized> {
 impl Trial {
     pub fn loss(&self) -> f64 {
         self.outcome.loss()
+    }
+
+    /// The same, with its few worst losses cut down to the next.
+    pub fn trimmed(mut self) -> Self {
+        let losses = &mut self.outcome.losses;
+        let mut sorted = losses.clone();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let kept = sorted.len().saturating_sub(sorted.len().div_ceil(TRIMMED));
+        if let Some(most) = kept.checked_sub(1).map(|last| sorted[last]) {
+            losses.iter_mut().for_each(|loss| *loss = loss.min(most));
+        }
+        Self { is_trimmed: true, ..self }
     }
 
     /// The rate that it set, if it set one.
@@ -102,7 +118,7 @@ impl<'a, S: Replayable + ?Sized> Trials<'a, S> {
             Some(own) if fix.is_empty() && self.standard.is_whole => own.clone(),
             _ => self.subject.replay(remedies)?,
         };
-        self.done.push(Trial { remedies: remedies.to_vec(), fix, outcome });
+        self.done.push(Trial { remedies: remedies.to_vec(), fix, outcome, is_trimmed: false });
         Ok(self.done.last().cloned())
     }
 
@@ -131,9 +147,14 @@ impl<'a, S: Replayable + ?Sized> Trials<'a, S> {
     /// The verdicts as findings. They come with the more specific cause first, which keeps its place
     /// unless a later one's cure gains far more.
     pub fn findings(&self, mut verdicts: Vec<Verdict>) -> Vec<Finding> {
-        let control = self.done.iter().find(|trial| trial.fix.is_empty()).map(Trial::loss);
-        let control = control.unwrap_or(f64::INFINITY);
-        let gain = |verdict: &Verdict| control.min(self.standard.baseline) - verdict.cure.loss();
+        let control_for = |cure: &Trial| {
+            let control = self.done.iter().find(|trial| trial.fix.is_empty()).cloned();
+            let control = if cure.is_trimmed { control.map(Trial::trimmed) } else { control };
+            control.map_or(f64::INFINITY, |control| control.loss())
+        };
+        let gain = |Verdict { cure, .. }: &Verdict| {
+            control_for(cure).min(self.standard.baseline) - cure.loss()
+        };
         let most = verdicts.iter().map(gain).fold(0.0, f64::max);
         verdicts.retain(|verdict| gain(verdict) >= 0.4 * most);
         verdicts.sort_by_key(|verdict| gain(verdict) < 0.7 * most);
@@ -141,7 +162,9 @@ impl<'a, S: Replayable + ?Sized> Trials<'a, S> {
         let first = verdicts.first().map(|verdict| verdict.id);
         verdicts.retain(|verdict| verdict.id != "plateau" || first == Some(verdict.id));
         let finding = |Verdict { id, evidence, place, cure }| {
-            let (rows, with) = (self.standard.rows(), figure(cure.loss()));
+            let (rows, control) = (self.standard.rows(), control_for(&cure));
+            let capped = if cure.is_trimmed { " (with the worst few rows capped)" } else { "" };
+            let with = figure(cure.loss()) + capped;
             let without = match control.is_finite() {
                 true => format!("against {} without", figure(control)),
                 false => "where one without it diverged".into(),

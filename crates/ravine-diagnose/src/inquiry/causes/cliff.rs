@@ -7,7 +7,7 @@ use ravine_optim::Result;
 use super::{Case, Found, Verdict};
 use crate::inquiry::Remedy;
 use crate::inquiry::signals::median;
-use crate::inquiry::trials::rounded;
+use crate::inquiry::trials::{Trial, rounded};
 use crate::{Step, figure};
 
 /// A spike is this many times the median norm of other steps.
@@ -32,8 +32,26 @@ pub(super) fn cliff(case: &mut Case) -> Found {
     };
     let Some(Spike { step, usual, evidence }) = spike else { return Ok(None) };
     let [loose, even, tight] = [3.0, 1.0, 0.3].map(|it| [Remedy::Clip(rounded(it * usual))]);
-    let (cure, place) = (case.trials.cure(&[&loose, &even, &tight])?, format!("step {step}"));
-    Ok(cure.map(|cure| Verdict { id: "cliff", evidence, place, cure }))
+    let cure = match case.trials.cure(&[&loose, &even, &tight])? {
+        None => cure_but_for_outliers(case, &even)?,
+        cure => cure,
+    };
+    Ok(cure.map(|cure| Verdict { id: "cliff", evidence, place: format!("step {step}"), cure }))
+}
+
+/// Extreme rows are held out too, where one can outweigh all the rest, and make a sound model look
+/// worse than one that learnt nothing. So this asks if clipping beats every rate on the others.
+fn cure_but_for_outliers(case: &mut Case, clip: &[Remedy]) -> Result<Option<Trial>> {
+    let trials = [case.trials.run(clip)?, case.trials.run(&[])?, case.tuned(&[])?];
+    let [Some(clipped), Some(control), Some(tuned)] = trials.map(|it| it.map(Trial::trimmed))
+    else {
+        return Ok(None);
+    };
+    let standard = &case.record.standard;
+    let beats = |other: &Trial| {
+        other.loss().is_infinite() || standard.is_clearly_better(&clipped.outcome, &other.outcome)
+    };
+    Ok((standard.has_learnt(clipped.loss()) && beats(&control) && beats(&tuned)).then_some(clipped))
 }
 
 fn typical(steps: &[Step], of: fn(&Step) -> f64) -> Option<f64> {

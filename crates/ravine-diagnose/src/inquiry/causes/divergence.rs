@@ -36,12 +36,12 @@ pub(in crate::inquiry) fn add_divergence(case: &Case, findings: &mut Vec<Finding
     }
     let cause = findings.first();
     let fix = cause.map(|cause| cause.fix.clone()).unwrap_or_default();
-    let replay = case.trials.replays().into_iter().find(|it| cause.is_some() && it.fix == fix);
-    if let Some(loss) = replay.and_then(|replay| replay.loss) {
-        evidence += &format!("; a replay with the fix reached a loss of {}", figure(loss));
-    }
     // These two would ruin a run at any useful rate, so they say more than the divergence does.
     let is_deeper = cause.is_some_and(|it| ["cliff", "exploding-gradient"].contains(&&*it.id));
+    let replay = case.trials.replays().into_iter().find(|it| cause.is_some() && it.fix == fix);
+    if let Some(loss) = replay.filter(|_| !is_deeper).and_then(|replay| replay.loss) {
+        evidence += &format!("; a replay with the fix reached a loss of {}", figure(loss));
+    }
     let finding = Finding { id: "diverged".into(), evidence, place: format!("step {step}"), fix };
     findings.insert(is_deeper.into(), finding);
 }
