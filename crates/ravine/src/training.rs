@@ -6,6 +6,7 @@ use std::time::Instant;
 use serde::Serialize;
 
 use crate::coding::{Coding, Division};
+use crate::data::with_threads;
 use crate::examples::{Examples, Sample, Weighting};
 use crate::ranks::{self, Ranks, Timed};
 use crate::settings::{ModelSpec, Problem, Start, chosen};
@@ -138,19 +139,21 @@ impl<'a> Training<'a> {
         let (mut settings, base) = self.starting_point()?;
         svm::prepare(&mut settings, &self.data.inputs)?;
         let inherited = self.resumed.or(base.as_ref()).map(|model| &model.coding);
-        let division = Division::new(self.data, &mut settings, inherited);
+        let threads = settings.threads;
+        let division = with_threads(threads, || Division::new(self.data, &mut settings, inherited));
         // A conflict is the likelier cause of an error here, and the more useful message.
         let Division { coding, train, valid, unlabelled, class_weights, notes } =
             division.or_else(|error| self.check_resumed(&settings).and(Err(error)))?;
         notes.iter().for_each(|note| watch.observer.note(note));
 
-        let valid_read = read(&coding, settings.valid_file(), settings.valid_labels.as_deref())?;
+        let valid_read =
+            read(&coding, threads, settings.valid_file(), settings.valid_labels.as_deref())?;
         let mut test_file = settings.test.as_deref().filter(|_| wants_test && self.test.is_none());
         let was_inherited = self.resumed.is_some_and(|model| model.settings.test == settings.test);
         if let Some(gone) = test_file.take_if(|path| was_inherited && !path.exists()) {
             watch.observer.note(&format!("{} is gone, so there is no test score", gone.display()));
         }
-        let test_read = read(&coding, test_file, settings.test_labels.as_deref())?;
+        let test_read = read(&coding, threads, test_file, settings.test_labels.as_deref())?;
         let (valid_data, test_data) =
             (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
 
@@ -163,7 +166,8 @@ impl<'a> Training<'a> {
 
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());
         let encode = |data, train| {
-            coding.examples(data, **chosen(&settings.dtype), Weighting { column, classes, train })
+            let weighting = Weighting { column, classes, train };
+            with_threads(threads, || coding.examples(data, **chosen(&settings.dtype), weighting))
         };
         let examples = encode(self.data, &train)?;
         let valid_examples = valid_data.map(|data| encode(data, &[])).transpose()?;
@@ -255,8 +259,13 @@ impl Job<'_> {
     }
 }
 
-fn read(coding: &Coding, path: Option<&Path>, labels: Option<&Path>) -> Result<Option<Data>> {
-    path.map(|path| coding.read(path, labels)).transpose()
+fn read(
+    coding: &Coding,
+    threads: Option<usize>,
+    path: Option<&Path>,
+    labels: Option<&Path>,
+) -> Result<Option<Data>> {
+    path.map(|path| with_threads(threads, || coding.read(path, labels))).transpose()
 }
 
 #[cfg(not(feature = "read"))]
