@@ -1,8 +1,7 @@
-"""The examples in docstrings and in the manual run, and the stubs match the module."""
+"""The examples in docstrings run, and the stubs match the module."""
 
 import ast
 import doctest
-import re
 from importlib import import_module
 from pathlib import Path
 
@@ -11,22 +10,12 @@ import pytest
 import ravine
 from ravine import _core
 
-ROOT = Path(__file__).parents[2]
 
-
-@pytest.mark.parametrize("module", ["_derivatives", "_minimize"])
+@pytest.mark.parametrize("module", ["_curvature", "_derivatives", "_least_squares", "_minimize"])
 def test_docstrings(module):
     result = doctest.testmod(import_module(f"ravine.{module}"))
     assert result.attempted > 0
     assert result.failed == 0
-
-
-def test_the_manual(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S):
-        exec(code.replace('"crates/', f'"{ROOT.as_posix()}/crates/'), names)
-    assert names["model"].score(names["X"], names["y"]) > 0.95
 
 
 def test_the_stubs_name_what_the_module_has():

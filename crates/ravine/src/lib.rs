@@ -87,3 +87,16 @@ pub mod prelude {
         Function, NetworkLoss, Objective, Operator, Solver, flatten, unflatten,
     };
 }
+
+/// The manual's pages that have examples in Rust.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../docs/curvature.md")]
+    mod curvature {}
+    #[doc = include_str!("../../../docs/rust.md")]
+    mod rust {}
+    #[doc = include_str!("../../../docs/solvers.md")]
+    mod solvers {}
+    #[doc = include_str!("../../../docs/svm.md")]
+    mod svm {}
+}
