@@ -44,8 +44,8 @@ def local_cluster(monkeypatch):
     """Whatever scheduler an example names, it gets one in this process."""
     from distributed import Client
 
-    local = {"processes": False, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    monkeypatch.setattr("distributed.Client", lambda *_: Client(n_workers=1, **local))
+    local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    monkeypatch.setattr("distributed.Client", lambda *_: Client(processes=False, **local))
 
 
 @pages_with("python")
