@@ -169,11 +169,15 @@ def estimator_step(case: AnyCase, module: str) -> float:
     if not isinstance(case, Case):
         raise ValueError("an MLPClassifier has only dense layers")
     epochs = int(np.clip(4e9 / (case.flops * BATCHES), 1, 100))
-    model = import_module(module).MLPClassifier(
-        case.widths[1:-1], batch_size=case.x.shape[1], max_iter=epochs, n_iter_no_change=np.inf
-    )
     x, y = case.x.reshape(-1, case.widths[0]), case.y.ravel()
-    return seconds(lambda: model.fit(x, y)) / (BATCHES * epochs)
+    # Like the other peers' steps: at their rate, with no penalty, and not counting the setting up.
+    same = {"alpha": 0, "learning_rate_init": 1e-4, "batch_size": case.x.shape[1]}
+    model = import_module(module).MLPClassifier(case.widths[1:-1], n_iter_no_change=np.inf, **same)
+
+    def fit(epochs: int) -> float:
+        return seconds(lambda: model.set_params(max_iter=epochs).fit(x, y))
+
+    return (fit(1 + epochs) - fit(1)) / (BATCHES * epochs)
 
 
 def rust_step(case: AnyCase) -> float:
