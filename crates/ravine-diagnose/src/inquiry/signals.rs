@@ -32,8 +32,9 @@ pub(super) fn alarms(record: &Record, layers: &[Layer]) -> Vec<Alarm> {
         alarms.extend(is_so.then(|| Alarm { text: text.into(), is_grave }));
     };
     let left = standard.relative(loss);
-    let training = epochs.iter().map(|epoch| standard.relative(epoch.loss));
-    let (least, last) = (training.clone().fold(1.0, f64::min), training.last().unwrap_or(1.0));
+    let training = |epoch: &Epoch| standard.relative(epoch.loss);
+    let last = epochs.last().map_or(1.0, training);
+    let has_not_recovered = last - epochs.iter().map(training).fold(1.0, f64::min) > 0.15;
     let pace = record.rule.map_or(1.0, |rule| rule.rate / rule.usual_rate);
     let is_falling = late_gain(record) > if pace < 0.2 { 0.05 } else { 0.25 };
     let has_started_high = record.first_loss.is_some_and(|it| standard.relative(it) > 10.0);
@@ -45,11 +46,11 @@ pub(super) fn alarms(record: &Record, layers: &[Layer]) -> Vec<Alarm> {
     let is_cut = clipping(record).is_some_and(|(usual, clip)| usual > FAR * clip)
         && record.rule.is_some_and(|rule| !rule.is_adaptive);
 
-    raise(left > 0.9, last > 0.9, "the loss is hardly below that of a constant guess");
+    raise(left > 0.9, last > 0.96, "the loss is hardly below that of a constant guess");
     raise(has_started_high, true, "the first loss was very large");
     raise(is_falling, pace < 0.05, "the loss was still falling fast");
-    raise(setback(record) > 0.15, last - least > 0.15, "the training loss jumped");
-    raise(swell(epochs) > 5.0, last - least > 0.15, "the gradient's norm spiked");
+    raise(setback(record) > 0.15, has_not_recovered, "the training loss jumped");
+    raise(swell(epochs) > 5.0, has_not_recovered, "the gradient's norm spiked");
     raise(jitters, true, "the loss jitters");
     raise(is_uneven, true, "the inputs' scales differ");
     raise(is_dead, last > 0.5, "most of a layer is dead");
