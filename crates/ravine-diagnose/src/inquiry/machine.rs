@@ -129,9 +129,9 @@ fn low_c<'a>(trials: &mut Tried<'a>, c: f64, record: &MachineRecord) -> Result<O
     // Replays have fewer rows, for which any C is weaker, so the run itself must be beaten too.
     let cure = trials.confirmed(found)?.filter(|cure| standard.matters(record.loss, cure.loss()));
     let evidence = format!(
-        "with C at {}, mistakes cost so little that the machine keeps {} of a constant guess's loss",
+        "with C at {}, mistakes cost so little that the loss is {:.0}% of a constant guess's",
         figure(c),
-        figure(record.loss)
+        100.0 * record.loss
     );
     Ok(cure.map(|cure| Verdict { id: "c-too-low", evidence, place: "C".into(), cure }))
 }
