@@ -164,7 +164,16 @@ impl<'a> Training<'a> {
         let steps = self.data.mean_steps(&train);
         let (rows, shape) = (train.len(), &coding.encoder.shape());
         let Coding { encoder, target, .. } = &coding;
-        settings.complete(&Problem { rows, shape, encoder, target, has_validation, steps })?;
+        let is_resumed = self.resumed.is_some();
+        settings.complete(&Problem {
+            rows,
+            shape,
+            encoder,
+            target,
+            has_validation,
+            is_resumed,
+            steps,
+        })?;
         self.check_resumed(&settings)?;
 
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());
