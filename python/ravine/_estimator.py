@@ -95,13 +95,15 @@ class Estimator(BaseEstimator, ABC):
 
         Parameters
         ----------
-        X : array, data frame or list of arrays
+        X : array, data frame, list of arrays or path
             The inputs. Text columns are categories, and missing values are allowed. Sequences are
             (rows, steps, channels) or a list of (steps, channels), and images are (rows, height,
-            width, channels) or have their channels first.
+            width, channels) or have their channels first. A file, or a folder of images, is read as
+            `ravine train` would.
         y : array, series or data frame, optional
             The targets. Leave them out if the `target` setting names columns of `X`. A target
-            for each step is (rows, steps, columns) or a list; (rows, steps) needs outputs="every".
+            for each step is (rows, steps, columns) or a list of arrays, and may be NaN;
+            (rows, steps) needs outputs="every".
         sample_weight : array, optional
             How many times each row counts.
         X_val, y_val : optional
@@ -118,7 +120,7 @@ class Estimator(BaseEstimator, ABC):
         settings = _settings.from_keywords(vars(self))
         if settings.setdefault("task", self._task) != self._task:
             raise ValueError(f"task: a {type(self).__name__} can only {self._task}")
-        if y is None and "target" not in settings:
+        if y is None and "target" not in settings and not _inputs.is_path(X):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
@@ -132,14 +134,22 @@ class Estimator(BaseEstimator, ABC):
             else _images.to_train(rows, None if as_sequences else settings.get("model"))
             for rows in (X, X_val)
         )
-        inputs = _inputs.read(X, as_sequences=as_sequences and y is not None)
+        if _inputs.is_path(X):
+            contents, settings = _core.read(X, settings)
+            inputs = _inputs.of_file(*contents)
+        else:
+            inputs = _inputs.read(X, as_sequences=as_sequences and y is not None)
         y = _sequences.flatten_steps(y, inputs.lengths, outputs)
         names, targets = self._columns_of_y(y, settings)
-        coding = self._learn_coding(targets)
+        has_gaps = _sequences.are_of_steps(targets, inputs.lengths)
+        coding = self._learn_coding(
+            [*map(_sequences.without_gaps, targets)] if has_gaps else targets
+        )
         examples = self._examples(inputs, names, targets, coding, sample_weight)
         valid = None
         if X_val is not None:
-            held = _inputs.read(X_val, "X_val", as_sequences=inputs.lengths is not None)
+            has_steps = inputs.lengths is not None
+            held = _inputs.read(X_val, "X_val", as_sequences=has_steps, channels=inputs.names)
             y_val = _sequences.flatten_steps(y_val, held.lengths, outputs)
             valid = self._examples(held, names, self._columns_of_y(y_val, {})[1], coding)
 
@@ -149,8 +159,10 @@ class Estimator(BaseEstimator, ABC):
         self._keep(run["diagnosis"])
         self.stop_: str = run["stop"]
         self.metrics_: dict[str, dict[str, float]] = run["metrics"]
-        self.n_features_in_ = inputs.width
-        self.__dict__.pop("feature_names_in_", None)
+        for stale in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(stale, None)
+        if inputs.width is not None:
+            self.n_features_in_ = inputs.width
         if inputs.names is not None:
             self.feature_names_in_ = np.array(inputs.names, dtype=object)
         if interruption is not None:
@@ -225,8 +237,8 @@ class Estimator(BaseEstimator, ABC):
         """What turns these target columns into cells, and predictions back into values."""
 
     @abstractmethod
-    def _encode(self, targets: list[Array], coding: Any) -> list[_inputs.Cells]:
-        """The cells of each target column."""
+    def _encode(self, targets: list[Array], coding: Any, has_gaps: bool) -> list[_inputs.Cells]:
+        """The cells of each target column. With `has_gaps`, NaN is a missing target."""
 
     @abstractmethod
     def _predictions(self, scores: Floats, positions: Array) -> Array:
@@ -284,11 +296,14 @@ class Estimator(BaseEstimator, ABC):
     def _read_later(self, X: Data) -> _inputs.Inputs:
         """Inputs for a fitted model. Named columns match by name, and others by position."""
         model = self._fitted()
+        if _inputs.is_path(X):
+            return _inputs.of_file(*model.read(X))
         X = _images.to_fit(_inputs.in_form(X, model.reads_sparse), model.row_shape)
-        inputs = _inputs.read(X, as_sequences=model.reads_arrays)
-        by_name = inputs.names is not None and hasattr(self, "feature_names_in_")
-        # The model itself says what is wrong with the shape of an image.
-        is_free = by_name or len(getattr(X, "shape", ())) == 4
+        names = getattr(self, "feature_names_in_", None)
+        inputs = _inputs.read(X, as_sequences=model.reads_arrays, channels=names)
+        by_name = inputs.names is not None and names is not None
+        # The model itself says what is wrong with the shape of an image or a sequence.
+        is_free = by_name or model.reads_arrays or len(getattr(X, "shape", ())) == 4
         if not is_free and inputs.width != getattr(self, "n_features_in_", inputs.width):
             raise ValueError(
                 f"X has {inputs.width} features, but {type(self).__name__} is expecting "
@@ -323,11 +338,11 @@ class Estimator(BaseEstimator, ABC):
         coding: Any,
         sample_weight: Data = None,
     ) -> Examples:
-        labels = weights = None
+        labels, weights = inputs.labels, None
         if targets:
             if len(targets) != len(names):
                 raise ValueError(f"y has {len(targets)} columns, but the targets are {names}")
-            cells = self._encode(targets, coding)
+            cells = self._encode(targets, coding, _sequences.are_of_steps(targets, inputs.lengths))
             labels = _core.Source.table("y", list(zip(names, cells, strict=True)), True)
         if sample_weight is not None:
             weights = np.asarray(sample_weight, dtype=np.float64)

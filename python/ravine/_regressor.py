@@ -41,7 +41,7 @@ class Regressor(RegressorMixin, Estimator):
     def _learn_coding(self, targets: list[Array]) -> None:
         return None
 
-    def _encode(self, targets: list[Array], coding: None) -> list[Cells]:
-        return [
-            lent(check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")) for y in targets
-        ]
+    def _encode(self, targets: list[Array], coding: None, has_gaps: bool) -> list[Cells]:
+        finite = "allow-nan" if has_gaps else True
+        options = {"ensure_2d": False, "ensure_all_finite": finite, "input_name": "y"}
+        return [lent(check_array(y, dtype=np.float64, **options)) for y in targets]

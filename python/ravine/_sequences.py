@@ -22,7 +22,8 @@ def read(X: Data, name: str, as_sequences: bool) -> tuple[_core.Source, int, Arr
             if row.ndim != 2 or row.shape[1] != rows[0].shape[1]:
                 raise ValueError(
                     f"{name}, row {number}: its shape is {row.shape}, but each row must be "
-                    "(steps, channels), with as many channels as the first"
+                    "(steps, channels), with as many channels as the first; images of mixed sizes "
+                    "are resized if you give the path of their folder"
                 )
         lengths, steps = np.array([len(row) for row in rows]), np.concatenate(rows)
         source = _core.Source.sequences(name, lengths.tolist(), _arrays.lent(_arrays.dense(steps)))
@@ -30,6 +31,11 @@ def read(X: Data, name: str, as_sequences: bool) -> tuple[_core.Source, int, Arr
     array = np.asarray(X)
     if array.ndim < (2 if as_sequences else 3):
         return None
+    if array.shape[1:] == (1,) and len(array) > 1:
+        raise ValueError(
+            f"{name} has shape {array.shape}, which would be {len(array)} sequences of one step; "
+            f"one sequence is {name}[None]"
+        )
     # Bytes are an image's pixels, and stay bytes.
     is_images = array.ndim > 2 and array.dtype == np.uint8
     array = _arrays.dense(np.atleast_3d(array if is_images else _numbers(array, name)))
@@ -41,13 +47,29 @@ def flatten_steps(y: Data, lengths: Array | None, outputs: object) -> Data:
     """Targets with a row for each step, if that is what they have. Others are left alone."""
     if y is None or lengths is None:
         return y
-    if _is_ragged(y) or np.ndim(y) == 3 or (outputs == "every" and np.ndim(y) == 2):
+    # A list of arrays means the same whether or not they happen to be equally long.
+    shapes = [getattr(row, "shape", ()) for row in y] if isinstance(y, list | tuple) else []
+    is_listed = outputs is None and shapes == [(length,) for length in lengths.tolist()]
+    if _is_ragged(y) or np.ndim(y) == 3 or (np.ndim(y) == 2 and (is_listed or outputs == "every")):
         rows = [np.asarray(row) for row in (y.to_numpy() if hasattr(y, "to_numpy") else y)]
         if [len(row) for row in rows] != lengths.tolist():
             raise ValueError("y must have a target for each step of each row of X")
         steps = np.concatenate(rows)
+        if steps.dtype == object:
+            steps[np.equal(steps, np.array(None))] = np.nan
         return steps[:, 0] if steps.shape[1:] == (1,) else steps
     return y
+
+
+def are_of_steps(targets: list[Array], lengths: Array | None) -> bool:
+    """Whether these columns have a target for each step, of which some may then be missing."""
+    return lengths is not None and any(len(column) != len(lengths) for column in targets)
+
+
+def without_gaps(column: Array) -> Array:
+    """The targets that are not NaN."""
+    known: Array = column[np.equal(column, column)]
+    return known
 
 
 def split_steps(values: Array, lengths: Array) -> Any:
@@ -61,7 +83,7 @@ class Stream:
     """A recurrent model's state in one sequence. An estimator's `stream()` makes it.
 
     Each prediction is the one for the whole sequence so far, and costs the same however long that
-    is. After an error the state is as it was.
+    is. After an error the state is as it was. `pickle` saves it, and `copy.copy` forks it.
     """
 
     def __init__(
@@ -70,7 +92,8 @@ class Stream:
         predictions: Callable[[Floats, Array], Array],
         scores: Callable[[Floats], Floats] | None,
     ) -> None:
-        self._stream, self._predictions, self._scores = _core.Stream(model), predictions, scores
+        self._model, self._predictions, self._scores = model, predictions, scores
+        self._stream = _core.Stream(model)
 
     def predict(self, steps: ArrayLike) -> Array:
         """Read the next `(steps, channels)` values, and predict at each of those steps.
@@ -88,6 +111,14 @@ class Stream:
     def reset(self) -> None:
         """Start a new sequence."""
         self._stream.reset()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_stream": self._stream.state()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._stream = _core.Stream(self._model)
+        self._stream.restore(state["_stream"])
 
     def _push(self, steps: ArrayLike) -> tuple[Floats, Array]:
         values, channels = np.atleast_1d(_numbers(steps, "steps")), self._stream.channels

@@ -16,7 +16,7 @@ impl Data {
     /// Reads training data, and the `labels` file if the settings name one.
     ///
     /// A folder with MNIST's four files also fills in `test` and `test_labels`, if no test data is
-    /// named, and an archive with `x_test` fills in `test`.
+    /// named, and an archive with `x_test` or `x_val` fills in `test` or `valid`.
     pub fn read(path: impl AsRef<Path>, settings: &mut Settings) -> Result<Self> {
         let mut path = path.as_ref().to_owned();
         #[cfg(feature = "images")]
@@ -40,6 +40,9 @@ impl Data {
         let options = ReadOptions { expected, header: None };
         let found =
             with_threads(settings.threads, || data::read_labelled(&path, &options, wanted))?;
+        if found.has_valid {
+            settings.default_to("valid", path.to_string_lossy())?;
+        }
         if found.has_test {
             settings.test.get_or_insert(path);
         }
@@ -84,12 +87,13 @@ impl Model {
     /// Reads data to predict or evaluate, in the light of the columns seen in training. A folder
     /// with MNIST's four files stands for its test images and labels.
     pub fn read(&self, path: impl AsRef<Path>, labels: Option<&Path>) -> Result<Data> {
-        with_threads(Some(self.threads), || self.coding.read(path.as_ref(), labels))
+        with_threads(Some(self.threads), || self.coding.read(path.as_ref(), labels, false))
     }
 }
 
 impl Coding {
-    pub(crate) fn read(&self, path: &Path, labels: Option<&Path>) -> Result<Data> {
+    /// Of an archive with several sets of rows it reads the test rows, or the `valid` ones.
+    pub(crate) fn read(&self, path: &Path, labels: Option<&Path>, valid: bool) -> Result<Data> {
         #[cfg(feature = "images")]
         if MnistFolder::find(path).is_err()
             && let Some(found) = self.pictures(path, labels)?
@@ -98,13 +102,16 @@ impl Coding {
         }
         if path.is_dir() {
             let folder = MnistFolder::find(path)?;
-            return self.read(&folder.test_images, labels.or(Some(&folder.test_labels)));
+            return self.read(&folder.test_images, labels.or(Some(&folder.test_labels)), valid);
         }
         let expected = self.encoder.columns().into_iter().map(String::from).collect();
         let options = ReadOptions { expected, header: self.encoder.has_header() };
         let sequences = self.encoder.reads_arrays();
-        let mut found =
-            data::read_labelled(path, &options, Wanted { test: true, sequences, labels: false })?;
+        let mut found = data::read_labelled(
+            path,
+            &options,
+            Wanted { test: true, valid, sequences, labels: false },
+        )?;
         if let Source::Table(table) = &mut found.inputs {
             self.encoder.align(table)?;
         }

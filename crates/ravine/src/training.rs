@@ -1,6 +1,6 @@
 //! From data and settings to a fitted model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use serde::Serialize;
@@ -147,19 +147,22 @@ impl<'a> Training<'a> {
             division.or_else(|error| self.check_resumed(&settings).and(Err(error)))?;
         notes.iter().for_each(|note| watch.observer.note(note));
 
-        let valid_read =
-            read(&coding, threads, settings.valid_file(), settings.valid_labels.as_deref())?;
+        let read = |path: Option<&Path>, labels: &Option<PathBuf>, is_valid| {
+            let read = |path| coding.read(path, labels.as_deref(), is_valid);
+            with_threads(threads, || path.map(read).transpose())
+        };
+        let valid_read = read(settings.valid_file(), &settings.valid_labels, true)?;
         let mut test_file = settings.test.as_deref().filter(|_| wants_test && self.test.is_none());
         let was_inherited = self.resumed.is_some_and(|model| model.settings.test == settings.test);
         if let Some(gone) = test_file.take_if(|path| was_inherited && !path.exists()) {
             watch.observer.note(&format!("{} is gone, so there is no test score", gone.display()));
         }
-        let test_read = read(&coding, threads, test_file, settings.test_labels.as_deref())?;
+        let test_read = read(test_file, &settings.test_labels, false)?;
         let (valid_data, test_data) =
             (self.valid.or(valid_read.as_ref()), self.test.or(test_read.as_ref()));
 
         let has_validation = valid_data.is_some() || !valid.is_empty() || settings.takes_turns();
-        let has_steps = self.data.sequences().is_some();
+        let steps = self.data.mean_steps(&train);
         let (rows, shape) = (train.len(), &coding.encoder.shape());
         let Coding { encoder, target, .. } = &coding;
         let is_resumed = self.resumed.is_some();
@@ -170,7 +173,7 @@ impl<'a> Training<'a> {
             target,
             has_validation,
             is_resumed,
-            has_steps,
+            steps,
         })?;
         self.check_resumed(&settings)?;
 
@@ -276,18 +279,9 @@ impl Job<'_> {
     }
 }
 
-fn read(
-    coding: &Coding,
-    threads: Option<usize>,
-    path: Option<&Path>,
-    labels: Option<&Path>,
-) -> Result<Option<Data>> {
-    path.map(|path| with_threads(threads, || coding.read(path, labels))).transpose()
-}
-
 #[cfg(not(feature = "read"))]
 impl Coding {
-    fn read(&self, path: &Path, _: Option<&Path>) -> Result<Data> {
+    fn read(&self, path: &Path, _: Option<&Path>, _: bool) -> Result<Data> {
         Err(Error::input(path.display(), "reading files needs the crate's `read` feature"))
     }
 }

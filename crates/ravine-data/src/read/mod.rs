@@ -14,6 +14,8 @@ mod parquet;
 mod records;
 mod rows;
 mod series;
+mod stamps;
+mod ucr;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 

@@ -13,6 +13,7 @@ mod prediction;
 mod ranks;
 mod resuming;
 mod sequences;
+mod series;
 mod settings;
 mod solvers;
 mod starting;
