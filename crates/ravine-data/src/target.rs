@@ -97,7 +97,7 @@ impl Target {
         }
         for column in columns.into_iter().filter(|_| !table.holds_classes) {
             let (classes, rows) = (levels_of(column).len(), table.rows());
-            if classes > FEW_VALUES && are_identifiers(classes, rows) {
+            if (FEW_VALUES + 1..=MAX_CLASSES).contains(&classes) && are_identifiers(classes, rows) {
                 let cause = format!(
                     "it is not numbers, and with {classes} values in {rows} rows it is hardly \
                      classes; write it as plain numbers, or train with --task classify"
