@@ -135,7 +135,7 @@ def cost(shared: Path, folder: Path) -> None:
     runs = {
         "phoneme": [shared / "phoneme/phoneme.csv"],
         "mnist": [shared / "mnist", *mlp, "--epochs", "8"],
-        "mild-alarm": [shared / "mnist", *mlp, "--epochs", "4", "--lr", "2e-4"],
+        "mild-alarm": [shared / "mnist", *mlp, "--epochs", "4", "--lr", "1e-4"],
     }
     for name, flags in runs.items():
         command = ["train", *flags, "--out", f"{name}.ravine", "--diagnose"]
