@@ -30,4 +30,5 @@ def to_fit(X: Data, shape: list[int]) -> Data:
 
 
 def _convolves(model: object) -> bool:
-    return str(model).lower().lstrip().startswith(("cnn", "conv"))
+    text = str(model).lower().lstrip()
+    return text.startswith(("cnn", "conv")) and "causal" not in text

@@ -31,6 +31,8 @@ def read(X: Data, name: str, as_sequences: bool) -> tuple[_core.Source, int, Arr
     array = np.asarray(X)
     if array.ndim < (2 if as_sequences else 3):
         return None
+    if len(array) == 0:
+        raise ValueError(f"{name} has no rows")
     # Bytes are an image's pixels, and stay bytes.
     is_images = array.ndim > 2 and array.dtype == np.uint8
     array = _arrays.dense(np.atleast_3d(array if is_images else _numbers(array, name)))

@@ -49,6 +49,15 @@ def test_a_model_reads_any_layout_of_its_images():
         assert_array_equal(model.predict_proba(LAYOUTS[layout](x)), model.predict_proba(x))
     with pytest.raises(ValueError, match=r"shape \[8, 8, 3\], but the model was trained on"):
         model.predict(LAYOUTS["colour"](x))
+    with pytest.raises(ValueError, match="X has no rows"):
+        model.predict(x[:0])
+
+
+@pytest.mark.parametrize("layers", ["conv(4, 3, pad=causal) relu", "conv(4, 3) gru(4)"])
+def test_square_rows_stay_sequences_for_a_model_of_sequences(layers):
+    x, y = bars(0)
+    model = ravine.Classifier(model=layers, epochs=1, diagnose="none").fit(x / 255, y)
+    assert_array_equal(model.predict_proba(list(x / 255)), model.predict_proba(x / 255))
 
 
 def test_a_path_is_read_as_the_command_reads_it(penguins, penguins_file):
