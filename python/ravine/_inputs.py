@@ -1,6 +1,6 @@
 """Arrays and data frames as the rows that a model reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 
 import numpy as np
@@ -27,8 +27,15 @@ class Inputs:
     labels: Source | None = None
 
 
-def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
-    """Any kind of input that an estimator takes. Messages call it `name`."""
+def read(X: Data, name: str = "X", *, as_sequences: bool = False, channels: Data = None) -> Inputs:
+    """Any kind of input that an estimator takes. Messages call it `name`.
+
+    Of a list of data frames it takes the columns named in `channels`, or else in the first frame.
+    """
+    if isinstance(X, list | tuple) and X and all(map(is_frame, X)):
+        names = list(dict(columns_of(X[0])) if channels is None else channels)
+        rows = [_channels(frame, names, f"{name}, row {at}") for at, frame in enumerate(X, 1)]
+        return replace(read(rows, name), names=names)
     if is_frame(X) and not as_sequences:
         return _frame(X, name)
     if sparse.issparse(X):
@@ -36,8 +43,8 @@ def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
         width, starts, *entries = _arrays.sparse_rows(X)
         return Inputs(Source.sparse(name, width, starts, *map(_arrays.lent, entries)), width)
     if arrays := _sequences.read(X, name, as_sequences):
-        source, channels, lengths = arrays
-        return Inputs(source, channels, lengths=lengths)
+        source, width, lengths = arrays
+        return Inputs(source, width, lengths=lengths)
     return _matrix(np.asarray(X), name)
 
 
@@ -67,6 +74,13 @@ def columns_of(frame: Data) -> list[tuple[str, Data]]:
     """A data frame's columns, by name."""
     pairs = frame.items() if hasattr(frame, "items") else frame.to_dict().items()
     return [(str(name), column) for name, column in pairs]
+
+
+def _channels(frame: Data, names: list[str], place: str) -> Array:
+    columns = dict(columns_of(frame))
+    for lacking in (name for name in names if name not in columns):
+        raise ValueError(f"{place}: it has no column {lacking!r}")
+    return np.column_stack([columns[name] for name in names])
 
 
 def cells_of(column: Data) -> Cells:

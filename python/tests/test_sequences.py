@@ -1,6 +1,8 @@
+import copy
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.polynomial import legendre
 from numpy.testing import assert_allclose, assert_array_equal
@@ -33,6 +35,30 @@ def test_a_memory_is_the_same_in_any_chunks(measure, rng):
     assert_allclose(whole.reconstruct(4)[-1], whole.reconstruct_at(times[-1]))
 
 
+@pytest.mark.parametrize("measure", ["legt", "lagt"])
+def test_a_memory_is_the_same_in_any_unit_of_time(measure, rng):
+    samples, ticks = rng.normal(size=500), np.arange(500)
+    plain = ravine.Hippo(measure, 16, window=1000).update(samples)
+    for times in (ticks / 1000, ticks.astype("timedelta64[ms]"), ticks.astype("datetime64[ms]")):
+        memory = ravine.Hippo(measure, 16, window=1).update(samples, times)
+        assert_allclose(memory.coefficients, plain.coefficients, atol=1e-10)
+
+
+def test_memories_and_streams_are_saved_and_forked(rng):
+    X, y = ragged(rng, 8)
+    stream = ravine.Classifier(model="gru(3)", epochs=1).fit(X, y).stream()
+    memory = ravine.Hippo("legt", 5).update(X[0][:1], [0.5])
+    stream.predict(X[0])
+    forks = [copy.copy, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))]
+    *others, own = [fork(memory) for fork in forks] + [memory]
+    for other in others:
+        assert_array_equal(
+            other.update(X[1]).coefficients, copy.copy(own).update(X[1]).coefficients
+        )
+    *answers, expected = [it.predict_proba(X[1]) for it in [f(stream) for f in forks] + [stream]]
+    assert_array_equal(answers, [expected] * 3)
+
+
 def test_a_memory_refuses_bad_input():
     memory = ravine.Hippo("legs", 4).update(1.0)
     for call, cause in [
@@ -40,6 +66,7 @@ def test_a_memory_refuses_bad_input():
         (lambda: memory.update(np.zeros((2, 2))), "as before"),
         (lambda: memory.update([1, 2], [5, 4]), "rise"),
         (lambda: memory.reconstruct(-1), "cannot be -1"),
+        (lambda: ravine.Hippo("legt", 32, step="forward").update(np.ones(200)), "unstable"),
         (lambda: ravine.Hippo("fourier"), "legs, legt, lagt"),
     ]:
         with pytest.raises(ValueError, match=cause):
@@ -84,6 +111,40 @@ def test_each_step_has_a_target(rng):
     assert several.predict(X).shape == X.shape
     assert one.predict(X).shape == ahead.predict(X).shape == (8, 5)
     assert (one.settings_["outputs"], ahead.settings_["outputs"]) == ("every", "last")
+
+
+def test_a_list_of_arrays_has_a_target_for_each_step_even_if_they_are_equally_long(rng):
+    X, Y = rng.normal(size=(8, 5, 2)), rng.normal(size=(8, 5))
+    model = ravine.Regressor(model="gru(3)", epochs=1).fit(list(X), list(Y))
+    assert model.predict(X[:, :3]).shape == (8, 3)
+
+
+def test_a_step_without_a_target_does_not_count(rng):
+    X = rng.normal(size=(8, 5, 2))
+    numbers = np.concatenate([np.sign(X[:, :4, :1]), np.full((8, 1, 1), np.nan)], axis=1)
+    words = np.where(np.isnan(numbers), None, np.where(numbers > 0, "up", "down"))
+    for kind, y in [
+        (ravine.Regressor, numbers),
+        (ravine.Classifier, numbers),
+        (ravine.Classifier, words),
+    ]:
+        model = kind(model="gru(3)", epochs=2).fit(X, y)
+        assert model.evaluate(X, y) == pytest.approx(model.evaluate(X[:, :4], y[:, :4]), abs=1e-6)
+
+
+def test_rows_may_be_padded_with_nan_or_be_data_frames(rng):
+    X, y = ragged(rng, 12)
+    frames = [pd.DataFrame(row, columns=["a", "b"]) for row in X]
+    model = ravine.Classifier(model="gru(3)", epochs=1).fit(frames, y)
+    padded = [np.pad(row, [(0, 12 - len(row)), (0, 0)], constant_values=np.nan) for row in X]
+    for same in ([frame[["b", "a"]] for frame in frames], np.array(padded)):
+        assert_allclose(model.predict_proba(same), model.predict_proba(X), atol=1e-6)
+    with pytest.raises(ValueError, match="row 2: it has no column 'b'"):
+        model.predict([frames[0], frames[1][["a"]]])
+    with pytest.raises(ValueError, match=r"one sequence is X\[None\]"):
+        model.predict(X[0][:, :1])
+    with pytest.raises(ValueError, match="rows, steps and channels"):
+        model.predict(X[0])
 
 
 def test_images_of_bytes_and_of_numbers_agree(rng):
