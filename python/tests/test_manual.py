@@ -13,7 +13,16 @@ from manual_data import ROOT, preamble, write_files
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These install, build or time things, so only the paths that they name are checked.
-NOT_RUN = {"apt-get", "cargo", "maturin", "pip", "python", "scripts/test", "svm-grid"}
+NOT_RUN = {
+    "apt-get",
+    "cargo",
+    "maturin",
+    "pip",
+    "python",
+    "scripts/bench",
+    "scripts/test",
+    "svm-grid",
+}
 
 
 def blocks(page, language):
@@ -78,7 +87,7 @@ def test_commands(page, folder):
     for line in re.findall(r"^[^#\n].*", script, re.M):
         # A run over MPI equals the run of one process, which its own tests show.
         line = re.sub(r"^mpirun -n \d+ ", "", line)
-        first, *words = shlex.split(line, comments=True)
+        first, *words = shlex.split(re.sub(r"^(\w+=\S+ )+", "", line), comments=True)
         if first in NOT_RUN:
             paths = [word for word in words if word.startswith(("bench/", "crates/"))]
             assert all((ROOT / path).exists() for path in paths), line
