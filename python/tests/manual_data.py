@@ -58,6 +58,8 @@ def write_files(folder):
 
     labels = np.arange(24) % 2
     rows = rng.normal(size=(24, 8)) + labels[:, None]
+    np.save(folder / "x.npy", rows)
+    np.save(folder / "y.npy", labels)
     pairs = (" ".join(f"{at}:{x:.2f}" for at, x in enumerate(row, 1)) for row in rows)
     sparse = "".join(f"{label} {row}\n" for label, row in zip(labels, pairs, strict=True))
     for name in ("a9a.gz", "a9a.t.gz", "news.gz"):
