@@ -31,6 +31,8 @@ def read(X: Data, name: str, as_sequences: bool) -> tuple[_core.Source, int, Arr
     array = np.asarray(X)
     if array.ndim < (2 if as_sequences else 3):
         return None
+    if len(array) == 0:
+        raise ValueError(f"{name} has no rows")
     if array.shape[1:] == (1,) and len(array) > 1:
         raise ValueError(
             f"{name} has shape {array.shape}, which would be {len(array)} sequences of one step; "
