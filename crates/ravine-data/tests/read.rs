@@ -70,7 +70,6 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
             CLEAN.replace("0\n", "0\n# more\n")
         ),
         CLEAN.replacen('\n', "\n----,----,---\n", 1),
-        CLEAN.replacen('\n', "\n-,-,-\n", 1),
         CLEAN.replacen('\n', "\nkg,,–\n", 1),
         CLEAN.replacen('\n', "\n[kg/m²],(name),[-]\n", 1),
         format!("{CLEAN}\nSource: a survey,,\n(3 rows)\n"),
@@ -121,6 +120,13 @@ fn a_first_row_with_few_values_is_not_taken_for_units() {
     {
         assert_eq!(csv(format!("mass,isle\n{rows}")).unwrap().rows(), rows.lines().count());
     }
+    assert_fails(encoded("a,b\n<0.5,\n1,2\n3,4\n"), &["line 2", "not a number"]);
+    let later = ReadOptions { expected: names(&["a"]), header: Some(true) };
+    let rows = |first| csv_with(format!("a,b\n{first}\n1,x\n3,y\n"), &later).unwrap().rows();
+    assert_eq!([rows("-,-"), rows("kg,"), rows(",(none)")], [2, 2, 3]);
+    let dashed = csv("a,b\n-,-\n1,2\n3,4\n").unwrap();
+    assert_eq!(dashed.rows(), 3);
+    assert!(fit(&dashed, &unscaled()).unwrap().1[0].contains("looks like units"));
     assert_fails(encoded("a,b\nunknown,\n1,2\n3,4\n"), &["line 2", "not a number"]);
 }
 

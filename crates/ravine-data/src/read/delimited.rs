@@ -42,6 +42,7 @@ pub(super) fn parse(input: Input, options: &ReadOptions) -> Result<Table> {
     }
     let mut table = Table::separated(&name, columns, Some(layout.dialect.separator))?;
     table.lines = lines;
+    table.notes.extend(layout.note.iter().map(|note| format!("{name}: {note}")));
     if ends_in_totals(&table) {
         let cause = "this row holds totals, which are not data; remove it";
         return Err(Error::new(table.place(table.rows() - 1), cause));

@@ -6,6 +6,7 @@ use super::ReadOptions;
 use super::records::{Dialect, Record, Records};
 use crate::Value;
 use crate::date::is_date;
+use crate::error::quoted;
 use crate::names::loose;
 use crate::number::is_formatted_number;
 
@@ -23,6 +24,8 @@ pub(super) struct Layout {
     pub(super) has_comments: bool,
     /// Whether a row of empty cells counts, as it must where each row gets a prediction.
     pub(super) keeps_blank_rows: bool,
+    /// What became of a row of units.
+    pub(super) note: Option<String>,
 }
 
 impl Layout {
@@ -50,12 +53,15 @@ impl Layout {
         let is_header = || looks_like_header(&records[titles], &records[titles + 1..], options);
         let header = sample.find_names(options).or_else(|| is_header().then_some(titles));
         let captions = records[..titles].iter().take_while(|r| sample.is_caption(r)).count();
+        let mut note = None;
         // A header of the wrong width is left among the rows, which reports it as ragged.
         let (header, skip) = match header {
-            Some(i) if sample.fits(&records[i]) => (
-                Some(records[i].clone()),
-                i + 1 + usize::from(starts_with_units(&records[i + 1..])),
-            ),
+            Some(i) if sample.fits(&records[i]) => {
+                let units = units_row(&records[i + 1..], options);
+                let skip = i + 1 + usize::from(matches!(units, Some((true, _))));
+                note = units.map(|(_, note)| note);
+                (Some(records[i].clone()), skip)
+            }
             Some(i) if has_row_names(&records[i], &records[i + 1..]) => {
                 (Some([&[String::new()], &records[i][..]].concat()), i + 1)
             }
@@ -79,6 +85,7 @@ impl Layout {
             skip,
             has_comments: !records[skip..].iter().any(is_marked_row),
             keeps_blank_rows: options.header.is_some(),
+            note,
         })
     }
 
@@ -105,7 +112,15 @@ impl Layout {
                 _ => None,
             });
         let header = header.filter(|names: &Record| names.len() == width);
-        Some(Self { dialect, width, header, skip, has_comments: true, keeps_blank_rows: false })
+        Some(Self {
+            dialect,
+            width,
+            header,
+            skip,
+            has_comments: true,
+            keeps_blank_rows: false,
+            note: None,
+        })
     }
 }
 
@@ -240,23 +255,32 @@ fn has_row_names(header: &Record, rows: &[Record]) -> bool {
         && (counts_from(0) || counts_from(1) || names.collect::<HashSet<_>>().len() == rows.len())
 }
 
-/// Whether the first of the records under a header gives units, such as `mm`, `[kg]`, or `-` for
-/// none. It has no value that could be data, and unlike a mark of missing values it does not recur.
-fn starts_with_units(records: &[Record]) -> bool {
-    let [first, rows @ ..] = records else { return false };
+/// Whether to skip the first of the records under a header, and a note, if it gives units for most
+/// columns of numbers: `mm`, `[kg]`, or `-` for none. Unlike marks of missing values, they do not recur.
+fn units_row(records: &[Record], options: &ReadOptions) -> Option<(bool, String)> {
+    let [first, rows @ ..] = records else { return None };
     let is_dash = |cell: &str| !cell.is_empty() && cell.chars().all(|c| "-–—".contains(c));
     let is_unit = |(i, cell): (usize, &String)| {
         let is_bracketed = cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
-        let is_symbol = (cell.chars().count() <= 6 || cell.contains('/')) && has_value(cell);
+        let is_short = cell.chars().count() <= 6 || cell.contains('/');
+        let is_bound = cell.contains(char::is_numeric) && !cell.starts_with(char::is_alphabetic);
+        let is_symbol = is_short && !is_bound && has_value(cell) && holds_measures(rows, i);
         let is_label = i == 0 && ["unit", "units"].contains(&&*loose(cell).collect::<String>());
-        let is_new = !is_measure(cell) && values_in(rows, i).all(|other| other != cell);
-        is_new && (is_bracketed || is_label || (is_symbol && holds_measures(rows, i)))
+        let recurs = rows.iter().any(|row| row.get(i) == Some(cell));
+        !recurs && !is_measure(cell) && (is_dash(cell) || is_bracketed || is_label || is_symbol)
     };
-    let mut filled = first.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
-    first.len() > 1
-        && rows.first().is_some_and(|row| row.len() == first.len())
-        && !rows.contains(first)
-        && filled.all(|cell| is_dash(cell.1) || is_unit(cell))
+    let filled = || first.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+    let measured = || (0..first.len()).filter(|&i| holds_measures(rows, i));
+    let are_units = first.len() > 1
+        && rows.first()?.len() == first.len()
+        && filled().all(is_unit)
+        && 2 * measured().filter(|&i| !first[i].is_empty()).count() > measured().count();
+    // Saved runs counted a row of nothing but dashes among their rows, and must resume.
+    let is_skipped = options.header.is_some() || !filled().all(|(_, cell)| is_dash(cell));
+    let fate = if is_skipped { "is skipped" } else { "is read as a row; remove it if it is none" };
+    let cells = quoted(&first.join(","));
+    are_units
+        .then(|| (is_skipped, format!("{cells} under the header looks like units, and {fate}")))
 }
 
 /// The cells of a column that are not missing.
