@@ -16,7 +16,7 @@ pub fn summary(encoder: &Encoder, targets: &[String]) -> Option<String> {
         0 => "left out",
         _ => column.kind,
     };
-    let kinds = ["target", "number", "category", "boolean", "date", "text", "left out"];
+    let kinds = ["target", "number", "category", "boolean", "date", "text", "presence", "left out"];
     let lines = kinds.into_iter().filter_map(|kind| {
         let words = listed(decisions.iter().filter(|it| group(it) == kind).map(label).collect());
         (!words.is_empty()).then(|| format!("  {kind:<8}{}", show::wrapped_at(&words, 10)))

@@ -1,20 +1,35 @@
 //! The recipe that the `mlp` preset stands for on a table.
 
-use super::{Loss, Problem, Scale, Settings, chosen};
+use super::{Loss, Problem, Scale, Settings, Start, chosen};
 use crate::Result;
 use crate::data::{Target, Task};
 use crate::nn::Ramps;
 use crate::predictions::width_of;
 
-/// The steps that a run aims for, within the limits on epochs.
-const STEPS: usize = 6000;
 /// With fewer rows than this, every step takes them all.
-const FEW_ROWS: usize = 100;
-const MAX_RAMPS: usize = 512;
+const FEW_ROWS: usize = 50;
+/// From this many, one large network does better than several small ones in the same time.
+const MANY_ROWS: usize = 100_000;
 
 impl Settings {
     fn wants_mlp(&self) -> bool {
         self.model.as_ref().is_none_or(|model| model.to_string().eq_ignore_ascii_case("mlp"))
+    }
+
+    fn wants_solver(&self) -> bool {
+        self.optimizer.as_ref().is_some_and(|it| it.solver.is_some())
+    }
+
+    /// Whether the model for a table of so many rows is an ensemble, or is going to be.
+    pub(crate) fn will_have_members(&self, rows: usize) -> bool {
+        let pretrains = matches!(self.init.as_deref(), Some(Start::Pretrain { .. }));
+        // Members share the mean loss, so an optimiser's usual rate would not suit them.
+        let is_recipe = rows < MANY_ROWS && !pretrains && self.optimizer.is_none();
+        if self.wants_mlp() {
+            is_recipe || self.takes_turns()
+        } else {
+            self.layers().members() > Some(1)
+        }
     }
 
     /// Chooses how a table is scaled, which must be known before it is encoded.
@@ -34,21 +49,25 @@ impl Settings {
         if rows < FEW_ROWS || self.optimizer.as_ref().is_some_and(|it| it.is_full_batch) {
             self.default_to("batch_size", "full")?;
         }
-        self.default_to("batch_size", (rows.isqrt() * 3 / 4).next_power_of_two().clamp(32, 512))?;
-        let batch_size = chosen(&self.batch_size).0;
-        let steps_in_epoch = rows.div_ceil(batch_size);
-        self.default_to("epochs", (STEPS / steps_in_epoch).clamp(10, 100))?;
-        self.set("model", layers(problem, batch_size == usize::MAX))?;
+        let is_full_batch = self.batch_size.as_ref().is_some_and(|it| it.0 == usize::MAX);
+        let shape = Shape::of(problem, is_full_batch, self.will_have_members(rows));
+        let batch_size = (rows.isqrt() as f64 * shape.batch) as usize;
+        self.default_to("batch_size", batch_size.next_power_of_two().clamp(32, 512))?;
+        let steps_in_epoch = rows.div_ceil(chosen(&self.batch_size).0);
+        if !self.wants_solver() {
+            self.default_to("epochs", (shape.steps / steps_in_epoch).clamp(10, 100))?;
+        }
+        self.set("model", shape.layers(problem))?;
         self.default_to("init", "lecun")?;
 
         if self.optimizer.is_none() {
             self.set("optimizer", "adamw(beta2=0.99)")?;
             // Nothing would stop such a run from learning its rows by heart, so it goes gently.
-            let is_unchecked = batch_size == usize::MAX && !problem.has_validation;
+            let is_unchecked = is_full_batch && !problem.has_validation;
             let (lr, decay) = match problem.target.task() {
                 Task::Classify if is_unchecked => (0.001, 3.0),
                 Task::Regress if is_unchecked => (0.003, 3.0),
-                _ => (0.01, 0.1),
+                _ => (shape.lr, shape.decay),
             };
             self.default_to("lr", lr)?;
             self.default_to("schedule", "linear(final=0.01, warmup=0.05)")?;
@@ -56,7 +75,9 @@ impl Settings {
             self.default_to("average", if steps_in_epoch < 20 { 0.95 } else { 0.99 })?;
         }
         if problem.has_validation {
-            self.default_to("patience", (chosen(&self.epochs) / 2).clamp(5, 1000))?;
+            if let Some(epochs) = self.epochs {
+                self.default_to("patience", (epochs / 2).clamp(5, 1000))?;
+            }
             let has_probabilities = self.loss.as_ref().is_none_or(|it| **it == Loss::CrossEntropy);
             if has_probabilities && matches!(problem.target, Target::Classes { .. }) {
                 self.default_to("metric", "calibrated-loss")?;
@@ -66,25 +87,87 @@ impl Settings {
     }
 }
 
-/// A full batch asks for an exact objective, in which a row of weight 2 is that row twice. So there
-/// it has no dropout, and nothing depends on the number of rows.
-fn layers(problem: &Problem, is_full_batch: bool) -> String {
-    let rows = if is_full_batch { 0 } else { problem.rows };
-    let is_large = rows >= 100_000 || (rows >= 5000 && width_of(problem.target) > 4);
-    let width = if is_large || problem.encoder.width() > 256 { 256 } else { 128 };
-    let dropout = match problem.target {
-        _ if is_full_batch || rows >= 200_000 => "",
-        // A row of two classes tells least, so with many inputs these are the quickest to overfit.
-        Target::Classes { classes, .. } if classes.len() == 2 && problem.encoder.width() > 16 => {
-            " dropout(0.25)"
-        }
-        _ => " dropout(0.1)",
-    };
-    let hidden = vec![format!("dense({width}) silu{dropout}"); if rows < 2000 { 2 } else { 3 }];
+/// The size of the recipe's network, and of its run.
+#[derive(Clone, Copy)]
+struct Shape {
+    members: usize,
+    most_ramps: usize,
+    depth: usize,
+    width: usize,
+    activation: &'static str,
+    dropout: f64,
+    lr: f64,
+    decay: f64,
+    /// The rows of a batch over the root of their number, before rounding up to a power of two.
+    batch: f64,
+    /// The steps that it aims for, within the limits on epochs.
+    steps: usize,
+}
 
-    let room =
-        problem.encoder.measurements().into_iter().map(|(_, values)| Ramps::room_for(values));
-    let ramps = room.sum::<usize>().min(MAX_RAMPS).next_multiple_of(16);
-    let ramps = (ramps > 0).then(|| format!("ramps({ramps})"));
-    ramps.into_iter().chain(hidden).collect::<Vec<_>>().join(" ")
+const SMALL: Shape = Shape {
+    members: 8,
+    most_ramps: 128,
+    depth: 2,
+    width: 64,
+    activation: "relu",
+    dropout: 0.1,
+    lr: 0.01,
+    decay: 0.1,
+    batch: 1.5,
+    steps: 1000,
+};
+const MEDIUM: Shape = Shape {
+    members: 4,
+    most_ramps: 512,
+    depth: 3,
+    dropout: 0.0,
+    lr: 0.02,
+    decay: 0.3,
+    steps: 2400,
+    ..SMALL
+};
+const SINGLE: Shape = Shape {
+    members: 1,
+    most_ramps: 512,
+    depth: 3,
+    width: 128,
+    activation: "silu",
+    dropout: 0.1,
+    lr: 0.01,
+    decay: 0.1,
+    batch: 0.75,
+    steps: 6000,
+};
+const WIDE: Shape = Shape { members: 2, most_ramps: 128, width: 192, steps: 4000, ..SINGLE };
+
+impl Shape {
+    /// A full batch asks for an exact objective, in which a row of weight 2 is that row twice. So
+    /// there it has no dropout, and nothing depends on the number of rows.
+    fn of(problem: &Problem, is_full_batch: bool, has_members: bool) -> Self {
+        let rows = if is_full_batch { 0 } else { problem.rows };
+        let is_rich = width_of(problem.target) > 4 || problem.encoder.width() > 256;
+        let shape = match (rows, has_members) {
+            (..2000, true) => SMALL,
+            (..2000, false) => Self { depth: 2, ..SINGLE },
+            (..5000, true) => MEDIUM,
+            (..50_000, true) if !is_rich => MEDIUM,
+            (_, true) => WIDE,
+            (..MANY_ROWS, false) if !is_rich => SINGLE,
+            (_, false) => Self { width: 256, ..SINGLE },
+        };
+        if is_full_batch || rows >= 200_000 { Self { dropout: 0.0, ..shape } } else { shape }
+    }
+
+    fn layers(&self, problem: &Problem) -> String {
+        let Self { members, depth, width, activation, dropout, most_ramps, .. } = *self;
+        let room = problem.encoder.measurements().into_iter().map(|(_, it)| Ramps::room_for(it));
+        let ramps = room.sum::<usize>().min(most_ramps).next_multiple_of(16);
+        let mut layers = Vec::from_iter((ramps > 0).then(|| format!("ramps({ramps})")));
+        layers.extend((members > 1).then(|| format!("ensemble({members})")));
+        for _ in 0..depth {
+            layers.push(format!("dense({width}) {activation}"));
+            layers.extend((dropout > 0.0).then(|| format!("dropout({dropout})")));
+        }
+        layers.join(" ")
+    }
 }

@@ -5,6 +5,7 @@ mod deep;
 mod degenerate;
 #[cfg(feature = "diagnose")]
 mod diagnosis;
+mod ensembles;
 mod files;
 mod learning;
 mod metrics;
