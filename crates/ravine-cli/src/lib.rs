@@ -13,6 +13,7 @@ mod flags;
 mod folds;
 mod interrupt;
 mod libsvm;
+mod memory;
 mod outputs;
 mod predict;
 mod progress;

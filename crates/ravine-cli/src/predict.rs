@@ -41,22 +41,48 @@ impl Predict {
                          the cross-entropy loss or as svm(probability=true) do";
             return Err(Failure::Usage(cause.into()));
         }
-        let data = model.read(&self.inputs.data, None)?;
-        // Nothing else would tell which image of a folder a row is about.
-        let is_folder = data.table().is_none() && column(&data, ImageFolder::FILE).is_ok();
-        let file = [ImageFolder::FILE.to_owned()];
-        let keep = if is_folder && self.keep.is_empty() { &file } else { &self.keep[..] };
-        let sheet = Sheet {
-            model: &model,
-            kept: keep.iter().map(|name| column(&data, name)).collect::<Result<_, _>>()?,
-            predictions: model.predict(&data.inputs)?,
-            with_probabilities: self.proba,
+        let parts = model.read_in_parts(&self.inputs.data)?;
+        let Some(out) = &self.out else {
+            return self.write(&model, parts, &mut io::stdout().lock());
         };
-        model.unseen(&data)?.iter().for_each(|note| show::note(format!("note: {note}")));
-        match &self.out {
-            Some(out) => Ok(ravine::write_atomically(out, |file| sheet.write(file))?),
-            None => Ok(sheet.write(&mut io::stdout().lock())?),
+        let mut outcome = Ok(());
+        let written = ravine::write_atomically(out, |file| {
+            outcome = self.write(&model, parts, file);
+            outcome.as_ref().map_err(|_| io::ErrorKind::Other.into()).copied()
+        });
+        outcome.and(written.map_err(Failure::from))
+    }
+
+    fn write(
+        &self,
+        model: &Model,
+        parts: impl Iterator<Item = ravine::Result<Data>>,
+        to: &mut dyn Write,
+    ) -> Outcome {
+        let (mut is_first, mut with_unseen) = (true, 0);
+        for data in parts {
+            let data = data?;
+            // Nothing else would tell which image of a folder a row is about.
+            let is_folder = data.table().is_none() && column(&data, ImageFolder::FILE).is_ok();
+            let file = [ImageFolder::FILE.to_owned()];
+            let keep = if is_folder && self.keep.is_empty() { &file } else { &self.keep[..] };
+            let sheet = Sheet {
+                model,
+                kept: keep.iter().map(|name| column(&data, name)).collect::<Result<_, _>>()?,
+                predictions: model.predict(&data.inputs)?,
+                with_header: std::mem::take(&mut is_first),
+                with_probabilities: self.proba,
+            };
+            let unseen = if with_unseen < 2 { model.unseen(&data)? } else { Vec::new() };
+            match with_unseen {
+                _ if unseen.is_empty() => {}
+                0 => unseen.iter().for_each(|note| show::note(format!("note: {note}"))),
+                _ => show::note("note: later parts of the file have unknown values too"),
+            }
+            with_unseen += usize::from(!unseen.is_empty());
+            sheet.write(to)?;
         }
+        Ok(())
     }
 }
 
@@ -71,6 +97,7 @@ struct Sheet<'a> {
     model: &'a Model,
     kept: Vec<&'a Column>,
     predictions: Predictions<'a>,
+    with_header: bool,
     with_probabilities: bool,
 }
 
@@ -105,7 +132,9 @@ impl Sheet<'_> {
     }
 
     fn write_records(&self, csv: &mut csv::Writer<&mut dyn Write>) -> csv::Result<()> {
-        csv.write_record(self.header().iter().map(|name| inert(name).into_owned()))?;
+        if self.with_header {
+            csv.write_record(self.header().iter().map(|name| inert(name).into_owned()))?;
+        }
         let target = self.model.target();
         let is_single = self.model.settings().dtype.as_deref() == Some(&Dtype::F32);
         let mut digits = String::new();

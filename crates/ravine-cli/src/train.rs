@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ravine::ranks::{Ranks, together};
 use ravine::settings::seconds;
-use ravine::{Data, Error, Folds, Model, Run, Settings, Stop, Training};
+use ravine::{Data, Error, Folds, LargeData, Model, Run, Settings, Stop, Training};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
@@ -14,7 +14,7 @@ use crate::interrupt::Interrupt;
 use crate::progress::{Checkpoints, Progress};
 use crate::ranks::Follower;
 use crate::report::{self, Account};
-use crate::{columns, folds, outputs, show};
+use crate::{columns, folds, memory, outputs, show};
 
 /// Train a model and save it
 ///
@@ -39,6 +39,10 @@ pub struct Train {
     /// First cross-validate in this many folds, and then train on all the data
     #[arg(long, value_name = "COUNT", conflicts_with = "resume")]
     folds: Option<usize>,
+    /// Read the data in shuffled blocks, to keep within about this much memory, such as 4GB. By
+    /// default only a file of over 2 GiB is read so, in 1GB
+    #[arg(long, value_name = "SIZE", value_parser = memory::bytes, conflicts_with = "folds")]
+    memory: Option<usize>,
     /// Print one JSON object instead of text
     #[arg(long)]
     json: bool,
@@ -50,7 +54,12 @@ pub struct Train {
 struct Loaded {
     settings: Settings,
     resumed: Option<Model>,
-    data: Data,
+    data: Rows,
+}
+
+enum Rows {
+    Whole(Data),
+    InBlocks(LargeData),
 }
 
 impl Train {
@@ -88,16 +97,26 @@ impl Train {
         if ranks.rank() == 0 {
             outputs::check(&self.path(), &inputs)?;
         }
-        let data = Data::read(&self.data, &mut settings)?;
+        let inherited = resumed.as_ref().and_then(Model::memory);
+        let needed = || memory::needed_by(&self.data).filter(|_| self.folds.is_none());
+        let data = match self.memory.or(inherited).or_else(needed) {
+            Some(memory) => Rows::InBlocks(LargeData::open(&self.data, &mut settings, memory)?),
+            None => Rows::Whole(Data::read(&self.data, &mut settings)?),
+        };
         Ok(Loaded { settings, resumed, data })
     }
 
     pub fn run(self, ranks: &dyn Ranks, interrupt: &Interrupt) -> Outcome {
         let Loaded { settings, resumed, data } = together(ranks, self.load(ranks))?;
         let path = self.path();
-        let folds = self.folds.map(|count| folds::run(&data, &settings, count, interrupt));
+        let (training, data, rows) = match &data {
+            Rows::Whole(data) => (Training::new(data, &settings), data, data.inputs.rows()),
+            Rows::InBlocks(data) => {
+                (Training::in_blocks(data, &settings), data.sample(), data.rows())
+            }
+        };
+        let folds = self.folds.map(|count| folds::run(data, &settings, count, interrupt));
         let folds = folds.transpose()?;
-        let training = Training::new(&data, &settings);
         let training = resumed.as_ref().map_or(training, |model| training.resume(model));
         if ranks.rank() > 0 {
             return Ok(training.run_among(ranks, &mut Follower(interrupt)).map(drop)?);
@@ -109,7 +128,6 @@ impl Train {
         let inputs = [vec![self.data.as_path()], self.flags.files(&settings)].concat();
         let run = run.inspect_err(|error| self.report_failure(error, &settings, &path, &inputs))?;
 
-        let rows = data.inputs.rows();
         if run.stop == Stop::Interrupted {
             checkpoints.write(&run.model)?;
             self.report(&run, &checkpoints.path, None, rows, folds.as_ref()).ok();

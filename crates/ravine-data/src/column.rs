@@ -135,6 +135,12 @@ impl Column {
         self.value(row).finite(self.mark, unit, fix)
     }
 
+    /// The rows whose cell is not spelt like an earlier one. Some that are may be among them.
+    pub fn first_rows(&self) -> impl Iterator<Item = usize> {
+        let mut seen = foldhash::HashSet::default();
+        (0..self.rows()).filter(move |&row| seen.insert(self.key(row)))
+    }
+
     /// A number that two rows share only if their cells are spelt alike.
     #[inline]
     pub(crate) fn key(&self, row: usize) -> u64 {

@@ -59,8 +59,8 @@ pub use names::nearest;
 pub use parallel::with_threads;
 #[cfg(feature = "read")]
 pub use read::{
-    Labelled, MnistFolder, ReadOptions, Wanted, read, read_bytes, read_labelled, read_labels,
-    read_libsvm,
+    Blocks, Labelled, MnistFolder, Parts, ReadOptions, Room, Wanted, read, read_bytes,
+    read_labelled, read_labels, read_libsvm,
 };
 pub use shared::{Numbers, Shared};
 pub use source::{Images, Source};

@@ -17,6 +17,8 @@ pub struct Table {
     has_header: bool,
     /// The line on which each row starts; empty unless the table came from text.
     pub(crate) lines: Vec<u32>,
+    /// What those count: lines, unless the rows are some of another format's.
+    unit: &'static str,
     /// Whether the format itself says that these numbers are classes.
     pub(crate) holds_classes: bool,
     /// The decimal mark that its cells or separator show.
@@ -60,6 +62,7 @@ impl Table {
             columns,
             has_header: true,
             lines: Vec::new(),
+            unit: "line",
             holds_classes: false,
         })
     }
@@ -107,9 +110,15 @@ impl Table {
     /// Where a row is, as messages put it: `penguins.csv, line 7`.
     pub fn place(&self, row: usize) -> String {
         match self.lines.get(row) {
-            Some(line) => format!("{}, line {line}", self.source),
+            Some(line) => format!("{}, {} {line}", self.source, self.unit),
             None => format!("{}, row {}", self.source, row + 1),
         }
+    }
+
+    /// Gives each row its number in a file that has others too.
+    #[cfg(feature = "read")]
+    pub(crate) fn number_rows(&mut self, numbers: Vec<u32>) {
+        (self.lines, self.unit) = (numbers, "row");
     }
 
     pub(crate) fn position(&self, name: &str) -> Result<usize> {

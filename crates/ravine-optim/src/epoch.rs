@@ -65,6 +65,11 @@ impl Default for Progress {
 }
 
 impl Progress {
+    /// How many batches of the unfinished epoch are done.
+    pub fn batches(&self) -> usize {
+        self.tally.batches
+    }
+
     pub(crate) fn count(&mut self, step: Step) -> Result<()> {
         self.steps += 1;
         if step.skipped() {
@@ -98,14 +103,29 @@ impl Trainer<'_> {
         params: &mut Params,
         rows: &Rows,
         batch_size: usize,
-        mut keep_going: impl FnMut(&Progress) -> bool,
+        keep_going: impl FnMut(&Progress) -> bool,
     ) -> Result<Option<Epoch>> {
         if rows.positions().is_empty() {
             return Err(Error::input("there are no rows to train on"));
         }
-        for batch in rows.batches(batch_size).skip(self.progress.tally.batches) {
+        let has_ended = self.part_of_epoch(params, rows, batch_size, 0, keep_going)?;
+        has_ended.then(|| self.end_epoch()).transpose()
+    }
+
+    /// The same for an epoch whose rows come in parts, of which this one starts at batch `first`.
+    /// Returns whether it reached the part's end.
+    pub fn part_of_epoch(
+        &mut self,
+        params: &mut Params,
+        rows: &Rows,
+        batch_size: usize,
+        first: usize,
+        mut keep_going: impl FnMut(&Progress) -> bool,
+    ) -> Result<bool> {
+        self.progress.tally.batches = self.progress.tally.batches.max(first);
+        for batch in rows.batches(batch_size).skip(self.progress.tally.batches - first) {
             if !keep_going(&self.progress) {
-                return Ok(None);
+                return Ok(false);
             }
             let step = self.step(params, batch)?;
             let (tally, rows) = (&mut self.progress.tally, batch.rows.len() as f64);
@@ -117,12 +137,17 @@ impl Trainer<'_> {
                 tally.last_rate = step.rate;
             }
         }
+        Ok(true)
+    }
+
+    /// Sums up an epoch after its last [part](Self::part_of_epoch).
+    pub fn end_epoch(&mut self) -> Result<Epoch> {
         let Tally { rows, loss, gradient_norm, last_rate, .. } =
             std::mem::take(&mut self.progress.tally);
         if rows == 0.0 {
             return Err(self.progress.diverged());
         }
         self.progress.epochs += 1;
-        Ok(Some(Epoch { loss: loss / rows, gradient_norm: gradient_norm / rows, rate: last_rate }))
+        Ok(Epoch { loss: loss / rows, gradient_norm: gradient_norm / rows, rate: last_rate })
     }
 }

@@ -41,7 +41,8 @@ impl Division {
     /// another model make sense only with its coding, so that is kept as far as it fits.
     pub fn new(data: &Data, settings: &mut Settings, inherited: Option<&Coding>) -> Result<Self> {
         let labels = data.label_table()?;
-        settings.target = target_names(data, &settings.target, inherited)?;
+        let only_labels = data.labels.is_some() || data.table().is_none();
+        settings.target = target_names(labels, only_labels, &settings.target, inherited)?;
         let names = settings.target.clone();
         let reading = Reading::choose(data, settings)?;
         let owners = Owners::of(data, reading)?;
@@ -119,15 +120,19 @@ fn is_standardised(target: &Target) -> Option<bool> {
     Some(centre.iter().zip(scale).any(|pair| pair != (&0.0, &1.0)))
 }
 
-/// The target columns, as the data spells them.
-fn target_names(data: &Data, asked: &[String], inherited: Option<&Coding>) -> Result<Vec<String>> {
-    let table = data.label_table()?;
+/// The target columns, as the table spells them. It may hold `only_labels`.
+pub(crate) fn target_names(
+    table: &Table,
+    only_labels: bool,
+    asked: &[String],
+    inherited: Option<&Coding>,
+) -> Result<Vec<String>> {
     let name = |column: &Column| column.name().to_owned();
     let mut all: Vec<String> = table.columns().iter().map(name).collect();
     match inherited {
         _ if !asked.is_empty() => asked.iter().map(|it| Ok(name(table.column(it)?))).collect(),
-        _ if data.labels.is_some() || data.table().is_none() => Ok(all),
-        Some(coding) => target_names(data, coding.target.names(), None),
+        _ if only_labels => Ok(all),
+        Some(coding) => target_names(table, false, coding.target.names(), None),
         None if !table.has_header() => Ok(all.split_off(all.len() - 1)),
         None => {
             let more = if all.len() > 20 { ", ..." } else { "" };

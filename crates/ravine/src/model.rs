@@ -193,6 +193,12 @@ impl Model {
         &self.findings
     }
 
+    /// The bytes of memory that its run was given, if that read a [`LargeData`](crate::LargeData) and
+    /// can be resumed. Resuming needs the same.
+    pub fn memory(&self) -> Option<usize> {
+        Some(self.network().ok()?.checkpoint.as_ref()?.position.file.as_ref()?.memory)
+    }
+
     /// The model without what only resuming needs, which is most of its file.
     pub fn without_training_state(mut self) -> Self {
         if let Learner::Network(network) = &mut self.learner {

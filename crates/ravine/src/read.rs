@@ -4,13 +4,17 @@ use std::path::Path;
 
 use crate::coding::Coding;
 use crate::data::{
-    self, Labelled, MnistFolder, ReadOptions, Source, Table, Target, Targets, Task, Wanted,
-    with_threads,
+    self, Labelled, MnistFolder, Parts, ReadOptions, Room, Source, Table, Target, Targets, Task,
+    Wanted, with_threads,
 };
 use crate::graph::Array;
 use crate::nn::recurrent::Outputs;
 use crate::optim::Dataset;
+use crate::predictions::width_of;
 use crate::{Data, Error, Model, Result, Settings};
+
+/// The memory for one part of a file to predict. It has enough rows to settle how they are written.
+const PART: usize = 32 << 20;
 
 impl Data {
     /// Reads training data, and the `labels` file if the settings name one.
@@ -34,28 +38,39 @@ impl Data {
                 settings.test_labels.get_or_insert(folder.test_labels);
             }
         }
-        let expected = if settings.labels.is_none() { settings.target.clone() } else { Vec::new() };
-        let sequences = settings.reads_sequences() && settings.target.is_empty();
-        let wanted = Wanted { sequences, ..Wanted::default() };
-        let options = ReadOptions { expected, header: None };
+        let (options, wanted) = hints(settings);
         let found =
             with_threads(settings.threads, || data::read_labelled(&path, &options, wanted))?;
         if found.has_test {
             settings.test.get_or_insert(path);
         }
-        let task = found.task;
-        let data = with_labels(found, settings.labels.as_deref(), &settings.target)?;
-        let is_numbered =
-            data.has_images() && data.labels.as_ref().is_some_and(Table::numbers_classes);
-        if let Some(task) =
-            task.or(is_numbered.then_some(Task::Classify)).filter(|_| settings.loss.is_none())
-        {
-            settings
-                .default_to("task", if task == Task::Classify { "classify" } else { "regress" })?;
-        }
-        let outputs = settings.outputs.as_deref().copied().unwrap_or(Outputs::Last);
-        data.with_outputs(outputs)
+        training_data(found, settings.labels.clone().as_deref(), settings)
     }
+}
+
+/// What the settings say of how to read the training data.
+pub(crate) fn hints(settings: &Settings) -> (ReadOptions, Wanted) {
+    let expected = if settings.labels.is_none() { settings.target.clone() } else { Vec::new() };
+    let sequences = settings.reads_sequences() && settings.target.is_empty();
+    (ReadOptions { expected, header: None }, Wanted { sequences, ..Wanted::default() })
+}
+
+/// What a file holds, with its `labels`. It fills in the task, if the format tells that.
+pub(crate) fn training_data(
+    found: Labelled,
+    labels: Option<&Path>,
+    settings: &mut Settings,
+) -> Result<Data> {
+    let task = found.task;
+    let data = with_labels(found, labels, &settings.target)?;
+    let is_numbered = data.has_images() && data.labels.as_ref().is_some_and(Table::numbers_classes);
+    if let Some(task) =
+        task.or(is_numbered.then_some(Task::Classify)).filter(|_| settings.loss.is_none())
+    {
+        settings.default_to("task", if task == Task::Classify { "classify" } else { "regress" })?;
+    }
+    let outputs = settings.outputs.as_deref().copied().unwrap_or(Outputs::Last);
+    data.with_outputs(outputs)
 }
 
 /// The training and test sets of a folder with MNIST's four files, for a loop of your own. Each
@@ -86,25 +101,64 @@ impl Model {
     pub fn read(&self, path: impl AsRef<Path>, labels: Option<&Path>) -> Result<Data> {
         with_threads(Some(self.threads), || self.coding.read(path.as_ref(), labels))
     }
+
+    /// The same data in parts of some thousands of rows, so that a CSV, Parquet or `.npy` file of any
+    /// size can be predicted in little memory. Other data is one part.
+    pub fn read_in_parts(
+        &self,
+        path: impl AsRef<Path>,
+    ) -> Result<impl Iterator<Item = Result<Data>>> {
+        let (coding, path, threads) = (&self.coding, path.as_ref(), Some(self.threads));
+        let mut whole = with_threads(threads, || coding.folder(path, None))?;
+        let (options, wanted) = coding.hints();
+        let each_row = 8 * (coding.encoder.width() + width_of(&coding.target));
+        let room = Room { bytes: PART, each_row };
+        let parts = whole
+            .is_none()
+            .then(|| with_threads(threads, || Parts::open(path, &options, wanted, room)));
+        let mut parts = parts.transpose()?;
+        Ok(std::iter::from_fn(move || match &mut parts {
+            None => whole.take().map(Ok),
+            Some(parts) => {
+                let part = with_threads(threads, || parts.next())?;
+                Some(part.map_err(Error::from).and_then(|found| coding.aligned(found, None)))
+            }
+        }))
+    }
 }
 
 impl Coding {
     pub(crate) fn read(&self, path: &Path, labels: Option<&Path>) -> Result<Data> {
+        if let Some(data) = self.folder(path, labels)? {
+            return Ok(data);
+        }
+        let (options, wanted) = self.hints();
+        self.aligned(data::read_labelled(path, &options, wanted)?, labels)
+    }
+
+    /// The data in a folder or a picture, if the path is one.
+    fn folder(&self, path: &Path, labels: Option<&Path>) -> Result<Option<Data>> {
         #[cfg(feature = "images")]
         if MnistFolder::find(path).is_err()
             && let Some(found) = self.pictures(path, labels)?
         {
-            return Ok(found);
+            return Ok(Some(found));
         }
         if path.is_dir() {
             let folder = MnistFolder::find(path)?;
-            return self.read(&folder.test_images, labels.or(Some(&folder.test_labels)));
+            return self.read(&folder.test_images, labels.or(Some(&folder.test_labels))).map(Some);
         }
+        Ok(None)
+    }
+
+    fn hints(&self) -> (ReadOptions, Wanted) {
         let expected = self.encoder.columns().into_iter().map(String::from).collect();
         let options = ReadOptions { expected, header: self.encoder.has_header() };
         let sequences = self.encoder.reads_arrays();
-        let mut found =
-            data::read_labelled(path, &options, Wanted { test: true, sequences, labels: false })?;
+        (options, Wanted { test: true, sequences, labels: false })
+    }
+
+    fn aligned(&self, mut found: Labelled, labels: Option<&Path>) -> Result<Data> {
         if let Source::Table(table) = &mut found.inputs {
             self.encoder.align(table)?;
         }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::coding::{Coding, Division};
 use crate::data::with_threads;
 use crate::examples::{Examples, Sample, Weighting};
+use crate::large::{LargeData, Windows};
 use crate::members::Turns;
 use crate::ranks::{self, Ranks, Timed};
 use crate::settings::{ModelSpec, Problem, Start, chosen};
@@ -25,6 +26,8 @@ pub struct Training<'a> {
     pub(crate) valid: Option<&'a Data>,
     pub(crate) test: Option<&'a Data>,
     pub(crate) resumed: Option<&'a Model>,
+    /// The file that `data` is only a sample of.
+    pub(crate) large: Option<&'a LargeData>,
 }
 
 /// A finished run.
@@ -81,6 +84,8 @@ pub(crate) struct Job<'a> {
     pub unlabelled: &'a [u32],
     /// The model whose run this continues.
     pub resumed: Option<&'a Model>,
+    /// The file whose rows the steps take, if `train` is only a sample of it.
+    pub windows: Option<&'a Windows<'a>>,
     /// The model whose weights this starts from.
     pub base: Option<&'a Model>,
 }
@@ -88,7 +93,12 @@ pub(crate) struct Job<'a> {
 impl<'a> Training<'a> {
     /// A run on `data`.
     pub fn new(data: &'a Data, settings: &'a Settings) -> Self {
-        Self { data, settings, valid: None, test: None, resumed: None }
+        Self { data, settings, valid: None, test: None, resumed: None, large: None }
+    }
+
+    /// A network's run on a file that need not fit in memory, with the settings that opened it.
+    pub fn in_blocks(data: &'a LargeData, settings: &'a Settings) -> Self {
+        Self { large: Some(data), ..Self::new(data.sample(), settings) }
     }
 
     /// Validates on this data, instead of what the `valid` setting says.
@@ -160,10 +170,17 @@ impl<'a> Training<'a> {
 
         let has_validation = valid_data.is_some() || !valid.is_empty() || settings.takes_turns();
         let has_steps = self.data.sequences().is_some();
-        let (rows, shape) = (train.len(), &coding.encoder.shape());
+        let windows =
+            |data| Windows::new(data, &settings, [&train, &valid], class_weights.as_deref());
+        let windows = self.large.map(windows).transpose()?;
+        let (rows, shape) =
+            (windows.as_ref().map_or(train.len(), |it| it.rows), &coding.encoder.shape());
         let Coding { encoder, target, .. } = &coding;
         settings.complete(&Problem { rows, shape, encoder, target, has_validation, has_steps })?;
         self.check_resumed(&settings)?;
+        if let Some(windows) = &windows {
+            watch.observer.note(&windows.check(&settings)?);
+        }
 
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());
         let encode = |data, train| {
@@ -193,6 +210,7 @@ impl<'a> Training<'a> {
             valid: valid_examples.as_ref().map(Examples::all).or(held_out),
             unlabelled: &unlabelled,
             resumed: self.resumed,
+            windows: windows.as_ref(),
             base: base.as_ref(),
         };
         work(job, test_examples.as_ref().map(Examples::all), watch)
@@ -231,6 +249,11 @@ impl<'a> Training<'a> {
 }
 
 impl Job<'_> {
+    /// How many rows an epoch has.
+    pub(crate) fn rows(self) -> usize {
+        self.windows.map_or(self.train.rows.len(), |windows| windows.rows)
+    }
+
     fn run(self, test: Option<Sample>, watch: &mut Watch) -> Result<Run> {
         let start = Instant::now();
         let (model, stop) = match **chosen(&self.settings.model) {

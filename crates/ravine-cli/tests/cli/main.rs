@@ -5,6 +5,8 @@ mod errors;
 mod everyday;
 mod formats;
 mod images;
+#[cfg(unix)]
+mod large;
 mod libsvm;
 #[cfg(unix)]
 mod limits;

@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use ravine::data::{Column, EncodeOptions, Encoder, ImageFolder, Source, Table, Target as Targets};
+use ravine::data::{
+    Column, EncodeOptions, Encoder, ImageFolder, Parts, ReadOptions, Room, Source, Table,
+    Target as Targets, Wanted,
+};
 use ravine::{Data, Model, Settings};
 
 use crate::engine::{Outcome, Target, folder, is_drawn, write};
@@ -39,7 +42,18 @@ const CELLS: &str =
 /// Reads a file, and encodes it. One case in a few is also trained on, saved and predicted.
 fn read(path: &Path, case: &[u8], model: &str) -> Outcome {
     let mut settings = Settings::default().with("model", model)?;
-    let data = Data::read(path, &mut settings)?;
+    let data = Data::read(path, &mut settings);
+    let room = Room { bytes: 1, each_row: 0 };
+    let parts = Parts::open(path, &ReadOptions::default(), Wanted::default(), room);
+    let rows =
+        parts.and_then(|parts| parts.map(|part| Ok(part?.inputs.rows())).sum::<Result<usize, _>>());
+    let data = data?;
+    if data.table().is_some()
+        && !settings.reads_sequences()
+        && let Ok(rows) = rows
+    {
+        assert_eq!(rows, data.inputs.rows(), "reading in parts finds other rows");
+    }
     if let Some(table) = data.table().filter(|_| data.labels.is_none()) {
         settings.set("target", table.columns()[0].name())?;
     }

@@ -6,7 +6,7 @@ use super::ReadOptions;
 use super::input::Input;
 use super::layout::Layout;
 use super::lines::Lines;
-use super::rows::Rows;
+use super::rows::{Block, Rows};
 use crate::names::loose;
 use crate::typing::numbers_in;
 use crate::{Column, Error, Result, Table};
@@ -16,13 +16,43 @@ pub(super) const MAX_COLUMNS: usize = 100_000;
 pub(super) fn parse(input: Input, options: &ReadOptions) -> Result<Table> {
     let (name, mut text) = (input.name.clone(), Lines::new(input));
     let start = text.start()?;
-    let layout = Layout::detect(&start, options).ok_or_else(|| Error::new(&name, "it is empty"))?;
-    check_width(&name, layout.width)?;
-    let Rows { columns, lines, .. } = Rows::read(&name, &layout, &start, text)?;
-    if lines.is_empty() {
-        return Err(Error::new(name, "it has a header but no rows"));
-    }
+    let layout = layout(&name, &start, options)?;
+    let rows = Rows::read(&name, &layout, &start, text)?;
+    table(&name, &layout, rows, options, true)?.ok_or_else(|| no_rows(&name))
+}
 
+/// The rows of some blocks of a file, if they have any.
+pub(super) fn of_blocks(
+    name: &str,
+    layout: &Layout,
+    blocks: Vec<Block>,
+    options: &ReadOptions,
+) -> Result<Option<Table>> {
+    let is_end = blocks.last().is_some_and(|block| block.is_last);
+    table(name, layout, Rows::of_blocks(name, layout, blocks)?, options, is_end)
+}
+
+pub(super) fn layout(name: &str, start: &str, options: &ReadOptions) -> Result<Layout> {
+    let layout = Layout::detect(start, options).ok_or_else(|| Error::new(name, "it is empty"))?;
+    check_width(name, layout.width).map(|()| layout)
+}
+
+pub(super) fn no_rows(name: &str) -> Error {
+    Error::new(name, "it has a header but no rows")
+}
+
+/// The rows as a table, if there are any. They may be those at the file's end.
+fn table(
+    name: &str,
+    layout: &Layout,
+    rows: Rows,
+    options: &ReadOptions,
+    is_end: bool,
+) -> Result<Option<Table>> {
+    let Rows { columns, lines, .. } = rows;
+    if lines.is_empty() {
+        return Ok(None);
+    }
     let heading = |i: usize| layout.header.iter().flatten().nth(i).map_or("", String::as_str);
     let columns = columns.into_iter().enumerate().map(|(i, packer)| match heading(i) {
         "" => Column::packed(format!("column {}", i + 1), packer),
@@ -40,13 +70,13 @@ pub(super) fn parse(input: Input, options: &ReadOptions) -> Result<Table> {
     if options.header.is_some() {
         number_twins(&mut columns, options);
     }
-    let mut table = Table::separated(&name, columns, Some(layout.dialect.separator))?;
+    let mut table = Table::separated(name, columns, Some(layout.dialect.separator))?;
     table.lines = lines;
-    if ends_in_totals(&table) {
+    if is_end && ends_in_totals(&table) {
         let cause = "this row holds totals, which are not data; remove it";
         return Err(Error::new(table.place(table.rows() - 1), cause));
     }
-    Ok(if layout.header.is_some() { table } else { table.without_header() })
+    Ok(Some(if layout.header.is_some() { table } else { table.without_header() }))
 }
 
 /// Tells apart the columns of one name, unless the model reads it.

@@ -24,14 +24,23 @@ pub(super) struct Input<'a> {
     pub(super) head: Vec<u8>,
     /// The sheet that its path names, as in `book.xlsx#Sheet2`.
     pub(super) sheet: Option<String>,
+    /// Whether its bytes lie in a file just as they are read.
+    pub(super) is_plain_file: bool,
+    /// The size of that file, or 0 for a pipe.
+    size: u64,
     rest: Box<dyn Read + Send + 'a>,
 }
 
 impl<'a> Input<'a> {
     /// Opens a file, or standard input if the path is `-`.
     pub(super) fn open(path: &Path) -> Result<Self> {
+        Self::open_any_size(path)?.limited()
+    }
+
+    /// The same, for a reader that will never hold all of it.
+    pub(super) fn open_any_size(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
-            return Self::new("standard input", io::stdin());
+            return Self::with_head("standard input", io::stdin())?.unpacked();
         }
         if let Some((book, sheet)) = path.to_str().and_then(|it| it.rsplit_once(".xlsx#"))
             && !path.exists()
@@ -41,23 +50,47 @@ impl<'a> Input<'a> {
         }
         let failed = |error| Error::new(path.display(), error);
         let file = File::open(path).map_err(failed)?;
-        check_size(file.metadata().map_err(failed)?.len(), None).map_err(failed)?;
-        Self::new(&path.display().to_string(), file)
+        let about = file.metadata().map_err(failed)?;
+        let input = Self::with_head(&path.display().to_string(), file)?;
+        Self { is_plain_file: about.is_file(), size: about.len(), ..input }.unpacked()
     }
 
     pub(super) fn new(name: &str, reader: impl Read + Send + 'a) -> Result<Self> {
-        let input = Self::with_head(name, Counted { reader, count: 0 })?;
-        if !input.head.starts_with(&[0x1f, 0x8b]) {
-            return Ok(input);
-        }
-        let packed = BufReader::new(Counted { reader: input.into_reader(), count: 0 });
-        Self::with_head(name, Unpacked { decoder: MultiGzDecoder::new(packed), count: 0 })
+        Self::with_head(name, reader)?.unpacked()?.limited()
     }
 
-    fn with_head(name: &str, mut rest: impl Read + Send + 'a) -> Result<Self> {
+    fn unpacked(self) -> Result<Self> {
+        if !self.head.starts_with(&[0x1f, 0x8b]) {
+            return Ok(self);
+        }
+        let (name, size) = (self.name.clone(), self.size);
+        let packed =
+            BufReader::new(Counted { reader: self.into_reader(), count: 0, check: |_| Ok(()) });
+        let input =
+            Self::with_head(&name, Unpacked { decoder: MultiGzDecoder::new(packed), count: 0 })?;
+        Ok(Self { size, ..input })
+    }
+
+    /// Holds it to the limit on size.
+    pub(super) fn limited(self) -> Result<Self> {
+        let check = |size| check_size(size, None);
+        check(self.size).map_err(|why| Error::new(&self.name, why))?;
+        let rest = Box::new(Counted { reader: self.rest, count: self.head.len() as u64, check });
+        Ok(Self { rest, ..self })
+    }
+
+    /// Bytes that are not packed, and may be any number.
+    pub(super) fn with_head(name: &str, mut rest: impl Read + Send + 'a) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD).read_to_end(&mut head).map_err(|why| Error::new(name, why))?;
-        Ok(Self { name: name.into(), head, sheet: None, rest: Box::new(rest) })
+        Ok(Self {
+            name: name.into(),
+            head,
+            sheet: None,
+            is_plain_file: false,
+            size: 0,
+            rest: Box::new(rest),
+        })
     }
 
     /// As much of its head as is text.
@@ -78,27 +111,33 @@ impl<'a> Input<'a> {
 
 /// Refuses data of this size, which came from so many `packed` bytes.
 pub(super) fn check_size(size: u64, packed: Option<u64>) -> io::Result<()> {
-    let cause = if size > FREE_BYTES && packed.is_some_and(|it| size / MAX_EXPANSION > it) {
-        format!("it unpacks to over the limit of {MAX_EXPANSION} times its size")
-    } else if size > MAX_BYTES {
-        format!("it is over the limit of {} GiB", MAX_BYTES >> 30)
+    packed.map_or(Ok(()), |packed| check_expansion(size, packed))?;
+    let cause =
+        || format!("it is over the limit of {} GiB for a file that is read whole", MAX_BYTES >> 30);
+    if size > MAX_BYTES { Err(io::Error::other(cause())) } else { Ok(()) }
+}
+
+fn check_expansion(size: u64, packed: u64) -> io::Result<()> {
+    let cause = || format!("it unpacks to over the limit of {MAX_EXPANSION} times its size");
+    if size > FREE_BYTES && size / MAX_EXPANSION > packed {
+        Err(io::Error::other(cause()))
     } else {
-        return Ok(());
-    };
-    Err(io::Error::other(cause))
+        Ok(())
+    }
 }
 
 /// A pipe has no size to check beforehand.
 struct Counted<R> {
     reader: R,
     count: u64,
+    check: fn(u64) -> io::Result<()>,
 }
 
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.reader.read(buffer)?;
         self.count += length as u64;
-        check_size(self.count, None).map(|()| length)
+        (self.check)(self.count).map(|()| length)
     }
 }
 
@@ -113,6 +152,6 @@ impl<R: Read> Read for Unpacked<R> {
             io::Error::new(error.kind(), format!("its gzip data is damaged or cut short ({error})"))
         })?;
         self.count += length as u64;
-        check_size(self.count, Some(self.decoder.get_ref().get_ref().count)).map(|()| length)
+        check_expansion(self.count, self.decoder.get_ref().get_ref().count).map(|()| length)
     }
 }

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::{Input, ReadOptions, as_text, numpy, parse_plain, series};
-use crate::{Result, Source, Table, Task};
+use super::format::Format;
+use super::{Input, ReadOptions, as_text, delimited, idx, numpy, series, sparse};
+use crate::{Error, Result, Source, Table, Task};
 
 /// What a file holds.
 #[derive(Clone, Debug)]
@@ -45,19 +46,33 @@ pub fn read_labelled(
 }
 
 pub(super) fn parse(input: Input, options: &ReadOptions, wanted: Wanted) -> Result<Labelled> {
-    let opening = input.opening();
-    let may_be_ucr = wanted.sequences || series::has_ucr_name(&input.name);
-    let parse: fn(&str, &[u8], Wanted) -> _ = if input.head.starts_with(numpy::MAGIC) {
-        numpy::parse_array
-    } else if numpy::is_archive(&input.head) {
-        numpy::parse_archive
-    } else if series::is_ts(opening) {
-        |name, bytes, _| series::parse_ts(name, as_text(name, bytes, 1)?)
-    } else if may_be_ucr && series::is_ucr(opening) {
-        |name, bytes, _| series::parse_ucr(name, as_text(name, bytes, 1)?)
-    } else {
-        return parse_plain(input, options).map(Labelled::from);
+    let table = |table| Source::Table(table).into();
+    let whole = |input: Input, parse: &dyn Fn(&str, Vec<u8>) -> Result<Labelled>| {
+        input.into_bytes().and_then(|(name, bytes)| parse(&name, bytes))
     };
-    let (name, bytes) = input.into_bytes()?;
-    parse(&name, &bytes, wanted)
+    match Format::of(&input, wanted) {
+        Format::Npy => whole(input, &|name, bytes| numpy::parse_array(name, &bytes, wanted)),
+        Format::Npz => whole(input, &|name, bytes| numpy::parse_archive(name, &bytes, wanted)),
+        Format::Ts => {
+            whole(input, &|name, bytes| series::parse_ts(name, as_text(name, &bytes, 1)?))
+        }
+        Format::Ucr => {
+            whole(input, &|name, bytes| series::parse_ucr(name, as_text(name, &bytes, 1)?))
+        }
+        Format::Idx => whole(input, &|name, bytes| idx::parse(name, bytes).map(Labelled::from)),
+        #[cfg(feature = "parquet")]
+        Format::Parquet => {
+            whole(input, &|name, bytes| super::parquet::parse(name, bytes, options).map(table))
+        }
+        #[cfg(feature = "xlsx")]
+        Format::Xlsx => {
+            let sheet = input.sheet.clone();
+            whole(input, &|name, bytes| {
+                super::xlsx::parse(name, &bytes, sheet.clone(), options).map(table)
+            })
+        }
+        Format::Libsvm => sparse(input).map(|rows| Source::Sparse(rows).into()),
+        Format::Delimited => delimited::parse(input, options).map(table),
+        Format::Foreign(cause) => Err(Error::new(input.name, cause)),
+    }
 }

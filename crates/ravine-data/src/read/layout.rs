@@ -12,6 +12,7 @@ use crate::number::is_formatted_number;
 const SAMPLE_RECORDS: usize = 200;
 const SAMPLE_BYTES: usize = 1 << 20;
 
+#[derive(Clone)]
 pub(super) struct Layout {
     pub(super) dialect: Dialect,
     /// The number of cells in a row.

@@ -1,9 +1,11 @@
 //! Reading data files, gzipped or not. Their content decides their format, never their names.
 
 mod delimited;
+mod format;
 mod idx;
 mod input;
 mod labelled;
+mod large;
 mod layout;
 mod libsvm;
 mod lines;
@@ -23,6 +25,7 @@ use crate::names::loose;
 use crate::{Error, Result, Source, SparseRows, Table};
 use input::Input;
 pub use labelled::{Labelled, Wanted, read_labelled};
+pub use large::{Blocks, Parts, Room};
 use lines::as_text;
 pub use mnist::MnistFolder;
 
@@ -94,42 +97,4 @@ pub fn read_labels(path: impl AsRef<Path>) -> Result<Table> {
 
 fn parse(input: Input, options: &ReadOptions) -> Result<Source> {
     Ok(labelled::parse(input, options, Wanted::default())?.inputs)
-}
-
-/// Reads a file that keeps no labels apart from its inputs.
-fn parse_plain(input: Input, options: &ReadOptions) -> Result<Source> {
-    if let Some(cause) = foreign(&input.head) {
-        return Err(Error::new(input.name, cause));
-    }
-    let table = match input.head[..] {
-        [0, 0, ..] => return input.into_bytes().and_then(|(name, bytes)| idx::parse(&name, bytes)),
-        #[cfg(feature = "parquet")]
-        [b'P', b'A', b'R', b'1', 0x15, ..] => {
-            input.into_bytes().and_then(|(name, bytes)| parquet::parse(&name, bytes, options))
-        }
-        #[cfg(feature = "xlsx")]
-        [b'P', b'K', 3, 4, ..] => {
-            let sheet = input.sheet.clone();
-            input.into_bytes().and_then(|(name, bytes)| xlsx::parse(&name, &bytes, sheet, options))
-        }
-        _ if libsvm::looks_like(input.opening()) => return sparse(input).map(Source::Sparse),
-        _ => delimited::parse(input, options),
-    };
-    table.map(Source::Table)
-}
-
-/// What to say of a file in a well-known format that is not read.
-fn foreign(head: &[u8]) -> Option<&'static str> {
-    Some(match head {
-        [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..]
-        | [0xfd, b'7', b'z', b'X', b'Z', ..]
-        | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-            "it is packed by bzip2, xz or Zstandard; unpack it, or use gzip"
-        }
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            "it is an old or locked Excel workbook; save it as xlsx or CSV"
-        }
-        [b'{', b'"', ..] | [b'[', b'{', b'"', ..] => "it is JSON; save it as CSV or Parquet",
-        _ => return None,
-    })
 }

@@ -80,7 +80,8 @@ pub(super) fn parse_archive(name: &str, bytes: &[u8], wanted: Wanted) -> Result<
         let name = format!("{name}, array {}", names[index]);
         let entry = archive.by_index(index).map_err(|error| damaged(&error))?;
         check_size(entry.size(), None).map_err(|why| Error::new(&name, why))?;
-        let mut bytes = Vec::new();
+        // The size is only a claim, so no more is set aside than the archive itself has.
+        let mut bytes = Vec::with_capacity(bytes.len().min(entry.size() as usize));
         let most = entry.size().min(MAX_BYTES) + 1;
         entry.take(most).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
         Npy::parse(&name, &bytes)
@@ -96,36 +97,43 @@ pub(super) fn parse_archive(name: &str, bytes: &[u8], wanted: Wanted) -> Result<
     })
 }
 
+/// An array's header, and the bytes after it, which are as many as it says.
+pub(super) fn header<'a>(name: &str, mut bytes: &'a [u8]) -> Result<(NpyHeader, &'a [u8])> {
+    let refuse = |cause: String| Error::new(name, cause);
+    let text = bytes.iter().skip(10).take(MAX_HEADER).take_while(|&&byte| byte != b'\n');
+    // A plain array's header has one pair of braces and one of parentheses.
+    if text.clone().count() == MAX_HEADER || text.filter(|b| b"([{".contains(b)).count() > 2 {
+        return Err(refuse("it holds records; save a plain array of numbers".into()));
+    }
+    // The library multiplies the lengths with no check.
+    if claimed_size(&bytes[..bytes.len().min(10 + MAX_HEADER)]).is_none() {
+        return Err(refuse("its NumPy header gives a shape of over 2^64 values".into()));
+    }
+    let header = NpyHeader::from_reader(&mut bytes)
+        .map_err(|_| refuse("its NumPy header is damaged or cut short".into()))?;
+    let shape: Vec<usize> = header.shape().iter().map(|&length| length as usize).collect();
+    let dtype = header.dtype();
+    if dtype.uses_pickled_array() {
+        let cause = "it holds pickled Python objects, which are not opened; save a plain array";
+        return Err(refuse(cause.into()));
+    }
+    let count =
+        size(&shape).ok_or_else(|| refuse(format!("it holds no rows: its shape is {shape:?}")))?;
+    let width = dtype.num_bytes().unwrap_or(0);
+    if width == 0 || count.checked_mul(width) != Some(bytes.len()) {
+        let found = bytes.len();
+        return Err(refuse(format!("its header gives shape {shape:?}, but {found} bytes follow")));
+    }
+    Ok((header, bytes))
+}
+
 impl Npy {
-    fn parse(name: &str, mut bytes: &[u8]) -> Result<Self> {
+    fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
         let refuse = |cause: String| Error::new(name, cause);
-        let text = bytes.iter().skip(10).take(MAX_HEADER).take_while(|&&byte| byte != b'\n');
-        // A plain array's header has one pair of braces and one of parentheses.
-        if text.clone().count() == MAX_HEADER || text.filter(|b| b"([{".contains(b)).count() > 2 {
-            return Err(refuse("it holds records; save a plain array of numbers".into()));
-        }
-        // The library multiplies the lengths with no check.
-        if claimed_size(&bytes[..bytes.len().min(10 + MAX_HEADER)]).is_none() {
-            return Err(refuse("its NumPy header gives a shape of over 2^64 values".into()));
-        }
-        let header = NpyHeader::from_reader(&mut bytes)
-            .map_err(|_| refuse("its NumPy header is damaged or cut short".into()))?;
+        let (header, bytes) = header(name, bytes)?;
         let shape: Vec<usize> = header.shape().iter().map(|&length| length as usize).collect();
         let dtype = header.dtype();
-        if dtype.uses_pickled_array() {
-            let cause = "it holds pickled Python objects, which are not opened; save a plain array";
-            return Err(refuse(cause.into()));
-        }
-        let count = size(&shape)
-            .ok_or_else(|| refuse(format!("it holds no rows: its shape is {shape:?}")))?;
         let width = dtype.num_bytes().unwrap_or(0);
-        if width == 0 || count.checked_mul(width) != Some(bytes.len()) {
-            let found = bytes.len();
-            return Err(refuse(format!(
-                "its header gives shape {shape:?}, but {found} bytes follow"
-            )));
-        }
-
         let order = header.order();
         let file = NpyFile::with_header(header, bytes);
         macro_rules! read {
@@ -137,8 +145,18 @@ impl Npy {
                 Elements::Numbers(read!($type).into_iter().map($convert).collect::<Vec<_>>().into())
             };
         }
+        // The commonest arrays need only be copied.
+        let is_native =
+            cfg!(target_endian = "little") && order == Order::C && !dtype.descr().contains('>');
         let kind = if let DType::Plain(plain) = &dtype { Some(plain.type_char()) } else { None };
         let elements = match (kind, width) {
+            (Some(TypeChar::Uint), 1) if is_native => Elements::Bytes(bytes.into()),
+            (Some(TypeChar::Float), 4) if is_native => {
+                Elements::Numbers(copied::<f32>(bytes).into())
+            }
+            (Some(TypeChar::Float), 8) if is_native => {
+                Elements::Numbers(copied::<f64>(bytes).into())
+            }
             (Some(TypeChar::Uint), 1) => Elements::Bytes(read!(u8)),
             (Some(TypeChar::Bool), 1) => read!(bool, f32::from),
             (Some(TypeChar::Uint), 2) => read!(u16, f32::from),
@@ -218,6 +236,10 @@ impl Npy {
         };
         Table::new(&self.name, (0..width).map(column).collect())
     }
+}
+
+fn copied<T: bytemuck::Pod>(bytes: &[u8]) -> Vec<T> {
+    bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
 }
 
 /// The product of the lengths in a header's parentheses that are not 0, unless it overflows.

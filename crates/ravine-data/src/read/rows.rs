@@ -25,11 +25,20 @@ pub(super) struct Rows<'a> {
     line: u32,
 }
 
+/// Some whole records of a file, which start on this line.
+pub(super) struct Block {
+    pub(super) bytes: Vec<u8>,
+    pub(super) line: u32,
+    pub(super) is_last: bool,
+}
+
 /// Some whole lines of a file, and what was found in them.
 #[derive(Default)]
 struct Piece {
     bytes: Vec<u8>,
     is_last: bool,
+    /// Its first line, if it may not follow the piece before.
+    line: Option<u32>,
     /// Why it could not be read.
     failure: Option<crate::Error>,
     packed: Packed,
@@ -48,6 +57,30 @@ struct Packed {
 }
 
 impl<'a> Rows<'a> {
+    fn new(name: &'a str, layout: &'a Layout, line: u32) -> Self {
+        let columns = vec![Packer::default(); layout.width];
+        Self { name, layout, columns, lines: Vec::new(), unfinished: String::new(), line }
+    }
+
+    /// Reads blocks from anywhere in a file.
+    pub(super) fn of_blocks(name: &'a str, layout: &'a Layout, blocks: Vec<Block>) -> Result<Self> {
+        let is_end = blocks.last().is_some_and(|block| block.is_last);
+        let threads = parallel::threads_for(blocks.iter().map(|block| block.bytes.len() / 8).sum());
+        let (mut rows, mut blocks) = (Self::new(name, layout, 1), blocks.into_iter());
+        let fill = |piece: &mut Piece| {
+            let Some(Block { bytes, line, is_last }) = blocks.next() else { return false };
+            (piece.bytes, piece.line, piece.is_last) = (bytes, Some(line), is_last);
+            true
+        };
+        parallel::pipeline(
+            threads,
+            fill,
+            |piece| piece.pack(layout, ""),
+            |piece| rows.take(piece),
+        )?;
+        Ok(if is_end { rows.without_blank_end() } else { rows })
+    }
+
     /// Reads the `start` of a file, in which its layout was found, and the `rest`.
     pub(super) fn read(
         name: &'a str,
@@ -58,9 +91,7 @@ impl<'a> Rows<'a> {
         let start = layout.dialect.tidy(start);
         let mut above = Records::new(&start, layout.dialect.separator);
         above.by_ref().take(layout.skip).for_each(drop);
-        let (columns, line) = (vec![Packer::default(); layout.width], 1 + above.breaks);
-        let mut rows =
-            Self { name, layout, columns, lines: Vec::new(), unfinished: String::new(), line };
+        let mut rows = Self::new(name, layout, 1 + above.breaks);
         let mut packed = Packed::default();
         packed.pack(layout, &start[above.offset..], rest.has_ended);
         rows.append(&mut packed)?;
@@ -74,15 +105,19 @@ impl<'a> Rows<'a> {
         };
         let pack = |piece: &mut Piece| piece.pack(layout, "");
         parallel::pipeline(threads, fill, pack, |piece| rows.take(piece))?;
-        // Spreadsheets leave empty rows at the end.
-        while layout.keeps_blank_rows
-            && rows.lines.len() > 1
-            && rows.columns.iter().all(Packer::ends_blank)
+        Ok(rows.without_blank_end())
+    }
+
+    /// Spreadsheets leave empty rows at the end.
+    fn without_blank_end(mut self) -> Self {
+        while self.layout.keeps_blank_rows
+            && self.lines.len() > 1
+            && self.columns.iter().all(Packer::ends_blank)
         {
-            rows.lines.pop();
-            rows.columns.iter_mut().for_each(|column| _ = column.cells.codes.pop());
+            self.lines.pop();
+            self.columns.iter_mut().for_each(|column| _ = column.cells.codes.pop());
         }
-        Ok(rows)
+        self
     }
 
     fn take(&mut self, piece: &mut Piece) -> Result<()> {
@@ -91,6 +126,7 @@ impl<'a> Rows<'a> {
         } else if !self.unfinished.is_empty() {
             piece.pack(self.layout, &self.unfinished);
         }
+        self.line = piece.line.unwrap_or(self.line);
         self.append(&mut piece.packed)
     }
 

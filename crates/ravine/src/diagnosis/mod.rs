@@ -31,16 +31,19 @@ impl Training<'_> {
     /// Adds the diagnosis to a run that has just ended, well or by diverging.
     pub(crate) fn conclude(self, job: Job, run: Result<Run>, watch: &mut Watch) -> Result<Run> {
         let wanted = job.settings.diagnose.as_deref().copied().unwrap_or(Diagnose::Auto);
+        // Of a large file, replays take only the sample.
+        let is_own_data = job.windows.is_none();
+        let (training, job) = (Self { large: None, ..self }, Job { windows: None, ..job });
         match run {
             Ok(mut run) => {
                 let wanted = if run.stop == Stop::Interrupted { Diagnose::None } else { wanted };
-                let ending = Ending::Fitted { model: &run.model, is_own_data: true };
-                let diagnosis = self.diagnosis(job, ending, wanted, watch);
+                let ending = Ending::Fitted { model: &run.model, is_own_data };
+                let diagnosis = training.diagnosis(job, ending, wanted, watch);
                 run.model.findings.clone_from(&diagnosis.findings);
                 Ok(Run { findings: diagnosis.findings.clone(), diagnosis, ..run })
             }
             Err(Error::Diverged { step, remedy, .. }) => {
-                let diagnosis = self.diagnosis(job, Ending::Diverged { step }, wanted, watch);
+                let diagnosis = training.diagnosis(job, Ending::Diverged { step }, wanted, watch);
                 // The first advice was only a guess.
                 let fix = diagnosis.findings.first().map(|it| &it.fix).filter(|it| !it.is_empty());
                 let remedy = fix.map_or(remedy, |fix| format!("try {}", flags(fix)));

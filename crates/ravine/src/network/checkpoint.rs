@@ -7,6 +7,7 @@ use crate::Settings;
 use crate::coding::Coding;
 use crate::file::Arrays;
 use crate::graph::{Dtype, Params};
+use crate::large::Identity;
 use crate::nn::Init;
 use crate::optim::{Patience, Progress};
 use crate::resume::Fingerprint;
@@ -35,6 +36,9 @@ pub(crate) struct Position {
     pub plateau: Patience,
     pub train: Fingerprint,
     pub valid: Option<Fingerprint>,
+    /// Of a file that was read in blocks, whose sample the fingerprints are of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<Identity>,
 }
 
 impl Network {

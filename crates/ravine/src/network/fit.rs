@@ -67,6 +67,15 @@ fn checkpoint_of<'a>(model: &'a Model, job: Job) -> Result<(&'a Model, &'a Check
     let Some(checkpoint) = model.network()?.checkpoint.as_deref() else {
         return refuse("the model was saved without its training state; use --init instead");
     };
+    match (&checkpoint.position.file, job.windows.map(|windows| &windows.data.identity)) {
+        (saved, now) if saved.as_ref().map(|it| it.memory) != now.map(|it| it.memory) => {
+            return refuse("--memory differs from that of the run to resume; leave it out");
+        }
+        (saved, now) if saved.as_ref() != now => {
+            return refuse("the file differs from that of the run to resume; use --init instead");
+        }
+        _ => {}
+    }
     if model.coding != *job.coding {
         return refuse("the target has other classes than in the run to resume");
     }
@@ -105,7 +114,7 @@ struct Fitting<'a> {
 impl<'a> Fitting<'a> {
     fn new(job: Job<'a>, network: &'a Network, threads: usize, ranks: &'a dyn Ranks) -> Self {
         let settings = job.settings;
-        let steps_in_epoch = job.train.rows.len().div_ceil(chosen(&settings.batch_size).0);
+        let steps_in_epoch = job.rows().div_ceil(chosen(&settings.batch_size).0);
         let total_steps = chosen(&settings.epochs).saturating_mul(steps_in_epoch as u64);
         let loss = |batch: &[Tensor]| network.loss(batch, Mode::Train);
         let trainer = Trainer::new(loss, settings.rule())
@@ -171,25 +180,70 @@ impl<'a> Fitting<'a> {
 
     /// Finishes the current epoch, with any checkpoints that fall due, or says why it did not.
     fn epoch(&mut self, watch: &mut Watch) -> Result<Result<optim::Epoch, Stop>> {
-        let Job { settings, train, .. } = self.job;
-        let seed = shuffle_seed(settings, self.trainer.progress().epochs);
-        let rows = train.examples.dataset.select(train.rows)?.shuffled(seed);
+        let (job, progress) = (self.job, self.trainer.progress());
+        let seed = shuffle_seed(job.settings, progress.epochs);
+        let mut stop = None;
+        match job.windows {
+            None => stop = self.steps(job.train, seed, 0, watch)?,
+            Some(windows) => {
+                let batch_size = chosen(&job.settings.batch_size).0;
+                for window in windows.shuffled(seed, batch_size, progress.batches())? {
+                    let first = window.first_batch;
+                    let steps = |sample: Sample| {
+                        self.network.head.check_targets(sample)?;
+                        self.steps(sample, !seed ^ (first as u64) << 32, first, watch)
+                    };
+                    stop = windows.with(&window, job, steps)?.flatten();
+                    if stop.is_some() {
+                        break;
+                    }
+                }
+            }
+        }
+        match stop {
+            Some(stop) => Ok(Err(stop)),
+            None => self.trainer.end_epoch().map(Ok).map_err(|error| self.failed(error)),
+        }
+    }
+
+    fn failed(&self, error: optim::Error) -> Error {
+        match error {
+            optim::Error::Diverged { step } => diverged(self.job.settings, step),
+            error => super::explained(error),
+        }
+    }
+
+    /// Steps through rows that start at the epoch's `first` batch, or says why it did not.
+    fn steps(
+        &mut self,
+        train: Sample,
+        seed: u64,
+        first: usize,
+        watch: &mut Watch,
+    ) -> Result<Option<Stop>> {
+        let (settings, rows) =
+            (self.job.settings, train.examples.dataset.select(train.rows)?.shuffled(seed));
         let (total, batch_size) = (self.total_steps, chosen(&settings.batch_size).0);
         let mut saved_at = None;
         loop {
             let mut pause = None;
-            let ended = self.trainer.epoch(&mut self.params, &rows, batch_size, |progress| {
-                let status = Status { stage: "training", done: progress.steps, total };
-                let is_saved = saved_at == Some(progress.steps);
-                pause = watch.pause(status).filter(|why| !is_saved || *why != Pause::Checkpoint);
-                pause.is_none()
-            });
-            match (ended, pause) {
-                (Err(optim::Error::Diverged { step }), _) => return Err(diverged(settings, step)),
-                (Err(error), _) => return Err(super::explained(error)),
-                (Ok(Some(epoch)), _) => return Ok(Ok(epoch)),
-                (Ok(None), Some(Pause::Stop(stop))) => return Ok(Err(stop)),
-                (Ok(None), _) => watch.checkpoint(&self.model()?),
+            let ended = self.trainer.part_of_epoch(
+                &mut self.params,
+                &rows,
+                batch_size,
+                first,
+                |progress| {
+                    let status = Status { stage: "training", done: progress.steps, total };
+                    let is_saved = saved_at == Some(progress.steps);
+                    pause =
+                        watch.pause(status).filter(|why| !is_saved || *why != Pause::Checkpoint);
+                    pause.is_none()
+                },
+            );
+            match (ended.map_err(|error| self.failed(error))?, pause) {
+                (true, _) => return Ok(None),
+                (false, Some(Pause::Stop(stop))) => return Ok(Some(stop)),
+                (false, _) => watch.checkpoint(&self.model()?),
             }
             saved_at = Some(self.trainer.progress().steps);
         }
@@ -274,7 +328,8 @@ impl<'a> Fitting<'a> {
         let history = History { steps, skipped_steps, ..self.history.clone() };
         let (train, valid) = self.fingerprints.clone();
         let (early_stopping, plateau) = (self.early_stopping.clone(), self.plateau.clone());
-        let position = Position { progress, early_stopping, plateau, train, valid };
+        let file = self.job.windows.map(|windows| windows.data.identity.clone());
+        let position = Position { progress, early_stopping, plateau, train, valid, file };
         let (weights, solver) = (self.params.clone(), self.solver.clone());
         let checkpoint = Checkpoint { position, weights, optimizer, solver };
         let network =

@@ -22,6 +22,7 @@ pub(crate) fn muster(job: Job, watch: &mut Watch) -> Result<()> {
     let text = |text: String| xxh3_64(text.as_bytes());
     let binding: Vec<_> = settings.entries().filter(|(name, _)| !FREE.contains(name)).collect();
     let data = [Some(job.train), job.valid].map(|sample| sample.map(Fingerprint::of));
+    let data = (data, job.windows.map(|windows| &windows.data.identity));
     let start = job.resumed.or(job.base).map(|it| (it.history.steps, hash_of(it.weights())));
     let parts = [
         ("it runs another version of Ravine", text(env!("CARGO_PKG_VERSION").into())),
@@ -42,7 +43,7 @@ pub(crate) fn muster(job: Job, watch: &mut Watch) -> Result<()> {
         let cause = "ranks can share a rule such as adam, but not a second-order solver";
         return Err(Error::setting("optimizer", cause));
     }
-    let (rows, count) = (chosen(&settings.batch_size).0.min(job.train.rows.len()), ranks.count());
+    let (rows, count) = (chosen(&settings.batch_size).0.min(job.rows()), ranks.count());
     watch.observer.note(&match rows / count {
         0 => format!("batches of {rows} are too small for {count} ranks; raise --batch-size"),
         each => format!("each of {count} ranks takes {each} of a batch's {rows} rows"),

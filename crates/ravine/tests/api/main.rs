@@ -7,6 +7,8 @@ mod degenerate;
 mod diagnosis;
 mod ensembles;
 mod files;
+#[cfg(feature = "read")]
+mod large;
 mod learning;
 mod metrics;
 mod prediction;

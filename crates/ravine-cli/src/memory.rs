@@ -1,0 +1,28 @@
+//! `--memory`
+
+use std::path::Path;
+
+const UNITS: [(&str, f64); 6] = [
+    ("mib", 1_048_576.0),
+    ("gib", 1_073_741_824.0),
+    ("mb", 1e6),
+    ("gb", 1e9),
+    ("m", 1e6),
+    ("g", 1e9),
+];
+
+/// Reads a size such as `500MB` or `1.5GiB`.
+pub fn bytes(text: &str) -> Result<usize, String> {
+    let text = text.to_lowercase();
+    let read = |(unit, size): &(&str, f64)| {
+        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size)
+    };
+    let size = UNITS.iter().find_map(read).filter(|size| (1e6..1e15).contains(size));
+    size.map(|size| size as usize)
+        .ok_or_else(|| "expected 1MB or more, such as 500MB or 4GB".into())
+}
+
+/// The memory for a file that is too large to be read whole.
+pub fn needed_by(data: &Path) -> Option<usize> {
+    data.metadata().is_ok_and(|it| it.is_file() && it.len() > 2 << 30).then_some(1_000_000_000)
+}
