@@ -25,6 +25,7 @@ fn data_past_a_limit() {
         (b"1 2147483648:1\n".into(), "", "0 to 2147483647"),
         (b"1 2147483647:1\n0 1:1\n".into(), "", "limit of 268435456 weights"),
         (b"1 2147483647:1\n0 1:1\n".into(), "--model 'linear-svm(c=1)'", "limit"),
+        (b"\x93NUMPY\x02\0\xff\xff\xff\xff{}\n".into(), "", "header is damaged"),
         ([b"\0\0\x08\x03", &[255; 12][..]].concat(), "", "but 0 bytes follow"),
         ([b"\x93NUMPY\x01\0\x76\0", format!("{header:117}\n").as_bytes()].concat(), "", "header"),
     ] {

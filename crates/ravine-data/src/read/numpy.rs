@@ -105,6 +105,12 @@ pub(super) fn header<'a>(name: &str, mut bytes: &'a [u8]) -> Result<(NpyHeader, 
     if text.clone().count() == MAX_HEADER || text.filter(|b| b"([{".contains(b)).count() > 2 {
         return Err(refuse("it holds records; save a plain array of numbers".into()));
     }
+    // From version 2 a header's length has 32 bits, and the library sets that much aside.
+    if let Some(&[2.., _, _, _, high, highest]) = bytes.get(6..12)
+        && [high, highest] != [0; 2]
+    {
+        return Err(refuse("its NumPy header is damaged or cut short".into()));
+    }
     // The library multiplies the lengths with no check.
     if claimed_size(&bytes[..bytes.len().min(10 + MAX_HEADER)]).is_none() {
         return Err(refuse("its NumPy header gives a shape of over 2^64 values".into()));
