@@ -21,7 +21,7 @@ fn data_past_a_limit() {
     for (contents, flags, message) in [
         (("1,".repeat(100_000) + "1\n").into_bytes(), "", "over the limit of 100000"),
         (vec![b'x'; 17 << 20], "", "over the limit of 16 MiB"),
-        (format!("x,y\n{classes}").into(), "--target y", "10000"),
+        (format!("x,y\n{classes}").into(), "--target y --task classify", "10000"),
         (b"1 2147483648:1\n".into(), "", "0 to 2147483647"),
         (b"1 2147483647:1\n0 1:1\n".into(), "", "limit of 268435456 weights"),
         (b"1 2147483647:1\n0 1:1\n".into(), "--model 'linear-svm(c=1)'", "limit"),

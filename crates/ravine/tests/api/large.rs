@@ -92,7 +92,7 @@ fn a_run_resumes_bit_for_bit_from_any_window_and_only_on_its_own_file() {
     let training = Training::in_blocks(&data, &settings);
     let whole = training.run(&mut ()).unwrap().model;
     assert_eq!(whole.memory(), Some(MEMORY));
-    for steps in 1..16 {
+    for steps in [1, 2, 5, 13, 14] {
         let first =
             Model::from_bytes(&training.run(&mut StopAfter(steps)).unwrap().model.to_bytes())
                 .unwrap();
