@@ -120,7 +120,7 @@ class Classifier(ClassifierMixin, Estimator):
     def _learn_coding(self, targets: list[Array]) -> list[Classes]:
         return [Classes.of(column) for column in targets]
 
-    def _encode(self, targets: list[Array], coding: list[Classes]) -> list[Cells]:
+    def _encode(self, targets: list[Array], coding: list[Classes], has_gaps: bool) -> list[Cells]:
         return [classes.cells(column) for classes, column in zip(coding, targets, strict=True)]
 
     def _adopt(self, model: _core.Model, coding: list[Classes] | None) -> None:

@@ -1,6 +1,7 @@
 """Arrays and data frames as the rows that a model reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os import PathLike
 
 import numpy as np
 from scipy import sparse
@@ -18,14 +19,23 @@ class Inputs:
     """Rows for one call, and what scikit-learn's conventions record about them."""
 
     source: Source
-    width: int
+    width: int | None
     names: list[str] | None = None
     # How many steps each row has, unless they are a table.
     lengths: Array | None = None
+    # Those that came with them in a file.
+    labels: Source | None = None
 
 
-def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
-    """Any kind of input that an estimator takes. Messages call it `name`."""
+def read(X: Data, name: str = "X", *, as_sequences: bool = False, channels: Data = None) -> Inputs:
+    """Any kind of input that an estimator takes. Messages call it `name`.
+
+    Of a list of data frames it takes the columns named in `channels`, or else in the first frame.
+    """
+    if isinstance(X, list | tuple) and X and all(map(is_frame, X)):
+        names = list(dict(columns_of(X[0])) if channels is None else channels)
+        rows = [_channels(frame, names, f"{name}, row {at}") for at, frame in enumerate(X, 1)]
+        return replace(read(rows, name), names=names)
     if is_frame(X) and not as_sequences:
         return _frame(X, name)
     if sparse.issparse(X):
@@ -33,9 +43,19 @@ def read(X: Data, name: str = "X", *, as_sequences: bool = False) -> Inputs:
         width, starts, *entries = _arrays.sparse_rows(X)
         return Inputs(Source.sparse(name, width, starts, *map(_arrays.lent, entries)), width)
     if arrays := _sequences.read(X, name, as_sequences):
-        source, channels, lengths = arrays
-        return Inputs(source, channels, lengths=lengths)
+        source, width, lengths = arrays
+        return Inputs(source, width, lengths=lengths)
     return _matrix(np.asarray(X), name)
+
+
+def is_path(X: Data) -> bool:
+    """Whether this names a file or a folder, which is read as the command would."""
+    return isinstance(X, str | PathLike)
+
+
+def of_file(source: Source, labels: Source | None, lengths: list[int] | None) -> Inputs:
+    """What Rust read from a path."""
+    return Inputs(source, None, None, None if lengths is None else np.array(lengths), labels)
 
 
 def in_form(X: Data, is_sparse: bool) -> Data:
@@ -54,6 +74,13 @@ def columns_of(frame: Data) -> list[tuple[str, Data]]:
     """A data frame's columns, by name."""
     pairs = frame.items() if hasattr(frame, "items") else frame.to_dict().items()
     return [(str(name), column) for name, column in pairs]
+
+
+def _channels(frame: Data, names: list[str], place: str) -> Array:
+    columns = dict(columns_of(frame))
+    for lacking in (name for name in names if name not in columns):
+        raise ValueError(f"{place}: it has no column {lacking!r}")
+    return np.column_stack([columns[name] for name in names])
 
 
 def cells_of(column: Data) -> Cells:

@@ -40,7 +40,8 @@ def test_the_end_is_classified(f, kind):
 
 
 def test_divergence_ends_at_the_last_finite_point():
-    r = ravine.minimize(bowl, [1, 1], optimizer="sgd", lr=10, steps=1000)
+    with pytest.warns(RuntimeWarning, match="diverged"):
+        r = ravine.minimize(bowl, [1, 1], optimizer="sgd", lr=10, steps=1000)
     assert r.stop == "diverged"
     assert np.isfinite(r.path).all()
 
@@ -64,3 +65,20 @@ def test_the_flow_of_a_bowl_is_exponential():
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         ravine.minimize(bowl, **{"x0": [1, 1]} | options)
+
+
+def test_a_result_that_is_no_solution_warns():
+    t = np.arange(5.0)
+    with pytest.warns(RuntimeWarning, match="Jacobian is zero"):
+        ravine.least_squares(lambda b: b[0] * np.sin(b[1] * t) - np.sin(t), [0, 0])
+    with pytest.warns(RuntimeWarning, match="converged at no critical point"):
+        ravine.minimize(lambda x: 1e-12 * np.sum((x - 1) ** 2), [-1.0], optimizer="newton")
+
+
+def test_an_objective_is_sent_to_its_own_method():
+    class Bowl(ravine.Objective):
+        def evaluate(self, x):
+            return x @ x, 2 * x
+
+    with pytest.raises(TypeError, match="its own `minimize"):
+        ravine.minimize(Bowl(), [1.0])

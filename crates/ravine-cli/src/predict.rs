@@ -21,7 +21,8 @@ pub struct Predict {
     /// Add a column TARGET_CLASS with the probability of each class
     #[arg(long)]
     proba: bool,
-    /// Copy this column of the data, such as an identifier. It may repeat
+    /// Copy this column of the data, such as an identifier. It may repeat. For a model with an
+    /// output at each step, `row` and `step` number those
     #[arg(long, value_name = "COLUMN")]
     keep: Vec<String>,
     /// Write to this file instead of standard output
@@ -59,18 +60,23 @@ impl Predict {
         parts: impl Iterator<Item = ravine::Result<Data>>,
         to: &mut dyn Write,
     ) -> Outcome {
-        let (mut is_first, mut with_unseen) = (true, 0);
+        let (mut rows, mut with_unseen) = (0, 0);
         for data in parts {
             let data = data?;
             // Nothing else would tell which image of a folder a row is about.
             let is_folder = data.table().is_none() && column(&data, ImageFolder::FILE).is_ok();
             let file = [ImageFolder::FILE.to_owned()];
             let keep = if is_folder && self.keep.is_empty() { &file } else { &self.keep[..] };
+            let places = model.places(&data, rows);
+            let kept = |name: &String| match &places {
+                Some(places) => Ok(places.column(name)?),
+                None => column(&data, name),
+            };
             let sheet = Sheet {
                 model,
-                kept: keep.iter().map(|name| column(&data, name)).collect::<Result<_, _>>()?,
+                kept: keep.iter().map(kept).collect::<Result<_, _>>()?,
                 predictions: model.predict(&data.inputs)?,
-                with_header: std::mem::take(&mut is_first),
+                with_header: rows == 0,
                 with_probabilities: self.proba,
             };
             let unseen = if with_unseen < 2 { model.unseen(&data)? } else { Vec::new() };
@@ -81,6 +87,7 @@ impl Predict {
             }
             with_unseen += usize::from(!unseen.is_empty());
             sheet.write(to)?;
+            rows += data.inputs.rows();
         }
         Ok(())
     }

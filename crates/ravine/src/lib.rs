@@ -37,6 +37,7 @@ mod folds;
 mod history;
 mod input;
 mod large;
+mod layout_notes;
 mod members;
 mod metrics;
 mod model;
@@ -89,4 +90,17 @@ pub mod prelude {
     pub use ravine_optim::{
         Function, NetworkLoss, Objective, Operator, Solver, flatten, unflatten,
     };
+}
+
+/// The manual's pages that have examples in Rust.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../docs/curvature.md")]
+    mod curvature {}
+    #[doc = include_str!("../../../docs/rust.md")]
+    mod rust {}
+    #[doc = include_str!("../../../docs/solvers.md")]
+    mod solvers {}
+    #[doc = include_str!("../../../docs/svm.md")]
+    mod svm {}
 }

@@ -20,7 +20,7 @@ impl Data {
     /// Reads training data, and the `labels` file if the settings name one.
     ///
     /// A folder with MNIST's four files also fills in `test` and `test_labels`, if no test data is
-    /// named, and an archive with `x_test` fills in `test`.
+    /// named, and an archive with `x_test` or `x_val` fills in `test` or `valid`.
     pub fn read(path: impl AsRef<Path>, settings: &mut Settings) -> Result<Self> {
         let mut path = path.as_ref().to_owned();
         #[cfg(feature = "images")]
@@ -41,6 +41,9 @@ impl Data {
         let (options, wanted) = hints(settings);
         let found =
             with_threads(settings.threads, || data::read_labelled(&path, &options, wanted))?;
+        if found.has_valid {
+            settings.default_to("valid", path.to_string_lossy())?;
+        }
         if found.has_test {
             settings.test.get_or_insert(path);
         }
@@ -99,7 +102,7 @@ impl Model {
     /// Reads data to predict or evaluate, in the light of the columns seen in training. A folder
     /// with MNIST's four files stands for its test images and labels.
     pub fn read(&self, path: impl AsRef<Path>, labels: Option<&Path>) -> Result<Data> {
-        with_threads(Some(self.threads), || self.coding.read(path.as_ref(), labels))
+        with_threads(Some(self.threads), || self.coding.read(path.as_ref(), labels, false))
     }
 
     /// The same data in parts of some thousands of rows, so that a CSV, Parquet or `.npy` file of any
@@ -128,12 +131,13 @@ impl Model {
 }
 
 impl Coding {
-    pub(crate) fn read(&self, path: &Path, labels: Option<&Path>) -> Result<Data> {
+    /// Of an archive with several sets of rows it reads the test rows, or the `valid` ones.
+    pub(crate) fn read(&self, path: &Path, labels: Option<&Path>, valid: bool) -> Result<Data> {
         if let Some(data) = self.folder(path, labels)? {
             return Ok(data);
         }
         let (options, wanted) = self.hints();
-        self.aligned(data::read_labelled(path, &options, wanted)?, labels)
+        self.aligned(data::read_labelled(path, &options, Wanted { valid, ..wanted })?, labels)
     }
 
     /// The data in a folder or a picture, if the path is one.
@@ -146,7 +150,9 @@ impl Coding {
         }
         if path.is_dir() {
             let folder = MnistFolder::find(path)?;
-            return self.read(&folder.test_images, labels.or(Some(&folder.test_labels))).map(Some);
+            return self
+                .read(&folder.test_images, labels.or(Some(&folder.test_labels)), false)
+                .map(Some);
         }
         Ok(None)
     }
@@ -155,7 +161,7 @@ impl Coding {
         let expected = self.encoder.columns().into_iter().map(String::from).collect();
         let options = ReadOptions { expected, header: self.encoder.has_header() };
         let sequences = self.encoder.reads_arrays();
-        (options, Wanted { test: true, sequences, labels: false })
+        (options, Wanted { test: true, valid: false, sequences, labels: false })
     }
 
     fn aligned(&self, mut found: Labelled, labels: Option<&Path>) -> Result<Data> {

@@ -1,6 +1,7 @@
 //! Telling a file's format from its first bytes.
 
 use super::input::Input;
+use super::ucr::{self, Lead};
 use super::{Wanted, libsvm, numpy, series};
 
 #[derive(Clone, Copy)]
@@ -8,7 +9,7 @@ pub(super) enum Format {
     Npy,
     Npz,
     Ts,
-    Ucr,
+    Ucr(Lead),
     Idx,
     #[cfg(feature = "parquet")]
     Parquet,
@@ -22,20 +23,27 @@ pub(super) enum Format {
 
 impl Format {
     pub(super) fn of(input: &Input, wanted: Wanted) -> Self {
-        let opening = input.opening();
-        let may_be_ucr = wanted.sequences || series::has_ucr_name(&input.name);
+        let opening = series::decoded(&input.head);
+        let lead =
+            (wanted.sequences || ucr::is_named(&input.name)).then(|| ucr::lead(&opening)).flatten();
         match input.head[..] {
             _ if input.head.starts_with(numpy::MAGIC) => Self::Npy,
             _ if numpy::is_archive(&input.head) => Self::Npz,
-            _ if series::is_ts(opening) => Self::Ts,
-            _ if may_be_ucr && series::is_ucr(opening) => Self::Ucr,
+            _ if series::is_ts(&opening) => Self::Ts,
+            _ if let Some(Lead::Class) = lead => Self::Ucr(Lead::Class),
+            _ if let Some(Lead::Step) = lead
+                && wanted.sequences
+                && wanted.test =>
+            {
+                Self::Ucr(Lead::Step)
+            }
             _ if let Some(cause) = foreign(&input.head) => Self::Foreign(cause),
             [0, 0, ..] => Self::Idx,
             #[cfg(feature = "parquet")]
             [b'P', b'A', b'R', b'1', 0x15, ..] => Self::Parquet,
             #[cfg(feature = "xlsx")]
             [b'P', b'K', 3, 4, ..] => Self::Xlsx,
-            _ if libsvm::looks_like(opening) => Self::Libsvm,
+            _ if libsvm::looks_like(input.opening()) => Self::Libsvm,
             _ => Self::Delimited,
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::format::Format;
-use super::{Input, ReadOptions, as_text, delimited, idx, numpy, series, sparse};
+use super::{Input, ReadOptions, delimited, idx, numpy, series, sparse, ucr};
 use crate::{Error, Result, Source, Table, Task};
 
 /// What a file holds.
@@ -17,6 +17,8 @@ pub struct Labelled {
     pub task: Option<Task>,
     /// Whether the file also has test rows, which [`Wanted::test`] reads.
     pub has_test: bool,
+    /// Whether it also has validation rows, which [`Wanted::valid`] reads.
+    pub has_valid: bool,
 }
 
 /// What to take from a file that can be read in several ways.
@@ -24,7 +26,10 @@ pub struct Labelled {
 pub struct Wanted {
     /// An archive's test rows, if it has any.
     pub test: bool,
-    /// Sequences of one channel, from a matrix or from a table with a label first and no header.
+    /// An archive's validation rows, if it has more than one set of rows.
+    pub valid: bool,
+    /// Sequences of one channel, from a matrix or from a table with a class first and no header.
+    /// Test rows may lack the class.
     pub sequences: bool,
     /// An array as a table of labels.
     pub labels: bool,
@@ -32,7 +37,7 @@ pub struct Wanted {
 
 impl From<Source> for Labelled {
     fn from(inputs: Source) -> Self {
-        Self { inputs, labels: None, task: None, has_test: false }
+        Self { inputs, labels: None, task: None, has_test: false, has_valid: false }
     }
 }
 
@@ -53,12 +58,8 @@ pub(super) fn parse(input: Input, options: &ReadOptions, wanted: Wanted) -> Resu
     match Format::of(&input, wanted) {
         Format::Npy => whole(input, &|name, bytes| numpy::parse_array(name, &bytes, wanted)),
         Format::Npz => whole(input, &|name, bytes| numpy::parse_archive(name, &bytes, wanted)),
-        Format::Ts => {
-            whole(input, &|name, bytes| series::parse_ts(name, as_text(name, &bytes, 1)?))
-        }
-        Format::Ucr => {
-            whole(input, &|name, bytes| series::parse_ucr(name, as_text(name, &bytes, 1)?))
-        }
+        Format::Ts => whole(input, &|name, bytes| series::parse_ts(name, &bytes)),
+        Format::Ucr(lead) => whole(input, &|name, bytes| ucr::parse(name, &bytes, lead)),
         Format::Idx => whole(input, &|name, bytes| idx::parse(name, bytes).map(Labelled::from)),
         #[cfg(feature = "parquet")]
         Format::Parquet => {
