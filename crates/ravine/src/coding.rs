@@ -11,8 +11,6 @@ use crate::{Data, Error, Result, Settings};
 
 /// Below this many rows, a validation share is too small to steer by.
 const FEWEST_TO_SPLIT: usize = 100;
-/// The members of an ensemble hold out most of the rows between them.
-const FEWEST_FOR_MEMBERS: usize = 50;
 /// Sets of sequences are often small, and each row has much to teach.
 const FEWEST_SEQUENCES: usize = 1000;
 
@@ -181,11 +179,7 @@ fn split(
     notes: &mut Vec<String>,
 ) -> Result<(Vec<u32>, Vec<u32>)> {
     let has_members = data.table().is_some() && settings.will_have_members(rows.len());
-    let fewest = match data.sequences() {
-        Some(_) => FEWEST_SEQUENCES,
-        None if has_members => FEWEST_FOR_MEMBERS,
-        None => FEWEST_TO_SPLIT,
-    };
+    let fewest = if data.sequences().is_some() { FEWEST_SEQUENCES } else { FEWEST_TO_SPLIT };
     // Beyond some thousands of rows, a score hardly gets more exact.
     let share = (500_000.0 / rows.len() as f64).clamp(1.0, 10.0).round() / 100.0;
     match rows.len() >= fewest || settings.split.is_some() {

@@ -113,7 +113,7 @@ pub(super) fn header<'a>(name: &str, mut bytes: &'a [u8]) -> Result<(NpyHeader, 
         return Err(refuse("it holds records; save a plain array of numbers".into()));
     }
     // From version 2 a header's length has 32 bits, and the library sets that much aside.
-    if let Some(&[2.., _, _, _, high, highest]) = bytes.get(6..12)
+    if let Some(&[2..=u8::MAX, _, _, _, high, highest]) = bytes.get(6..12)
         && [high, highest] != [0; 2]
     {
         return Err(refuse("its NumPy header is damaged or cut short".into()));

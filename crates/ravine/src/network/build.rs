@@ -79,8 +79,8 @@ impl Builder {
                 graph::Error::Trace { message, .. } => failed(message),
                 other => failed(other.to_string()),
             })?;
+            self.widest = self.widest.max(output.iter().product());
             self.shape = output.split_off(1 + usize::from(self.ensemble.is_some()));
-            self.widest = self.widest.max(self.shape.iter().product());
             self.is_at_inputs = false;
             stack = stack.then(layer);
         }

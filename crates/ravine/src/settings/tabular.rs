@@ -7,7 +7,7 @@ use crate::nn::Ramps;
 use crate::predictions::width_of;
 
 /// With fewer rows than this, every step takes them all.
-const FEW_ROWS: usize = 50;
+const FEW_ROWS: usize = 100;
 /// From this many, one large network does better than several small ones in the same time.
 const MANY_ROWS: usize = 100_000;
 
@@ -52,10 +52,11 @@ impl Settings {
         let is_full_batch = self.batch_size.as_ref().is_some_and(|it| it.0 == usize::MAX);
         let shape = Shape::of(problem, is_full_batch, self.will_have_members(rows));
         let batch_size = (rows.isqrt() as f64 * shape.batch) as usize;
-        self.default_to("batch_size", batch_size.next_power_of_two().clamp(32, 512))?;
+        let least = if rows < 256 { 32 } else { 64 };
+        self.default_to("batch_size", batch_size.next_power_of_two().clamp(least, 512))?;
         let steps_in_epoch = rows.div_ceil(chosen(&self.batch_size).0);
         if !self.wants_solver() {
-            self.default_to("epochs", (shape.steps / steps_in_epoch).clamp(10, 100))?;
+            self.default_to("epochs", (shape.steps / steps_in_epoch).clamp(10, shape.most_epochs))?;
         }
         self.set("model", shape.layers(problem))?;
         self.default_to("init", "lecun")?;
@@ -67,7 +68,7 @@ impl Settings {
             let (lr, decay) = match problem.target.task() {
                 Task::Classify if is_unchecked => (0.001, 3.0),
                 Task::Regress if is_unchecked => (0.003, 3.0),
-                _ => (shape.lr, shape.decay),
+                _ => (0.01, shape.decay),
             };
             self.default_to("lr", lr)?;
             self.default_to("schedule", "linear(final=0.01, warmup=0.05)")?;
@@ -96,12 +97,12 @@ struct Shape {
     width: usize,
     activation: &'static str,
     dropout: f64,
-    lr: f64,
     decay: f64,
     /// The rows of a batch over the root of their number, before rounding up to a power of two.
     batch: f64,
     /// The steps that it aims for, within the limits on epochs.
     steps: usize,
+    most_epochs: usize,
 }
 
 const SMALL: Shape = Shape {
@@ -111,19 +112,19 @@ const SMALL: Shape = Shape {
     width: 64,
     activation: "relu",
     dropout: 0.1,
-    lr: 0.01,
     decay: 0.1,
     batch: 1.5,
-    steps: 1000,
+    steps: 1500,
+    most_epochs: 60,
 };
 const MEDIUM: Shape = Shape {
     members: 4,
-    most_ramps: 512,
+    most_ramps: 256,
     depth: 3,
     dropout: 0.0,
-    lr: 0.02,
-    decay: 0.3,
+    decay: 0.5,
     steps: 2400,
+    most_epochs: 80,
     ..SMALL
 };
 const SINGLE: Shape = Shape {
@@ -133,10 +134,10 @@ const SINGLE: Shape = Shape {
     width: 128,
     activation: "silu",
     dropout: 0.1,
-    lr: 0.01,
     decay: 0.1,
     batch: 0.75,
     steps: 6000,
+    most_epochs: 100,
 };
 const WIDE: Shape = Shape { members: 2, most_ramps: 128, width: 192, steps: 4000, ..SINGLE };
 
@@ -155,7 +156,11 @@ impl Shape {
             (..MANY_ROWS, false) if !is_rich => SINGLE,
             (_, false) => Self { width: 256, ..SINGLE },
         };
-        if is_full_batch || rows >= 200_000 { Self { dropout: 0.0, ..shape } } else { shape }
+        match rows {
+            _ if is_full_batch => Self { dropout: 0.0, most_epochs: 100, ..shape },
+            200_000.. => Self { dropout: 0.0, ..shape },
+            _ => shape,
+        }
     }
 
     fn layers(&self, problem: &Problem) -> String {

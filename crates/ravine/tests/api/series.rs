@@ -88,7 +88,7 @@ fn the_length_of_held_out_rows_changes_nothing() {
 #[test]
 fn each_prediction_of_a_step_has_its_place() {
     let data = walks(0, &[2, 3], delayed);
-    let places = train(&data, "model rnn(2); epochs 0").model.places(&data).unwrap();
+    let places = train(&data, "model rnn(2); epochs 0").model.places(&data, 0).unwrap();
     let cells = |name| (0..5).map(|at| places.column(name).unwrap().cell(at)).collect::<String>();
     assert_eq!([cells("row"), cells("step")], ["11222", "12123"]);
 }
