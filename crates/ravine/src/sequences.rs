@@ -81,10 +81,11 @@ impl Data {
 
 impl Model {
     /// If it predicts at each step, the `row` and `step` of each prediction, counted from 1.
-    pub fn places(&self, data: &Data) -> Option<Table> {
+    /// If the data is a part of a file, `before` is the number of rows in the earlier parts.
+    pub fn places(&self, data: &Data, before: usize) -> Option<Table> {
         let arrays = data.sequences().filter(|_| self.coding.reading == Reading::Every)?;
         let places = |(row, steps): (u32, _)| (1..=steps as u32).map(move |step| (row, step));
-        let all = (1..).zip(arrays.lengths()).flat_map(places);
+        let all = (before as u32 + 1..).zip(arrays.lengths()).flat_map(places);
         let (rows, steps) = all.map(|(row, step)| (f64::from(row), f64::from(step))).unzip();
         let columns = vec![Column::numbers("row", rows), Column::numbers("step", steps)];
         Table::new("the predictions", columns).ok()
