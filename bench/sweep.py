@@ -4,8 +4,8 @@
     python bench/sweep.py dense --rows 5000000   one kind, at your own sizes
 
 Both sides train the same model for one epoch, or an SVM to the same tolerance, on random rows that
-a rule labels. Ravine's training also fits the scaling and scores the model. Its diagnosis is off, as
-one epoch can look stuck and set off replays. The command's times are those of whole processes.
+a rule labels. Ravine's training also fits the scaling and scores the model. Its diagnosis is off,
+as one epoch can look stuck and set off replays. The command's times are those of whole processes.
 """
 
 import argparse

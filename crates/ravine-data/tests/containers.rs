@@ -1,8 +1,6 @@
 //! Parquet and xlsx files, as `samples/write.py` has pandas, Polars and openpyxl save them.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use ravine_data::*;
 
 const CSV: &[u8] = include_bytes!("samples/table.csv");

@@ -1,8 +1,6 @@
 //! Encoders, against values worked out by hand.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use ravine_data::*;
 
 fn encoded(table: &Table, options: &EncodeOptions) -> Vec<f64> {

@@ -1,10 +1,8 @@
 //! What each column is taken for, and which columns give the target away.
 
-mod common;
-
 use std::f64::consts::TAU;
 
-use common::*;
+use crate::common::*;
 use ravine_data::*;
 
 fn column(name: &str, rows: u32, cell: impl Fn(u32) -> String) -> Column {

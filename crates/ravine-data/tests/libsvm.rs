@@ -1,8 +1,6 @@
 //! Reading LIBSVM files.
 
-mod common;
-
-use common::assert_fails;
+use crate::common::assert_fails;
 use ravine_data::{ReadOptions, Result, Source, SparseRows, read_libsvm};
 use tempfile::NamedTempFile;
 

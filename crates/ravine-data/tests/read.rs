@@ -1,10 +1,8 @@
 //! Files as people save them, and files that are broken.
 
-mod common;
-
 use std::io::Write;
 
-use common::*;
+use crate::common::*;
 use flate2::{Compression, write::GzEncoder};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use ravine_data::*;

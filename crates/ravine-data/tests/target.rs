@@ -1,8 +1,6 @@
 //! Targets and row weights.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use ravine_data::*;
 
 fn fit_all(table: &Table, task: Option<Task>) -> Result<Target> {

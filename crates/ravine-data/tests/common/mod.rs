@@ -1,7 +1,5 @@
 //! Small tables and shorthands for the tests.
 
-#![allow(dead_code, reason = "each test binary uses only some of these")]
-
 use std::fmt::Debug;
 
 use ravine_data::{Column, EncodeOptions, Encoder, Result, Source, Table};
