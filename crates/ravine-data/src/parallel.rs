@@ -53,6 +53,7 @@ pub(crate) fn map<I, R: Send>(
 /// Runs a stream of jobs through three stages, and reuses their memory. `fill` prepares a job or
 /// says that there is none, `work` runs on many at once, and `finish` takes them in order until it
 /// fails.
+#[cfg(feature = "read")]
 pub(crate) fn pipeline<J: Default + Send, E: Send>(
     threads: usize,
     fill: impl FnMut(&mut J) -> bool + Send,

@@ -22,6 +22,10 @@ use crate::{Error, Model, Result, Run, Stop, Training};
 
 /// How a run ended.
 #[derive(Clone, Copy)]
+#[cfg_attr(
+    not(feature = "diagnose"),
+    expect(dead_code, reason = "only probes ask whose data it is")
+)]
 enum Ending<'a> {
     Fitted { model: &'a Model, is_own_data: bool },
     Diverged { step: u64 },
