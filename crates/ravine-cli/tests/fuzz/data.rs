@@ -105,7 +105,7 @@ fn csv() {
             .to_vec(),
         b"1   0.5  2\n0  1.5   3\n1  2.5   4\n".to_vec(),
         b"y\tx\t\tz\nup\t\"two\nlines\"\t1\t$5\ndown\tone\t2\t(3)\rup\tone\t3\t12%".to_vec(),
-        b"y|mass|id\n|kg|\n1.5|3|a1\n2.5|4|a2\n0.5|9|a3\n".to_vec(),
+        b"y|mass|id\nm|kg|\n1.5|3|a1\n2.5|4|a2\n0.5|9|a3\n".to_vec(),
     ];
     Target::new("csv", &seeds, &format!("{CELLS} Total sum \"\" ---- sep=;"))
         .run(|path, case| read(path, case, "linear"));
