@@ -49,7 +49,8 @@ FORMS = {
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @pytest.mark.parametrize("form", FORMS)
 def test_a_fit_makes_at_most_the_encoded_copy(form, rng):
-    values, y = rng.integers(1, 256, (8000, 512), np.uint8), rng.normal(size=8000)
+    # Enough rows to dwarf each thread's few megabytes of buffers.
+    values, y = rng.integers(1, 256, (24_000, 512), np.uint8), rng.normal(size=24_000)
     make, encoded = FORMS[form]
     x = make(values)
     ravine.Regressor(**SMALL).fit(x[:300], y[:300])
