@@ -23,26 +23,26 @@ pub(super) enum Format {
 
 impl Format {
     pub(super) fn of(input: &Input, wanted: Wanted) -> Self {
-        let opening = series::decoded(&input.head);
-        let lead =
-            (wanted.sequences || ucr::is_named(&input.name)).then(|| ucr::lead(&opening)).flatten();
         match input.head[..] {
             _ if input.head.starts_with(numpy::MAGIC) => Self::Npy,
             _ if numpy::is_archive(&input.head) => Self::Npz,
-            _ if series::is_ts(&opening) => Self::Ts,
-            _ if let Some(Lead::Class) = lead => Self::Ucr(Lead::Class),
-            _ if let Some(Lead::Step) = lead
-                && wanted.sequences
-                && wanted.test =>
-            {
-                Self::Ucr(Lead::Step)
-            }
             _ if let Some(cause) = foreign(&input.head) => Self::Foreign(cause),
             [0, 0, ..] => Self::Idx,
             #[cfg(feature = "parquet")]
             [b'P', b'A', b'R', b'1', 0x15, ..] => Self::Parquet,
             #[cfg(feature = "xlsx")]
             [b'P', b'K', 3, 4, ..] => Self::Xlsx,
+            _ => Self::of_text(input, wanted),
+        }
+    }
+
+    fn of_text(input: &Input, wanted: Wanted) -> Self {
+        let opening = series::decoded(&input.head);
+        let may_be_ucr = wanted.sequences || ucr::is_named(&input.name);
+        match may_be_ucr.then(|| ucr::lead(&opening)).flatten() {
+            _ if series::is_ts(&opening) => Self::Ts,
+            Some(Lead::Class) => Self::Ucr(Lead::Class),
+            Some(Lead::Step) if wanted.sequences && wanted.test => Self::Ucr(Lead::Step),
             _ if libsvm::looks_like(input.opening()) => Self::Libsvm,
             _ => Self::Delimited,
         }

@@ -104,6 +104,7 @@ impl<'a> Input<'a> {
 
     /// The name, and all the bytes.
     pub(super) fn into_bytes(mut self) -> Result<(String, Vec<u8>)> {
+        self.head.reserve_exact((self.size as usize).saturating_sub(self.head.len()));
         self.rest.read_to_end(&mut self.head).map_err(|why| Error::new(&self.name, why))?;
         Ok((self.name, self.head))
     }
