@@ -24,7 +24,7 @@ def dense(product, size):
 
 @pytest.mark.parametrize("kept_rows", [0, 4096])
 def test_derivatives_are_those_of_the_whole_data(batches, monkeypatch, kept_rows):
-    monkeypatch.setattr(ravine.torch, "_KEPT_ROWS", kept_rows)
+    monkeypatch.setattr("ravine.torch._objective._KEPT_ROWS", kept_rows)
     module = nn.Sequential(nn.Linear(4, 5, bias=False), nn.Tanh(), nn.Linear(5, 3, bias=False))
     objective = ravine.torch.Objective(module.double(), nn.CrossEntropyLoss(), iter(batches))
     x, y = map(torch.cat, zip(*batches, strict=True))
