@@ -24,6 +24,8 @@ fn saved_models_predict_as_they_did() {
     let models: Vec<_> = files.filter(|path| path.extension().unwrap() == "ravine").collect();
     assert!(!models.is_empty());
     for model in models {
+        let bare = ravine::Model::load(&model).unwrap().without_training_state().to_bytes();
+        assert!(ravine::Model::from_bytes(&bare).is_ok(), "{model:?} needs its training state");
         let name = model.file_name().unwrap().to_str().unwrap();
         let kind = KINDS.iter().find(|(start, _)| name.starts_with(start));
         let rows = formats().join(kind.map_or("rows.csv", |(_, rows)| rows));

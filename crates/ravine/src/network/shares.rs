@@ -50,7 +50,8 @@ impl Builder {
             return Err("shares must be the first layer, on sequences".into());
         }
         let channels: usize = self.shape.iter().product();
-        self.reserve(&[channels.saturating_mul(order).saturating_add(5), count])?;
+        // The least that it has: a file is refused if its layers reserve more than it holds.
+        self.reserve(&[channels.saturating_mul(order).saturating_add(3), count])?;
         let shares = Shares::new(&mut self.params, "shares", [channels, count], order, windows);
         self.shape = vec![shares.outputs()];
         self.shares = Some(Box::new(shares.clone()));
