@@ -7,6 +7,7 @@ use crate::examples::{counted_rows, weigh};
 use crate::input::name_of;
 use crate::sequences::{Owners, Reading};
 use crate::settings::{ClassWeight, Loss, Scale, Split, Valid, chosen};
+use crate::sparse::narrowed;
 use crate::{Data, Error, Result, Settings};
 
 /// Below this many rows, a validation share is too small to steer by.
@@ -91,6 +92,7 @@ impl Division {
 
         let (encoder, on_columns) = match inherited {
             Some(coding) => (inherit(&coding.encoder, data, settings)?, Vec::new()),
+            None if let Some(encoder) = narrowed(data, &train, settings) => (encoder, Vec::new()),
             None => {
                 let kinds = settings.kind.iter().map(|kind| (kind.0.clone(), kind.1)).collect();
                 let (exclude, weights) = (not_inputs(data, settings), weights.as_deref());

@@ -1,10 +1,21 @@
 //! Sparse rows as inputs.
 
-use crate::Result;
 use crate::coding::Coding;
-use crate::data::{Numbers, SparseRows};
+use crate::data::{Encoder, Numbers, Source, SparseRows};
 use crate::graph::{Array, Dtype};
 use crate::optim::{self, Field};
+use crate::settings::{Family, ModelSpec, SvmSpec};
+use crate::{Data, Result, Settings};
+
+/// An encoder without the columns that the training rows leave empty, if that pays.
+pub(crate) fn narrowed(data: &Data, train: &[u32], settings: &Settings) -> Option<Encoder> {
+    match (&data.inputs, settings.model.as_deref()) {
+        // A kernel has no weight for a column, and one that training lacked counts in a distance.
+        (_, Some(ModelSpec::Svm(SvmSpec { family: Family::Kernel(_), .. }))) => None,
+        (Source::Sparse(rows), _) => Encoder::of_used_columns(rows, train),
+        _ => None,
+    }
+}
 
 impl Coding {
     /// The rows, borrowed unless they have columns that training did not, which are left out.
@@ -22,8 +33,8 @@ impl Coding {
                 format!("{x:e}, at index {index}, is too large or not finite as an {dtype}");
             return Err(crate::Error::input(rows.place(row), cause));
         }
-        let width = self.encoder.width();
-        if rows.columns <= width {
+        let (width, used) = (self.encoder.width(), self.encoder.used_columns());
+        if rows.columns <= width && used.is_none() {
             let values = match dtype {
                 Dtype::F32 => Array::new([rows.values.len()], rows.values.singles()),
                 Dtype::F64 => Array::new([rows.values.len()], rows.values.doubles()),
@@ -31,10 +42,14 @@ impl Coding {
             let (starts, indices) = (&rows.starts[..], &rows.indices[..]);
             return Ok(optim::SparseRows::new(width, starts, indices, values?)?.into());
         }
+        let input_of = |column: usize| match used {
+            Some(used) => used.binary_search(&(column as u32)).ok(),
+            None => (column < width).then_some(column),
+        };
         let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
         for row in 0..rows.rows() {
-            for (column, x) in rows.row(row).filter(|&(column, _)| column < width) {
-                indices.push(column as u32);
+            for (input, x) in rows.row(row).filter_map(|(column, x)| Some((input_of(column)?, x))) {
+                indices.push(input as u32);
                 values.push(x);
             }
             starts.push(values.len());

@@ -164,7 +164,7 @@ impl Encoder {
             (Input::Arrays(_), [_, channels]) => format!("sequences of shape (steps, {channels})"),
             (Input::Arrays(_), shape) => format!("arrays of shape {shape:?}"),
             (Input::Images { .. }, shape) => format!("images of shape {shape:?}"),
-            (Input::Sparse { .. }, _) => "sparse rows".into(),
+            _ if self.reads_sparse() => "sparse rows".into(),
             _ => "a table".into(),
         }
     }

@@ -3,21 +3,8 @@
 use super::feature::Feature;
 use super::{Encoder, Input};
 use crate::error::quoted;
-use crate::{Error, Result, SparseRows};
 
 impl Encoder {
-    /// Whether it was fitted on [`SparseRows`], which it leaves as they are.
-    pub fn reads_sparse(&self) -> bool {
-        matches!(self.0, Input::Sparse { .. })
-    }
-
-    /// Checks that it was fitted on rows of this kind.
-    pub fn check_sparse(&self, rows: &SparseRows) -> Result<()> {
-        let cause =
-            || format!("it holds sparse rows, but the model was trained on {}", self.input_kind());
-        if self.reads_sparse() { Ok(()) } else { Err(Error::new(&rows.source, cause())) }
-    }
-
     /// The table's column that this position in an encoded row comes from.
     pub fn column_of_input(&self, position: usize) -> Option<&str> {
         let Input::Table(schema) = &self.0 else { return None };
@@ -43,7 +30,8 @@ impl Encoder {
         };
         match &self.0 {
             Input::Table(schema) => schema.inputs().find_map(change),
-            Input::Sparse { .. } | Input::Images { scale: 1.0, .. } => None,
+            Input::Images { scale: 1.0, .. } => None,
+            _ if self.reads_sparse() => None,
             _ => Some(format!("its inputs are scaled; {unscale}, on a table or a LIBSVM file")),
         }
     }

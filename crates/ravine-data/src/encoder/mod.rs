@@ -7,6 +7,7 @@ mod meaning;
 mod pixels;
 mod reader;
 mod schema;
+mod sparse;
 
 use std::str::FromStr;
 
@@ -135,6 +136,7 @@ pub struct Encoder(Input);
 #[serde(tag = "input", rename_all = "kebab-case")]
 enum Input {
     Sparse { width: usize },
+    SomeSparse { columns: Vec<u32> },
     Table(Schema),
     Images { shape: Vec<usize>, scale: f64 },
     Arrays(Channels),
@@ -170,6 +172,7 @@ impl Encoder {
     pub fn shape(&self) -> Vec<usize> {
         match &self.0 {
             Input::Sparse { width } => vec![*width],
+            Input::SomeSparse { columns } => vec![columns.len()],
             Input::Table(schema) => vec![schema.width()],
             Input::Images { shape, .. } | Input::Arrays(Channels { shape, .. }) => shape.clone(),
         }
@@ -237,7 +240,7 @@ impl Encoder {
     pub fn check_images(&self, images: &Images) -> Result<()> {
         let (found, bytes) = (&images.shape, images.pixels.len());
         let cause = match &self.0 {
-            Input::Sparse { .. } | Input::Table(_) | Input::Arrays(_) => {
+            _ if self.pixel_scale().is_none() => {
                 format!("it holds images, but the model was trained on {}", self.input_kind())
             }
             Input::Images { shape, .. } if !is_same_image(shape, found) => {
@@ -295,6 +298,7 @@ impl Encoder {
     pub fn validate(&self) -> Result<()> {
         let damage = match &self.0 {
             Input::Sparse { width } => (!(1..=MAX_VALUES).contains(width)).then_some("width"),
+            Input::SomeSparse { columns } => sparse::damage(columns),
             Input::Table(schema) => schema.damage(),
             Input::Arrays(channels) => channels.damage(),
             Input::Images { shape, scale } => {

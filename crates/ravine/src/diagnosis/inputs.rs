@@ -89,6 +89,9 @@ impl Inputs {
         }
         let name = |position: usize| match job.coding.encoder.column_of_input(position) {
             Some(column) => format!("column {column:?}"),
+            None if self.is_sparse => {
+                format!("input {}", job.coding.encoder.index_of_input(position))
+            }
             None => format!("input {}", position + 1),
         };
         // An input that is mostly zero varies by the size of its other values.

@@ -56,6 +56,11 @@ impl Named for ModelSpec {
 }
 
 fn mlp(problem: &Problem) -> String {
-    let first = if problem.shape.iter().product::<usize>() > 256 { 256 } else { 128 };
+    // Every step updates every weight, however few of the inputs a batch has.
+    const MOST_WEIGHTS: usize = 1 << 25;
+    let first = match problem.shape.iter().product::<usize>() {
+        ..=256 => 128,
+        inputs => 1 << (MOST_WEIGHTS / inputs).clamp(32, 256).ilog2(),
+    };
     format!("dense({first}) relu dense(128) relu")
 }

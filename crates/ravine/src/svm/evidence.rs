@@ -43,7 +43,8 @@ impl Machine {
         let crate::data::Targets::Classes(classes) = &sample.examples.targets else {
             return Ok(Vec::new());
         };
-        let (x, count) = (inputs::of_sample(sample)?, crate::predictions::width_of(&coding.target));
+        let (x, count) =
+            (inputs::of_sample(coding, sample)?, crate::predictions::width_of(&coding.target));
         let decisions = match &self.fitted {
             Fitted::Kernel(model) => model.clone().with_threads(threads).decisions(&x),
             Fitted::Linear(model) => model.clone().with_threads(threads).decisions(&x),

@@ -19,7 +19,7 @@ impl Model {
         }
         let mut parts = match &machine.fitted {
             Fitted::Kernel(model) => Ok(model.parts().clone()),
-            Fitted::Linear(model) => as_kernel(model),
+            Fitted::Linear(model) => as_kernel(model, self.coding.encoder.used_columns()),
         };
         let mut labels = Vec::new();
         match (&self.coding.target, &mut parts) {
@@ -51,7 +51,7 @@ impl Model {
 
 /// Each class's weights become its one support vector. A pair's machine is then the difference of
 /// its classes' decision values, so the largest of those wins the vote.
-fn as_kernel(model: &LinearModel) -> super::Result<Parts> {
+fn as_kernel(model: &LinearModel, used: Option<&[u32]>) -> super::Result<Parts> {
     let (mut weights, mut intercepts) = (model.weights().to_vec(), model.intercepts().to_vec());
     let (mut formulation, mut coefficients) = (Formulation::EpsilonSvr, vec![1.0]);
     if model.classifies() && intercepts.len() == 1 {
@@ -65,10 +65,17 @@ fn as_kernel(model: &LinearModel) -> super::Result<Parts> {
         intercepts =
             pairs(count).map(|(first, second)| intercepts[first] - intercepts[second]).collect();
     }
+    let vectors = match used {
+        None => Matrix::dense(weights, model.columns())?,
+        Some(used) => {
+            let starts: Vec<_> = (0..=count).map(|class| class * used.len()).collect();
+            Matrix::sparse(starts, used.repeat(count), weights, used[used.len() - 1] as usize + 1)?
+        }
+    };
     Ok(Parts {
         formulation,
         kernel: Kernel::Linear,
-        vectors: Matrix::dense(weights, model.columns())?,
+        vectors,
         support: (0..count).collect(),
         counts: vec![1; count],
         coefficients,

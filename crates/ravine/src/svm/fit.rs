@@ -57,7 +57,7 @@ enum Solver {
 pub(crate) fn fit(job: Job, spec: SvmSpec, watch: &mut Watch) -> Result<(Model, Stop)> {
     let (mut settings, sample) = (job.settings.clone(), job.train);
     let explain = |error| inputs::explain(job.coding, sample.examples.source, error);
-    let x = inputs::of_sample(sample)?;
+    let x = inputs::of_sample(job.coding, sample)?;
     let pick = |of: &dyn Fn(usize) -> f64| {
         sample.rows.iter().map(|&row| of(row as usize)).collect::<Vec<_>>()
     };

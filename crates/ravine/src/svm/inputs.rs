@@ -13,10 +13,16 @@ use crate::predictor::at_row;
 use crate::{Error, Result};
 
 /// Every row of `source`, borrowed from its encoded `field` where possible.
-pub(super) fn matrix<'a>(source: &'a Source, field: &'a Field) -> Result<Matrix<'a>> {
+pub(super) fn matrix<'a>(
+    coding: &Coding,
+    source: &'a Source,
+    field: &'a Field,
+) -> Result<Matrix<'a>> {
     let matrix = match (source, field) {
         // Columns that training did not have still count in a distance.
-        (Source::Sparse(rows), Field::Sparse(known)) if rows.columns > known.width() => {
+        (Source::Sparse(rows), Field::Sparse(known))
+            if rows.columns > known.width() && coding.encoder.used_columns().is_none() =>
+        {
             let values = Values::F64(rows.values.doubles());
             Matrix::sparse(&rows.starts, &rows.indices[..], values, rows.columns)
         }
@@ -43,8 +49,8 @@ fn values<'a>(array: &'a Array) -> Values<'a> {
     }
 }
 
-pub(super) fn of_sample(sample: Sample<'_>) -> Result<Matrix<'_>> {
-    let all = matrix(sample.examples.source, &sample.examples.dataset.fields()[0])?;
+pub(super) fn of_sample<'a>(coding: &Coding, sample: Sample<'a>) -> Result<Matrix<'a>> {
+    let all = matrix(coding, sample.examples.source, &sample.examples.dataset.fields()[0])?;
     if sample.rows.iter().copied().eq(0..all.rows() as u32) {
         return Ok(all);
     }
@@ -80,7 +86,7 @@ pub(super) fn explain(coding: &Coding, source: &Source, error: super::Error) -> 
     let super::Error::Overflow { column, value } = error else { return Error::input(name, error) };
     let place = match coding.encoder.column_of_input(column) {
         Some(column) => format!("{name}, column {column:?}"),
-        None => format!("{name}, input {column}"),
+        None => format!("{name}, input {}", coding.encoder.index_of_input(column)),
     };
     Error::input(
         place,

@@ -55,7 +55,13 @@ impl Machine {
         keep_going: KeepGoing,
     ) -> crate::Result<Predictions<'a>> {
         let explain = |error| inputs::explain(coding, source, error);
-        self.predictions(coding, &inputs::matrix(source, field)?, threads, keep_going, explain)
+        self.predictions(
+            coding,
+            &inputs::matrix(coding, source, field)?,
+            threads,
+            keep_going,
+            explain,
+        )
     }
 
     pub fn predict_rows<'a, 'v>(
@@ -75,7 +81,7 @@ impl Machine {
         keep_going: KeepGoing,
     ) -> crate::Result<Scored<'a>> {
         let explain = |error| inputs::explain(coding, sample.examples.source, error);
-        let x = inputs::of_sample(sample)?;
+        let x = inputs::of_sample(coding, sample)?;
         let predictions = self.predictions(coding, &x, threads, keep_going, explain)?;
         let weights = sample.examples.row_weights.as_deref();
         Ok(Scored { sample, predictions, losses: Vec::new(), weights })

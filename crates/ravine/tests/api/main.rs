@@ -18,6 +18,7 @@ mod sequences;
 mod series;
 mod settings;
 mod solvers;
+mod sparse;
 mod starting;
 mod svm;
 mod tables;

@@ -1,0 +1,62 @@
+//! Which columns of sparse rows are inputs.
+
+use super::{Encoder, Input, MAX_VALUES};
+use crate::{Error, Result, SparseRows};
+
+/// Fewer empty columns than this cost less than a copy of the rows without them.
+const FEW_EMPTY: usize = 10_000;
+/// The most columns that a model's record lists.
+const MOST_LISTED: usize = 1 << 22;
+
+#[doc(hidden)]
+impl Encoder {
+    /// Whether it was fitted on [`SparseRows`], whose values it leaves as they are.
+    pub fn reads_sparse(&self) -> bool {
+        matches!(self.0, Input::Sparse { .. } | Input::SomeSparse { .. })
+    }
+
+    /// Checks that it was fitted on rows of this kind.
+    pub fn check_sparse(&self, rows: &SparseRows) -> Result<()> {
+        let cause =
+            || format!("it holds sparse rows, but the model was trained on {}", self.input_kind());
+        if self.reads_sparse() { Ok(()) } else { Err(Error::new(&rows.source, cause())) }
+    }
+
+    /// An encoder of only the columns that some rows use, if most are empty, as with hashed
+    /// features. Weights for the others would learn nothing, and take nearly all of the time.
+    pub fn of_used_columns(all: &SparseRows, rows: &[u32]) -> Option<Self> {
+        if all.columns <= FEW_EMPTY {
+            return None;
+        }
+        let mut seen = vec![0_u64; all.columns.div_ceil(64)];
+        let mut columns = Vec::new();
+        let cells = |&row: &u32| all.starts[row as usize]..all.starts[row as usize + 1];
+        for &column in rows.iter().flat_map(|row| &all.indices[cells(row)]) {
+            let (word, bit) = (seen.get_mut(column as usize / 64)?, 1 << (column % 64));
+            if *word & bit == 0 {
+                *word |= bit;
+                columns.push(column);
+            }
+        }
+        let pays = all.columns.saturating_sub(columns.len()) > columns.len().max(FEW_EMPTY);
+        (pays && (1..=MOST_LISTED).contains(&columns.len())).then(|| {
+            columns.sort_unstable();
+            Self(Input::SomeSparse { columns })
+        })
+    }
+
+    /// The column of each input, in rising order, if it reads only some columns of sparse rows.
+    pub fn used_columns(&self) -> Option<&[u32]> {
+        if let Input::SomeSparse { columns } = &self.0 { Some(columns) } else { None }
+    }
+
+    /// The index that the data has for an input of sparse rows, or else the input's own.
+    pub fn index_of_input(&self, position: usize) -> usize {
+        self.used_columns().map_or(position, |columns| columns[position] as usize)
+    }
+}
+
+pub(super) fn damage(columns: &[u32]) -> Option<&'static str> {
+    let is_inside = columns.last().is_some_and(|&last| (last as usize) < MAX_VALUES);
+    (!(is_inside && columns.is_sorted_by(|a, b| a < b))).then_some("list of columns")
+}
