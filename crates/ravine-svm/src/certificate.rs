@@ -80,6 +80,7 @@ mod unbounded {
 /// Why a solver ended. All but the first stop short of the tolerance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Stop {
     /// The tolerance was met.
     #[default]

@@ -24,6 +24,7 @@ mod crew;
 mod data;
 mod dual;
 mod error;
+mod folds;
 mod gram;
 mod kernel;
 mod linear;

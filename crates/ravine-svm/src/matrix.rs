@@ -1,7 +1,6 @@
 //! Dense and sparse rows of `f32` or `f64`, borrowed or owned.
 
 use std::borrow::Cow;
-use std::fmt::Display;
 use std::ops::Range;
 
 use ravine_kernels::Real;
@@ -120,20 +119,6 @@ impl<'a> Matrix<'a> {
         Self { rows, columns, values, pattern: Some(Pattern { starts, indices }) }.checked()
     }
 
-    /// Like [`Matrix::sparse`], copying starts and indices of any integer type, such as SciPy's.
-    pub fn sparse_from<I: Copy + Display + TryInto<usize> + TryInto<u32>>(
-        starts: &[I],
-        indices: &[I],
-        values: impl Into<Values<'a>>,
-        columns: usize,
-    ) -> Result<Self> {
-        fn convert<I: Copy + Display + TryInto<J>, J>(from: &[I]) -> Result<Vec<J>> {
-            let refuse = |index| Error::Invalid(format!("the index {index} is out of range"));
-            from.iter().map(|&index| index.try_into().map_err(|_| refuse(index))).collect()
-        }
-        Self::sparse(convert::<I, usize>(starts)?, convert::<I, u32>(indices)?, values, columns)
-    }
-
     fn checked(self) -> Result<Self> {
         let side = self.rows.max(self.columns);
         ensure!(side <= MAX_SIDE, "{side} rows or columns are over the limit of {MAX_SIDE}");
@@ -161,6 +146,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// A sparse matrix's starts and indices.
+    #[doc(hidden)]
     pub fn pattern(&self) -> Option<(&[usize], &[u32])> {
         self.pattern.as_ref().map(|pattern| (&*pattern.starts, &*pattern.indices))
     }
@@ -224,6 +210,7 @@ impl<'a> Matrix<'a> {
     /// # Panics
     /// If the row is out of range.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn visit(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
         let span = self.span(row);
         typed!(&self.values, values => {

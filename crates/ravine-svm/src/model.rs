@@ -51,6 +51,7 @@ pub struct Model {
 }
 
 /// The pairs of classes, in the order of a model's machines.
+#[doc(hidden)]
 pub fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
 }
@@ -194,6 +195,7 @@ impl Model {
 
     /// `x` in runs of rows that each take a fraction of a second to predict, so that a caller can
     /// stop between them.
+    #[doc(hidden)]
     pub fn blocks<'a>(&self, x: &'a Matrix) -> impl Iterator<Item = Matrix<'a>> + use<'a> {
         let Parts { vectors, coefficients, intercepts, .. } = self.parts();
         let dense = vectors.rows().saturating_mul(vectors.columns());

@@ -14,6 +14,7 @@ const INTERVAL: Duration = Duration::from_millis(20);
 
 /// How far a fit has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Progress {
     /// The problems solved: pairs of classes, folds and so on.
     pub solved: usize,

@@ -46,17 +46,20 @@ impl Job<'_> {
         let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
         interruptible(py, |signals| {
             let mut last_shown = Instant::now();
-            let mut monitor = |&Progress { solved, problems, iterations, violation }: &Progress| {
-                if let Some(show) = show.as_ref().filter(|_| last_shown.elapsed() >= Self::PAUSE) {
-                    let line = format!(
-                        "{solved} of {problems} solved, {iterations} iterations, \
+            let mut monitor =
+                |&Progress { solved, problems, iterations, violation, .. }: &Progress| {
+                    if let Some(show) =
+                        show.as_ref().filter(|_| last_shown.elapsed() >= Self::PAUSE)
+                    {
+                        let line = format!(
+                            "{solved} of {problems} solved, {iterations} iterations, \
                          violation {violation:.3e}"
-                    );
-                    signals.call(|py| show.call1(py, (line,)).map(drop));
-                    last_shown = Instant::now();
-                }
-                if signals.keep_going() { Flow::Continue } else { Flow::Abort }
-            };
+                        );
+                        signals.call(|py| show.call1(py, (line,)).map(drop));
+                        last_shown = Instant::now();
+                    }
+                    if signals.keep_going() { Flow::Continue } else { Flow::Abort }
+                };
             Ok(fit(Data { x: &matrix(&x)?, y, weights }, &mut monitor)?)
         })
     }

@@ -39,6 +39,7 @@ pub(super) struct Solver<'a> {
     pub residuals: Vec<f64>,
     offsets: Vec<Offsets>,
     pub epsilon: f64,
+    largest_target: f64,
     pub shrinking: bool,
     pub iterations: u64,
     pub max_iterations: u64,
@@ -63,6 +64,7 @@ impl<'a> Solver<'a> {
         let groups = variables.iter().map(|variable| usize::from(variable.group) + 1).max();
         Self {
             engine,
+            largest_target: variables.iter().map(|it| it.target.abs()).fold(0.0, f64::max),
             variables,
             points,
             residuals: vec![0.0; len],
@@ -142,6 +144,8 @@ impl<'a> Solver<'a> {
                 self.halt = Some(Stop::Monitor);
             } else if self.iterations >= self.max_iterations {
                 self.halt = Some(Stop::IterationLimit);
+            } else if extremes.iter().all(|group| group.is_only_rounding(self.largest_target)) {
+                self.halt = Some(Stop::Stalled);
             } else if let Some(active) = self.shrink(len, &extremes) {
                 self.nest(crew, active..len, tolerance.max(REDUCTION * violation))?;
             } else {

@@ -61,6 +61,12 @@ impl Extremes {
         (self.rising - self.falling).max(0.0)
     }
 
+    /// Whether the violation is lost in the last places of residuals that began at this size.
+    /// Steps would then only go round in circles.
+    pub fn is_only_rounding(self, size: f64) -> bool {
+        self.violation() <= 16.0 * f64::EPSILON * size.max(self.middle().abs())
+    }
+
     /// Halfway between the two, or whichever is finite.
     pub fn middle(self) -> f64 {
         let candidates = [self.rising.midpoint(self.falling), self.rising, self.falling];

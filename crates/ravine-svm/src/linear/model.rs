@@ -21,6 +21,7 @@ pub struct LinearModel {
 
 impl LinearModel {
     /// From a row of `weights` for each of the `intercepts`.
+    #[doc(hidden)]
     pub fn new(classifies: bool, weights: Vec<f64>, intercepts: Vec<f64>) -> Result<Self> {
         let (len, machines) = (weights.len(), intercepts.len());
         ensure!(

@@ -50,18 +50,17 @@ impl Sample {
         Matrix::dense(values, self.rows[0].len()).unwrap()
     }
 
-    /// With 64-bit indices, each multiplied by `stride`.
-    pub fn sparse(&self, stride: i64) -> Matrix<'static> {
+    /// With each index multiplied by `stride`.
+    pub fn sparse(&self, stride: u32) -> Matrix<'static> {
         let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
         for row in &self.rows {
             for (column, &x) in (0..).zip(row).filter(|(_, x)| **x != 0.0) {
                 indices.push(column * stride);
                 values.push(x);
             }
-            starts.push(values.len() as i64);
+            starts.push(values.len());
         }
-        Matrix::sparse_from(&starts, &indices, values, self.rows[0].len() * stride as usize)
-            .unwrap()
+        Matrix::sparse(starts, indices, values, self.rows[0].len() * stride as usize).unwrap()
     }
 
     pub fn targets(&self, formulation: Formulation) -> &[f64] {

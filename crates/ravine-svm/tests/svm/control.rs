@@ -123,12 +123,20 @@ fn a_nu_with_no_margin_gives_up_soon() {
 }
 
 #[test]
+fn a_tolerance_below_rounding_stalls_at_the_optimum() {
+    for rows in [6, 20, 60, 600] {
+        let (sample, svm) = (Sample::new(rows, 3, 1.0, 2), Svm::new(Formulation::CSvc, RBF));
+        let found = sample.fit(&Svm { tolerance: 1e-45, ..svm }).certificate();
+        assert!(found.stop != Stop::IterationLimit && found.violation < 1e-12, "{found:?}");
+    }
+}
+
+#[test]
 fn bad_input_is_named() {
     assert_fails(Matrix::dense(vec![1.0, 2.0, 3.0, f64::NAN], 2), "row 1, column 1");
     assert_fails(Matrix::dense(vec![1.0_f32; 3], 2), "rows of 2");
     assert_fails(Matrix::sparse(vec![0, 2], vec![1, 0], vec![1.0, 1.0], 2), "out of order");
     assert_fails(Matrix::sparse(vec![0, 1], vec![2], vec![1.0], 2), "beyond");
-    assert_fails(Matrix::sparse_from(&[0, 1], &[-1], vec![1.0], 2), "-1");
 
     let x = Matrix::dense(vec![0.0, 1.0, 2.0, 3.0], 1).unwrap();
     let (svm, data) = (Svm::new(Formulation::CSvc, RBF), Data::new(&x, &[0.0, 0.0, 0.0, 1.0]));
