@@ -109,6 +109,7 @@ impl<'a> Array<'a> {
     ///
     /// # Panics
     /// If a row is out of range.
+    #[doc(hidden)]
     pub fn gather(&self, rows: &[u32], to: &mut Values) {
         with_values!(to, |to| self.copy_rows(rows, 0, to.chunks_exact_mut(self.width())));
     }
@@ -118,6 +119,7 @@ impl<'a> Array<'a> {
     ///
     /// # Panics
     /// If a run is out of range or too long.
+    #[doc(hidden)]
     pub fn gather_padded(
         &self,
         runs: impl ExactSizeIterator<Item = Range<usize>>,

@@ -71,6 +71,7 @@ impl Runner {
     }
 
     /// Runs with this instruction set rather than the fastest.
+    #[doc(hidden)]
     pub fn with_isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }
@@ -89,6 +90,7 @@ impl Runner {
     ///
     /// # Panics
     /// If a row is out of range.
+    #[doc(hidden)]
     pub fn gather(&mut self, index: usize, array: &Array, rows: &[u32]) {
         /// The fewest numbers that are worth a thread.
         const SHARE: usize = 2048;
@@ -128,6 +130,7 @@ impl Runner {
     ///
     /// # Panics
     /// If they differ in type or length.
+    #[doc(hidden)]
     pub fn swap_output(&mut self, index: usize, other: &mut Values) {
         let output = &mut self.outputs[index];
         assert!(output.dtype() == other.dtype() && output.len() == other.len(), "they differ");
@@ -135,6 +138,7 @@ impl Runner {
     }
 
     /// Copies an output of the last run to an input of the same size.
+    #[doc(hidden)]
     pub fn feed_back(&mut self, output: usize, input: usize) {
         self.inputs[self.fed[input]].copy_from(&self.outputs[output]);
     }
@@ -157,6 +161,7 @@ impl Runner {
 
     /// Runs a plan that was traced on a [`Share`](crate::Share) of a batch, as the other ranks run
     /// theirs. If one of them is lost, what the plan assigns may be half written.
+    #[doc(hidden)]
     pub fn run_among(
         &mut self,
         ranks: &dyn Ranks,

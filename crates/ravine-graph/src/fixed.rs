@@ -6,6 +6,7 @@ use crate::{Params, Result, Runner};
 impl Graph {
     /// The same function for as long as `params` stay as they are, with whatever is computed from
     /// them alone, such as an orthogonal matrix from its angles, stored as numbers.
+    #[doc(hidden)]
     pub fn with_fixed(mut self, params: &Params) -> Result<Self> {
         use Primitive::*;
         let mut is_fixed: Vec<bool> = Vec::with_capacity(self.nodes.len());

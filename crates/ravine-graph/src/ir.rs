@@ -16,10 +16,13 @@ pub type Id = usize;
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
     /// Every node, each after its arguments.
+    #[doc(hidden)]
     pub nodes: Vec<Node>,
     /// What [`Primitive::Input`] refers to.
+    #[doc(hidden)]
     pub inputs: Vec<Input>,
     /// The results. Those that are returned come before those that are assigned to parameters.
+    #[doc(hidden)]
     pub outputs: Vec<Output>,
 }
 

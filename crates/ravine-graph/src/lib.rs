@@ -2,6 +2,7 @@
 //!
 //! A computation is [`trace`]d once into a [`Graph`], compiled into a [`Plan`], and then run any
 //! number of times by a [`Runner`]. Derivatives are ordinary tensors, so they nest to any order.
+//! [`Tensor`] has the operations, [`Params`] the named arrays, and [`Scan`] loops.
 //!
 //! ```
 //! use ravine_graph::{Dtype, Runner, Tensor, grad, trace};
@@ -27,6 +28,7 @@ mod error;
 #[expect(unsafe_code, reason = "the executor hands the arena's addresses to the kernels")]
 mod execute;
 mod fixed;
+#[doc(hidden)]
 pub mod ir;
 mod params;
 mod plan;
@@ -41,11 +43,14 @@ pub use array::{Array, Data, Element};
 pub use derive::{grad, gradients, jvp, vjp};
 pub use error::{Error, Result};
 pub use execute::Runner;
+#[doc(inline)]
 pub use ir::Graph;
 pub use params::{Constraint, Param, Params, Random, Role};
 pub use plan::Plan;
 pub use ranks::{Ranks, Share};
-pub use ravine_kernels::{Dtype, Isa, Real, default_threads};
+pub use ravine_kernels::{Dtype, default_threads};
+#[doc(hidden)]
+pub use ravine_kernels::{Isa, Real};
 pub use scan::Scan;
 pub use shape::Shape;
 pub use tensor::Tensor;

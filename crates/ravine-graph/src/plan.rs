@@ -73,16 +73,19 @@ pub(crate) struct Walk {
 
 impl Plan {
     /// How many kernels it has, with those in loops.
+    #[doc(hidden)]
     pub fn kernel_count(&self) -> usize {
         self.kernels().len()
     }
 
     /// The size of a runner's temporaries in bytes.
+    #[doc(hidden)]
     pub fn arena_bytes(&self) -> usize {
         self.arena * self.dtype.bytes()
     }
 
     /// Itself, unless the system would refuse a runner its temporaries, which would end the process.
+    #[doc(hidden)]
     pub fn affordable(self) -> Result<Self> {
         let bytes = self.arena_bytes();
         let mut trial = Vec::<u8>::new();
@@ -93,11 +96,13 @@ impl Plan {
     }
 
     /// How many threads it has work for.
+    #[doc(hidden)]
     pub fn threads(&self) -> usize {
         self.threads
     }
 
     /// The parameters that a run gives new values.
+    #[doc(hidden)]
     pub fn assigned(&self) -> impl Iterator<Item = Param> {
         self.inputs.iter().zip(&self.replaced).filter_map(|(input, replaced)| match input.source {
             Source::Param(param) if *replaced => Some(param),

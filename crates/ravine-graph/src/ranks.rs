@@ -51,6 +51,7 @@ impl Ranks for () {
 
 /// One rank's rows of a batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Share {
     first: usize,
     own: usize,
@@ -119,12 +120,14 @@ impl Tensor {
 
     /// What a mean over this rank's rows adds to the mean over the whole batch.
     #[track_caller]
+    #[doc(hidden)]
     pub fn part_of_mean(self) -> Self {
         Share::partial().map_or(self, |share| self * (share.own as f64 / share.all as f64))
     }
 
     /// How many elements a tensor of rows has, with those of the other ranks.
     #[track_caller]
+    #[doc(hidden)]
     pub fn size_over_ranks(self) -> usize {
         let size = self.shape().size();
         Share::partial().map_or(size, |share| size / share.own * share.all)

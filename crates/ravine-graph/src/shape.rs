@@ -23,22 +23,26 @@ impl Shape {
     }
 
     /// This shape with another length on one axis.
+    #[doc(hidden)]
     pub fn with(mut self, axis: usize, length: usize) -> Self {
         self[axis] = length;
         self
     }
 
     /// This shape with a new axis before `axis`.
+    #[doc(hidden)]
     pub fn inserting(self, axis: usize, length: usize) -> Self {
         self[..axis].iter().chain([&length]).chain(&self[axis..]).copied().collect()
     }
 
     /// This shape without one axis.
+    #[doc(hidden)]
     pub fn without(self, axis: usize) -> Self {
         self[..axis].iter().chain(&self[axis + 1..]).copied().collect()
     }
 
     /// The shape that both broadcast to by NumPy's rules, if there is one.
+    #[doc(hidden)]
     pub fn broadcast(self, other: Self) -> Option<Self> {
         let rank = self.rank.max(other.rank);
         let (a, b) = (self.padded(rank), other.padded(rank));

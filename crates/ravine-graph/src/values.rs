@@ -12,6 +12,7 @@ pub enum Values {
 }
 
 /// Evaluates an expression on the slice inside [`Values`], whichever type it has.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! with_values {
     ($values:expr, |$slice:ident| $body:expr) => {
@@ -78,6 +79,7 @@ impl Values {
     }
 
     /// The same, for an input that holds indices.
+    #[doc(hidden)]
     pub fn assign_indices(&mut self, indices: impl IntoIterator<Item = u32>) {
         with_values!(self, |values| values
             .iter_mut()

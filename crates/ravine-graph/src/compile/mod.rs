@@ -26,6 +26,7 @@ impl Graph {
 
     /// Compiles for the type and the threads of a plan that works on the same arrays, so that
     /// those need not move between the threads' caches when the two run in turn.
+    #[doc(hidden)]
     pub fn compile_beside(&self, other: &Plan) -> Plan {
         self.compile_for(other.dtype, other.threads, Some(0))
     }
