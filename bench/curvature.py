@@ -12,13 +12,11 @@ import argparse
 import json
 import subprocess
 import time
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import pairwise
-from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
+from harness import apart, built
 from nets import NAMED, Case, seconds
 
 CASES = ["mlp:512:784,256,128,10", "mlp-tiny", "mlp:200:37,301,97,5", "mlp:1500:54,129,65,7"]
@@ -53,9 +51,7 @@ def network(name, steps):
 def ravine_times(widths, layers, x, y):
     weights = np.concatenate([layer.ravel() for layer in layers]).tolist()
     case = {"widths": widths, "weights": weights, "x": x.ravel().tolist(), "labels": y.tolist()}
-    command = ["cargo", "bench", "--quiet"]
-    folder = Path(__file__).with_suffix("")
-    return json.loads(subprocess.check_output(command, cwd=folder, input=json.dumps(case).encode()))
+    return json.loads(subprocess.check_output(built("curvature"), input=json.dumps(case).encode()))
 
 
 def jax_product(_, layers, x, y):
@@ -115,11 +111,6 @@ def torch_times(_, layers, x, y):
 
     power = np.median([power_iteration(seed) for seed in range(5)], axis=0)
     return seconds(lambda: product(layers)), top, *power
-
-
-def apart(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
 
 
 def main():

@@ -15,15 +15,13 @@ import subprocess
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from itertools import pairwise
-from multiprocessing import get_context
-from pathlib import Path
 from typing import Any
 
 import convnets
 import numpy as np
+from harness import apart, built
 
 NAMED = {
     "mlp-tiny": "mlp:32:16,64,64,3",
@@ -181,8 +179,7 @@ def estimator_step(case: AnyCase, module: str) -> float:
 
 
 def rust_step(case: AnyCase) -> float:
-    command = ["cargo", "bench", "--quiet", "--bench", "nets", "--", "steps", case.spelling]
-    line = subprocess.check_output(command, cwd=Path(__file__).parent)
+    line = subprocess.check_output([built("nets"), "steps", case.spelling])
     return float(json.loads(line)["step_us"]) / 1e6
 
 
@@ -200,12 +197,6 @@ PEERS: dict[str, Callable[[AnyCase], float]] = {
 def measure(peer: str, name: str) -> float:
     warnings.filterwarnings("ignore")
     return PEERS[peer](case_of(name))
-
-
-def measure_apart(peer: str, name: str) -> float:
-    """In a new process, so that no other library's threads are left spinning."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(measure, peer, name).result()
 
 
 def main() -> None:
@@ -228,7 +219,7 @@ def main() -> None:
     print("| Microseconds a step |", " | ".join(args.peers), "| Ratio | GFLOP/s |")
     print("|---|" + "--:|" * (len(args.peers) + 2))
     for name in args.cases or [*NAMED, *awkward_cases(8, args.seed)]:
-        own, *others = (measure_apart(peer, name) for peer in args.peers)
+        own, *others = (apart(measure, peer, name) for peer in args.peers)
         times = " | ".join(f"{step * 1e6:,.1f}" for step in (own, *others))
         rate = case_of(name).flops / own / 1e9
         print(f"| {name} | {times} | {min(others) / own:.2f}x | {rate:.0f} |", flush=True)

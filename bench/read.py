@@ -7,7 +7,6 @@ file to holding the result. They take turns, and the best of the rounds is print
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
@@ -15,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import built
 
-ROOT = Path(__file__).resolve().parent.parent
 BLOCK = 20_000
 PANDAS = (
     "import sys, time, pandas; start = time.perf_counter(); "
@@ -60,13 +59,6 @@ def measure(command: list) -> tuple[float, float]:
     return float(output), usage.ru_maxrss / 1000
 
 
-def build() -> str:
-    command = ["cargo", "bench", "--workspace", "--bench", "read", "--no-run"]
-    command += ["--message-format", "json"]
-    lines = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
-    return next(filter(None, (json.loads(line).get("executable") for line in lines.splitlines())))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -74,7 +66,7 @@ if __name__ == "__main__":
     parser.add_argument("--megabytes", type=int, default=500)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    commands = {"ravine": [build()], "pandas": [sys.executable, "-c", PANDAS]}
+    commands = {"ravine": [built("read")], "pandas": [sys.executable, "-c", PANDAS]}
     for kind in arguments.kinds:
         path = arguments.folder / f"{kind}-{arguments.megabytes}.csv"
         if not path.exists():

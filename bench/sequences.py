@@ -11,11 +11,9 @@ input products are tried both inside the loop and before it.
 
 import argparse
 import subprocess
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
+from harness import apart, built
 from nets import seconds
 
 CASES = [f"{cell}:32:200:1:128" for cell in ("rnn", "lstm", "gru", "minimal")]
@@ -31,8 +29,7 @@ def batch_of(case: str) -> tuple[str, int, np.ndarray, np.ndarray]:
 
 
 def ravine_step(case: str) -> float:
-    command = ["cargo", "bench", "--quiet", "-p", "ravine-bench-sequences", "--", "step", case]
-    return float(subprocess.check_output(command, cwd=Path(__file__).parent))
+    return float(subprocess.check_output([built("sequences"), "step", case]))
 
 
 def torch_step(case: str) -> float:
@@ -140,10 +137,10 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("cases", nargs="*", default=CASES)
-    cases, columns = parser.parse_args().cases, []
-    for peer in (ravine_step, jax_step, torch_step):
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            columns.append(list(process.map(peer, cases)))
+    cases = parser.parse_args().cases
+    columns = [
+        [apart(peer, case) for case in cases] for peer in (ravine_step, jax_step, torch_step)
+    ]
     print("| Milliseconds a step | Ravine | JAX | PyTorch | Ratio |\n|---|--:|--:|--:|--:|")
     for case, own, *others in zip(cases, *columns, strict=True):
         times = " | ".join(f"{step * 1e3:.1f}" for step in (own, *others))

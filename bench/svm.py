@@ -6,7 +6,7 @@ It prints one JSON line for each case and peer. `large` (the default), `small` a
 stand for groups of them.
 
 Every peer gets the input form that suits it best (dense float32 unless the data is text), a 2 GB
-kernel cache and its default tolerance. Ravine runs in `cargo bench -p ravine-bench-svm`;
+kernel cache and its default tolerance. Ravine runs in `bench/svm`;
 `svm.py save CASE ...` keeps that program's input in target/svm-cases.
 """
 
@@ -26,12 +26,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from harness import ROOT, built
 from scipy.sparse import csr_matrix, issparse
 from sklearn.datasets import load_svmlight_files
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.metrics.pairwise import rbf_kernel
 
-ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT.parent / "shared" / "data"
 PEERS = {"sklearn": "sklearn.svm", "intelex": "sklearnex.svm"}
 
@@ -186,8 +186,7 @@ def save(folder: Path, data: tuple, kind: str, settings: dict) -> None:
 def run_ravine(data: tuple, kind: str, settings: dict) -> tuple[dict, Any]:
     with tempfile.TemporaryDirectory() as folder:
         save(Path(folder), data, kind, settings)
-        command = ["cargo", "bench", "--quiet", "-p", "ravine-bench-svm", "--", folder]
-        figures = json.loads(subprocess.check_output(command, cwd=ROOT))
+        figures = json.loads(subprocess.check_output([built("svm"), folder]))
         fitted = json.loads((Path(folder) / "model.json").read_text())
     return figures, SimpleNamespace(**{name: np.array(value) for name, value in fitted.items()})
 

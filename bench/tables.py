@@ -19,9 +19,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import ROOT
 from sklearn.metrics import log_loss
-
-ROOT = Path(__file__).resolve().parent.parent
 
 
 @dataclass

@@ -1,4 +1,4 @@
-//! Ravine's side of `bench/sweep.py` in Rust: `sweep DATA ONE_ROW MODEL SETTINGS_AS_JSON`.
+//! Ravine's side of `bench/sweep.py` in Rust: `sweep DATA QUERIES ONE_ROW MODEL SETTINGS_AS_JSON`.
 
 use std::time::Instant;
 
@@ -28,7 +28,7 @@ impl Times {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|it| it != "--bench").collect();
     // `cargo test --all-targets` runs this too, with no arguments.
-    let [path, one_row, saved, given] = &arguments[..] else { return Ok(()) };
+    let [path, queries, one_row, saved, given] = &arguments[..] else { return Ok(()) };
     let mut settings = Settings::default();
     for (name, value) in serde_json::from_str::<Map<_, _>>(given)? {
         settings.set(&name, value)?;
@@ -38,7 +38,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let data = times.of("read", || Data::read(path, &mut settings))?;
     let run = times.of("train", || Training::new(&data, &settings).run(&mut ()))?;
     let (model, row) = (&run.model, run.model.read(one_row, None)?);
-    times.of("predict", || model.predict(&data.inputs))?;
+    let queries = model.read(queries, None)?;
+    times.of("predict", || model.predict(&queries.inputs))?;
     times.of("one row", || model.predict(&row.inputs))?;
     times.of("save", || model.save(saved))?;
     times.of("load", || Model::load(saved))?;
