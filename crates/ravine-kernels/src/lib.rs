@@ -3,6 +3,8 @@
 //! A kernel is plain data (a [`Product`], a [`Fused`] program) that names its operands by
 //! [`Place`]. Its caller supplies the memory, the [`Scratch`] space, the instruction set and the
 //! share of the work, so one kernel serves any number of threads and never allocates.
+//!
+//! This crate serves Ravine's others, and has no stable API.
 
 mod aligned;
 mod flush;
@@ -11,6 +13,7 @@ mod isa;
 mod kernel;
 pub mod lanes;
 mod math;
+mod matrix;
 mod memory;
 mod multiplier;
 mod op;

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use super::idioms::{self, Moments};
 use super::loops::{self, Run, UNROLL};
 use super::{Fold, Fused, Instruction, Operand, Role};
+use crate::matrix::{Matrix, one_by_one, transposing};
 use crate::memory::{copy, store};
 use crate::real::{Real, Vector};
 use crate::{Aligned, Spaces};
@@ -293,16 +294,18 @@ unsafe fn copy_matrix<S: Simd, T: Real>(
     to_strides: [usize; 2],
     [rows, columns]: [usize; 2],
 ) {
+    let matrix = |first, [row, column]: [usize; 2]| Matrix { first, row, column };
+    let (from, to) = (matrix(from.cast_mut(), from_strides), matrix(to, to_strides));
     // SAFETY: both matrices have this size, and one of them is a register, so they are apart.
     unsafe {
-        for row in 0..rows {
-            let (from, to) = (from.add(row * from_strides[0]), to.add(row * to_strides[0]));
-            match (from_strides[1], to_strides[1]) {
-                (1, 1) => copy(simd, from, to, columns),
-                (step, to_step) => {
-                    (0..columns).for_each(|c| *to.add(c * to_step) = *from.add(c * step))
+        match (from.column, to.column) {
+            (1, 1) => {
+                for row in 0..rows {
+                    copy(simd, from.from(row, 0).first, to.from(row, 0).first, columns);
                 }
             }
+            (_, 1) => transposing(simd, from, to, [rows, columns]),
+            _ => one_by_one(from, to, [rows, columns]),
         }
     }
 }

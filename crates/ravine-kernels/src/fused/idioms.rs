@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::Instruction::{self, Apply};
 use super::loops::{Run, UNROLL};
 use super::{Fused, Operand, Role};
-use crate::memory::{load, prefetch_to_write, store};
+use crate::memory::{load, load_first, prefetch_to_write, store, store_first};
 use crate::real::{Real, Vector};
 use crate::{Fold, Op};
 
@@ -55,7 +55,7 @@ pub(super) unsafe fn run_whole<S: Simd, T: Real>(
             return fits;
         }
         let Some(idiom) = Moments::find(instructions) else { return false };
-        len >= Vector::<S, T>::LEN && idiom.run(simd, slot, len)
+        idiom.run(simd, slot, len)
     }
 }
 
@@ -107,7 +107,7 @@ impl Moments {
     /// the numbers repeat.
     ///
     /// # Safety
-    /// As for [`super::loops::apply`], on each instruction.
+    /// As for [`super::loops::apply`] on each instruction, but `len` may be under one vector.
     #[inline(always)]
     pub unsafe fn run<S: Simd, T: Real>(
         &self,
@@ -122,47 +122,54 @@ impl Moments {
             return false;
         }
         let lanes = Vector::<S, T>::LEN;
-        // SAFETY: every vector starts at or before `len - lanes`.
+        // SAFETY: every vector starts at or before `len - lanes`, or is cut to `len`.
         unsafe {
-            macro_rules! read {
-                ($runs:ident, $at:expr) => {
-                    [
-                        load::<S, Vector<S, T>>(simd, $runs[0].first.add($at)),
-                        load(simd, $runs[1].first.add($at)),
-                        load(simd, $runs[2].first.add($at)),
-                        load(simd, $runs[3].first.add($at)),
-                    ]
-                };
-            }
             let number = |k: usize| Vector::<S, T>::splat(simd, numbers[k].first.read());
             let [first, second, floor, size] = [number(0), number(1), number(2), number(3)];
-            macro_rules! values {
-                ($at:expr) => {{
-                    let [gradient, mean, square, weight] = read!(arrays, $at);
+            macro_rules! begin {
+                (|$k:ident| $read:expr) => {{
+                    let mut old = [first; 4];
+                    for $k in 0..4 {
+                        old[$k] = $read;
+                    }
+                    let [gradient, mean, square, weight] = old;
                     let mean = first.mul_add(gradient - mean, mean);
                     let square = second.mul_add(gradient.mul_add(gradient, -square), square);
-                    let ratio = mean / (square.sqrt() + floor);
-                    [mean, square, ratio, (-size).mul_add(ratio, weight)]
+                    [mean, square, square.sqrt(), weight]
                 }};
-            }
-            macro_rules! write {
-                ($values:expr, $at:expr) => {
-                    let values = $values;
-                    for k in 0..4 {
-                        store(values[k], results[k].at($at));
-                    }
+                ($at:expr) => {
+                    begin!(|k| load(simd, arrays[k].first.add($at)))
                 };
             }
-            // The last vector may overlap the one before, so it is read before anything is written.
-            let last = len - lanes;
-            let last_values = values!(last);
-            let mut at = 0;
+            macro_rules! finish {
+                ($begun:expr, |$value:ident, $k:ident| $write:expr) => {{
+                    let [mean, square, root, weight] = $begun;
+                    let ratio = mean / (root + floor);
+                    let new = [mean, square, ratio, (-size).mul_add(ratio, weight)];
+                    for $k in 0..4 {
+                        let $value = new[$k];
+                        $write;
+                    }
+                }};
+                ($begun:expr, $at:expr) => {
+                    finish!($begun, |value, k| store(value, results[k].at($at)))
+                };
+            }
+            let Some(last) = len.checked_sub(lanes) else {
+                let begun = begin!(|k| load_first::<S, T>(simd, arrays[k].first, len));
+                finish!(begun, |value, k| store_first::<S, T>(value, results[k].first, len));
+                return true;
+            };
+            // Each vector is begun before the one ahead of it is finished. Its root is then ready
+            // in time, and the last vector may overlap that one.
+            let (mut at, mut begun) = (0, begin!(0));
             while at < last {
                 prefetch_to_write(results[3].first.wrapping_add(at + AHEAD * lanes));
-                write!(values!(at), at);
-                at += lanes;
+                let next = last.min(at + lanes);
+                finish!(std::mem::replace(&mut begun, begin!(next)), at);
+                at = next;
             }
-            write!(last_values, last);
+            finish!(begun, last);
         }
         true
     }

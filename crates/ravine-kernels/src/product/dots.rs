@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Matrix, pack, steps};
+use crate::matrix::{Matrix, steps, transposing};
 use crate::memory::{load, store_first};
 use crate::real::{Real, Vector};
 
@@ -25,7 +25,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Real>(
                 let packed = Matrix { first: panel, row: 1, column: depth };
                 let [from, to] = [right.transposed(), packed.transposed()];
                 // SAFETY: the caller's promise.
-                unsafe { pack::transposing::<S, T>(simd, from, to, [columns, depth]) };
+                unsafe { transposing::<S, T>(simd, from, to, [columns, depth]) };
                 right = packed;
             }
             // The larger factor is passed over once.

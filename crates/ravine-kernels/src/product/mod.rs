@@ -18,6 +18,7 @@ use fearless_simd::prelude::*;
 pub use self::convolution::{Convolution, Pass};
 use self::finish::Finish;
 use crate::kernel::{COLUMN_GRAIN, shares};
+use crate::matrix::{Matrix, steps};
 use crate::real::{Real, Vector};
 use crate::{Fused, Part, Place, Scratch, Spaces};
 
@@ -55,27 +56,6 @@ pub struct Factor {
     pub place: Place,
     /// The steps between matrices, rows and columns.
     pub strides: [usize; 3],
-}
-
-/// A strided matrix in memory.
-#[derive(Clone, Copy)]
-struct Matrix<T> {
-    first: *mut T,
-    row: usize,
-    column: usize,
-}
-
-impl<T> Matrix<T> {
-    #[inline(always)]
-    fn from(&self, row: usize, column: usize) -> Self {
-        let first = self.first.wrapping_add(row * self.row + column * self.column);
-        Self { first, row: self.row, column: self.column }
-    }
-
-    #[inline(always)]
-    fn transposed(&self) -> Self {
-        Self { first: self.first, row: self.column, column: self.row }
-    }
 }
 
 /// How far each row and each column of a matrix lies from its first element, in place of strides.
@@ -201,13 +181,6 @@ impl Product {
             && self.depth >= (16 * self.columns.pow(2)).min(64 * self.columns.div_ceil(4).pow(2));
         self.left.strides[2] == 1 && self.depth - self.shortfall >= lanes && (few_rows || narrow)
     }
-}
-
-/// `0..len` in consecutive ranges of `step`.
-#[inline(always)]
-fn steps(len: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
-    let starts = std::iter::successors(Some(0), move |start| Some(start + step));
-    starts.take_while(move |&start| start < len).map(move |start| start..len.min(start + step))
 }
 
 impl fmt::Display for Product {

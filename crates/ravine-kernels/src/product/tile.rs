@@ -161,16 +161,36 @@ impl<T: Real> Tiles<'_, T> {
                 };
                 (|$r:ident, $k:ident| $factor:expr, $advance:expr) => {
                     for $k in 0..self.size[2] {
-                        let mut strip = [zero; VECTORS];
-                        for v in 0..VECTORS {
-                            let from = right.add(offset(v));
-                            let is_masked = has_masked_loads::<S>();
-                            strip[v] = if is_masked { read!(from) } else { load(simd, from) };
+                        macro_rules! strip {
+                            ($v:expr) => {
+                                match has_masked_loads::<S>() {
+                                    true => read!(right.add(offset($v))),
+                                    false => load(simd, right.add(offset($v))),
+                                }
+                            };
                         }
-                        for $r in 0..ROWS {
-                            let factor = Vector::<S, T>::splat(simd, $factor.read());
+                        // The tile's shorter side stays in registers, or one of the sums would not.
+                        if ROWS < VECTORS {
+                            let mut factors = [zero; ROWS];
+                            for $r in 0..ROWS {
+                                factors[$r] = Vector::<S, T>::splat(simd, $factor.read());
+                            }
                             for v in 0..VECTORS {
-                                sums[$r][v] = factor.mul_add(strip[v], sums[$r][v]);
+                                let vector = strip!(v);
+                                for r in 0..ROWS {
+                                    sums[r][v] = factors[r].mul_add(vector, sums[r][v]);
+                                }
+                            }
+                        } else {
+                            let mut vectors = [zero; VECTORS];
+                            for v in 0..VECTORS {
+                                vectors[v] = strip!(v);
+                            }
+                            for $r in 0..ROWS {
+                                let factor = Vector::<S, T>::splat(simd, $factor.read());
+                                for v in 0..VECTORS {
+                                    sums[$r][v] = factor.mul_add(vectors[v], sums[$r][v]);
+                                }
                             }
                         }
                         $advance;
