@@ -79,7 +79,7 @@ impl Arrays {
         if u32::try_from(self.values.len()).is_err() {
             return Err(Error::new(&self.source, "it is over the limit of 2^32 - 1 values"));
         }
-        match (0..self.values.len()).find(|&at| self.values.get(at).is_infinite()) {
+        match self.values.first_infinite() {
             Some(at) => Err(Error::new(self.place(at), "the value is infinite")),
             None => Ok(self),
         }

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use crate::cells::{Cell, Cells, MAX_ROWS, MAX_SHARED, Packed, Packer};
 use crate::number::Mark;
+#[cfg(feature = "parquet")]
+use crate::single::as_spelt;
 use crate::value::in_doubt;
 use crate::{Numbers, Value};
 
@@ -18,8 +20,18 @@ pub struct Column {
 #[derive(Clone, Debug)]
 enum Store {
     Numbers(Vec<f64>),
-    Strided { values: Numbers, first: usize, step: usize, rows: usize },
+    Strided {
+        values: Numbers,
+        first: usize,
+        step: usize,
+        rows: usize,
+    },
     Text(Cells),
+    /// A file's floats, which mean what they would as text: the `f32` nearest to 0.1 is 0.1.
+    #[cfg(feature = "parquet")]
+    Singles(Vec<f32>),
+    #[cfg(feature = "parquet")]
+    Doubles(Vec<f64>),
 }
 
 impl Column {
@@ -59,6 +71,21 @@ impl Column {
         Self { name, store: Store::Text(packer.cells), mark: Mark::Point }
     }
 
+    #[cfg(feature = "parquet")]
+    pub(crate) fn singles(name: String, values: Vec<f32>) -> Self {
+        Self { name, store: Store::Singles(values), mark: Mark::Point }
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(crate) fn doubles(name: String, values: Vec<f64>) -> Self {
+        Self { name, store: Store::Doubles(values), mark: Mark::Point }
+    }
+
+    /// Whether it holds a file's floats, which are spelt with a decimal point.
+    pub(crate) fn has_floats(&self) -> bool {
+        !matches!(self.store, Store::Numbers(_) | Store::Strided { .. } | Store::Text(_))
+    }
+
     /// The column's name; without a header, its number from 1.
     pub fn name(&self) -> &str {
         &self.name
@@ -70,13 +97,20 @@ impl Column {
             Store::Numbers(values) => values.len(),
             Store::Strided { rows, .. } => *rows,
             Store::Text(cells) => cells.codes.len(),
+            #[cfg(feature = "parquet")]
+            Store::Singles(values) => values.len(),
+            #[cfg(feature = "parquet")]
+            Store::Doubles(values) => values.len(),
         }
     }
 
     /// A cell as it was spelled. Among hundreds of distinct numbers with exponents, it is
     /// the shortest spelling of the same number. Panics if there is no such row.
     pub fn cell(&self, row: usize) -> Cow<'_, str> {
-        self.get(row).spelling()
+        match self.get(row) {
+            Cell::Float(x) if self.has_floats() && !x.is_nan() => format!("{x:?}").into(),
+            cell => cell.spelling(),
+        }
     }
 
     #[inline]
@@ -87,6 +121,10 @@ impl Column {
                 Cell::Float(values.get(first + row * step))
             }
             Store::Text(cells) => cells.get(row),
+            #[cfg(feature = "parquet")]
+            Store::Singles(values) => Cell::Float(as_spelt(values[row])),
+            #[cfg(feature = "parquet")]
+            Store::Doubles(values) => Cell::Float(values[row]),
         }
     }
 
@@ -111,6 +149,10 @@ impl Column {
             Store::Numbers(values) => Plain::Numbers(values),
             Store::Strided { values, first, step, .. } => Plain::Strided(values, *first, *step),
             Store::Text(cells) => Plain::Text(cells.numbers(), self.mark != Mark::Point),
+            #[cfg(feature = "parquet")]
+            Store::Singles(values) => Plain::Singles(values),
+            #[cfg(feature = "parquet")]
+            Store::Doubles(values) => Plain::Numbers(values),
         }
     }
 
@@ -148,6 +190,10 @@ impl Column {
             Store::Numbers(values) => values[row].to_bits(),
             Store::Strided { values, first, step, .. } => values.get(first + row * step).to_bits(),
             Store::Text(cells) => cells.codes[row].into(),
+            #[cfg(feature = "parquet")]
+            Store::Singles(values) => f64::from(values[row]).to_bits(),
+            #[cfg(feature = "parquet")]
+            Store::Doubles(values) => values[row].to_bits(),
         }
     }
 
@@ -182,6 +228,8 @@ pub(crate) enum Plain<'a> {
     Strided(&'a Numbers, usize, usize),
     /// With whether a point may group thousands.
     Text(Packed<'a>, bool),
+    #[cfg(feature = "parquet")]
+    Singles(&'a [f32]),
 }
 
 impl Plain<'_> {
@@ -193,6 +241,8 @@ impl Plain<'_> {
                 Some(values.get(first + row * step)).filter(|x| x.is_finite())
             }
             Self::Text(numbers, in_doubt) => numbers.get(row, in_doubt),
+            #[cfg(feature = "parquet")]
+            Self::Singles(values) => Some(as_spelt(values[row])).filter(|x| x.is_finite()),
         }
     }
 }

@@ -39,6 +39,8 @@ mod parallel;
 #[cfg(feature = "read")]
 mod read;
 mod shared;
+#[cfg(feature = "parquet")]
+mod single;
 mod source;
 mod sparse;
 mod split;

@@ -119,7 +119,10 @@ pub(crate) fn choose_marks(columns: &mut [Column], separator: Option<u8>) -> Opt
             Cell::Decimal(Decimal { places, .. }) => places > 0 && !cell.may_be_grouped(),
             _ => matches!(cell, Cell::Float(_)),
         };
-        Evidence { point: words.point || column.written().any(shows_point), ..words }
+        Evidence {
+            point: words.point || column.has_floats() || column.written().any(shows_point),
+            ..words
+        }
     });
     let anywhere = (evidence.iter().any(|it| it.point), evidence.iter().any(|it| it.comma));
     for (column, own) in columns.iter_mut().zip(evidence) {

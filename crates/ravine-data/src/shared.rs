@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 use std::ops::Deref;
+#[cfg(feature = "read")]
+use std::ops::Range;
 
 use bytemuck::Pod;
 use bytes::Bytes;
@@ -97,6 +99,16 @@ macro_rules! numbers {
                 }
             }
 
+            /// Some stretches of them, end to end.
+            #[cfg(feature = "read")]
+            pub(crate) fn stretches(&self, places: impl Iterator<Item = Range<usize>>) -> Self {
+                match self {
+                    $(Self::$variant(values) => {
+                        places.map(|place| &values[place]).collect::<Vec<_>>().concat().into()
+                    })*
+                }
+            }
+
             /// One of them. Panics if there is no such position.
             #[inline]
             pub fn get(&self, at: usize) -> f64 {
@@ -130,6 +142,20 @@ impl Numbers {
     /// Each in turn.
     pub fn iter(&self) -> impl Iterator<Item = f64> {
         (0..self.len()).map(|at| self.get(at))
+    }
+
+    /// The position of the first that is infinite.
+    pub(crate) fn first_infinite(&self) -> Option<usize> {
+        fn first<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> Option<usize> {
+            // A loop that cannot stop early is vectorised.
+            let has_any = values.iter().fold(false, |has_any, &x| has_any | test(x));
+            has_any.then(|| values.iter().position(|&x| test(x)))?
+        }
+        match self {
+            Self::F32(values) => first(values, f32::is_infinite),
+            Self::F64(values) => first(values, f64::is_infinite),
+            _ => None,
+        }
     }
 
     /// All in single precision, which is a copy only if they have another type.

@@ -196,7 +196,11 @@ impl Model {
     /// The bytes of memory that its run was given, if that read a [`LargeData`](crate::LargeData) and
     /// can be resumed. Resuming needs the same.
     pub fn memory(&self) -> Option<usize> {
-        Some(self.network().ok()?.checkpoint.as_ref()?.position.file.as_ref()?.memory)
+        self.file().map(|file| file.memory)
+    }
+
+    pub(crate) fn file(&self) -> Option<&crate::large::Identity> {
+        self.network().ok()?.checkpoint.as_ref()?.position.file.as_ref()
     }
 
     /// The model without what only resuming needs, which is most of its file.

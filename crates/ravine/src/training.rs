@@ -125,6 +125,14 @@ impl<'a> Training<'a> {
     /// Trains one network with other [`ranks`], each of which makes this call with the same data
     /// and settings. All get the same model, but only the first scores and diagnoses it.
     pub fn run_among(self, ranks: &dyn Ranks, observer: &mut dyn Observer) -> Result<Run> {
+        if let (Some(data), Some(model)) = (self.large, self.resumed)
+            && let Some((data, settings)) = &data
+                .recut(model, self.settings)
+                .or_else(|error| ranks::together(ranks, Err(error)))?
+        {
+            let recut = Training { data: data.sample(), settings, large: Some(data), ..self };
+            return recut.run_among(ranks, observer);
+        }
         let timed = Timed::new(ranks);
         let watch = &mut Watch::new(observer, self.settings.max_time);
         watch.ranks = if ranks.count() > 1 { &timed } else { ranks };

@@ -42,7 +42,11 @@ impl Packer {
     /// The code of the first `length` of some bytes, if they are a plain number that loses nothing.
     #[inline(always)]
     fn number(&mut self, bytes: &[u8], length: usize) -> Option<u32> {
-        let decimal @ Decimal { negative, digits, places } = Decimal::read(bytes, length)?;
+        self.decimal(Decimal::read(bytes, length)?)
+    }
+
+    #[inline(always)]
+    fn decimal(&mut self, decimal @ Decimal { negative, digits, places }: Decimal) -> Option<u32> {
         if is_short(decimal) {
             return Some(places << INDEX_BITS | (u32::from(negative) * NEGATIVE) | digits as u32);
         }

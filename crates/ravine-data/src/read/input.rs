@@ -6,6 +6,7 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
+use super::stored::Stored;
 use crate::{Error, Result};
 
 /// The size of the largest file, after decompression.
@@ -24,8 +25,8 @@ pub(super) struct Input<'a> {
     pub(super) head: Vec<u8>,
     /// The sheet that its path names, as in `book.xlsx#Sheet2`.
     pub(super) sheet: Option<String>,
-    /// Whether its bytes lie in a file just as they are read.
-    pub(super) is_plain_file: bool,
+    /// The file in which its bytes lie just as they are read, if there is one.
+    pub(super) file: Option<File>,
     /// The size of that file, or 0 for a pipe.
     size: u64,
     rest: Box<dyn Read + Send + 'a>,
@@ -51,8 +52,9 @@ impl<'a> Input<'a> {
         let failed = |error| Error::new(path.display(), error);
         let file = File::open(path).map_err(failed)?;
         let about = file.metadata().map_err(failed)?;
+        let plain = about.is_file().then(|| file.try_clone()).transpose().map_err(failed)?;
         let input = Self::with_head(&path.display().to_string(), file)?;
-        Self { is_plain_file: about.is_file(), size: about.len(), ..input }.unpacked()
+        Self { file: plain, size: about.len(), ..input }.unpacked()
     }
 
     pub(super) fn new(name: &str, reader: impl Read + Send + 'a) -> Result<Self> {
@@ -83,14 +85,7 @@ impl<'a> Input<'a> {
     pub(super) fn with_head(name: &str, mut rest: impl Read + Send + 'a) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD).read_to_end(&mut head).map_err(|why| Error::new(name, why))?;
-        Ok(Self {
-            name: name.into(),
-            head,
-            sheet: None,
-            is_plain_file: false,
-            size: 0,
-            rest: Box::new(rest),
-        })
+        Ok(Self { name: name.into(), head, sheet: None, file: None, size: 0, rest: Box::new(rest) })
     }
 
     /// As much of its head as is text.
@@ -100,6 +95,14 @@ impl<'a> Input<'a> {
 
     pub(super) fn into_reader(self) -> impl Read + Send + 'a {
         Cursor::new(self.head).chain(self.rest)
+    }
+
+    /// The name, and the bytes to be read in any order. Only those of a plain file stay on disk.
+    pub(super) fn into_stored(self) -> Result<(String, Stored)> {
+        match self.file {
+            Some(file) => Ok((self.name, Stored::of_file(file, self.size))),
+            None => self.into_bytes().map(|(name, bytes)| (name, Stored::of_bytes(bytes))),
+        }
     }
 
     /// The name, and all the bytes.

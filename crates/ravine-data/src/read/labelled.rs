@@ -56,15 +56,17 @@ pub(super) fn parse(input: Input, options: &ReadOptions, wanted: Wanted) -> Resu
         input.into_bytes().and_then(|(name, bytes)| parse(&name, bytes))
     };
     match Format::of(&input, wanted) {
-        Format::Npy => whole(input, &|name, bytes| numpy::parse_array(name, &bytes, wanted)),
-        Format::Npz => whole(input, &|name, bytes| numpy::parse_archive(name, &bytes, wanted)),
+        Format::Npy => input.into_stored().and_then(|(name, file)| {
+            numpy::parse_array(&name, file.clone(), file.length as usize, wanted)
+        }),
+        Format::Npz => {
+            input.into_stored().and_then(|(name, file)| numpy::parse_archive(&name, file, wanted))
+        }
         Format::Ts => whole(input, &|name, bytes| series::parse_ts(name, &bytes)),
         Format::Ucr(lead) => whole(input, &|name, bytes| ucr::parse(name, &bytes, lead)),
         Format::Idx => whole(input, &|name, bytes| idx::parse(name, bytes).map(Labelled::from)),
         #[cfg(feature = "parquet")]
-        Format::Parquet => {
-            whole(input, &|name, bytes| super::parquet::parse(name, bytes, options).map(table))
-        }
+        Format::Parquet => super::parquet::parse(input, options).map(table),
         #[cfg(feature = "xlsx")]
         Format::Xlsx => {
             let sheet = input.sheet.clone();

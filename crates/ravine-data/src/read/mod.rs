@@ -17,6 +17,7 @@ mod records;
 mod rows;
 mod series;
 mod stamps;
+mod stored;
 mod ucr;
 #[cfg(feature = "xlsx")]
 mod xlsx;

@@ -11,10 +11,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Result};
+use crate::{Data, Model, Result, Settings};
 pub(crate) use windows::Windows;
 
 type ReadRuns = dyn Fn(&[Range<usize>]) -> Result<Data> + Send + Sync;
+type Reopen = dyn Fn() -> Result<(LargeData, Settings)> + Send + Sync;
 
 /// A file of any size, to train a network on with [`Training::in_blocks`](crate::Training::in_blocks).
 pub struct LargeData {
@@ -28,6 +29,8 @@ pub struct LargeData {
     /// How many rows are read at once.
     window: usize,
     pub(crate) identity: Identity,
+    /// Opens it again with the blocks that version 0.1 gave it, if those differ.
+    as_text: Option<Box<Reopen>>,
 }
 
 /// What a resumed run needs to meet the same rows in the same order.
@@ -47,5 +50,20 @@ impl LargeData {
     /// The rows that are kept in memory. They are spread evenly through the file.
     pub fn sample(&self) -> &Data {
         &self.sample
+    }
+
+    /// The same file in other blocks, with the settings to match, if a run can resume only on those.
+    pub(crate) fn recut(
+        &self,
+        run: &Model,
+        settings: &Settings,
+    ) -> Result<Option<(Self, Settings)>> {
+        let differs =
+            |saved: &&Identity| saved.memory == self.identity.memory && **saved != self.identity;
+        let Some(open) = run.file().filter(differs).and(self.as_text.as_ref()) else {
+            return Ok(None);
+        };
+        let (data, Settings { valid, .. }) = open()?;
+        Ok(Some((data, Settings { valid, ..settings.clone() })))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
-use super::{Identity, LargeData, ReadRuns};
+use super::{Identity, LargeData, ReadRuns, Reopen};
 use crate::coding::target_names;
 use crate::data::{
     self, Blocks, EncodeOptions, Encoder, Labelled, ReadOptions, Room, Target, Task, Wanted,
@@ -26,10 +26,11 @@ impl LargeData {
     /// Reads through a CSV, Parquet or `.npy` file, and the `.npy` file of `labels` if the settings
     /// name one. The data will then take about half of so many bytes of `memory`.
     pub fn open(path: impl AsRef<Path>, settings: &mut Settings, memory: usize) -> Result<Self> {
-        with_threads(settings.threads, || Self::open_on_threads(path.as_ref(), settings, memory))
+        with_threads(settings.threads, || Self::cut(path.as_ref(), settings, memory, false))
     }
 
-    fn open_on_threads(path: &Path, settings: &mut Settings, memory: usize) -> Result<Self> {
+    fn cut(path: &Path, settings: &mut Settings, memory: usize, as_text: bool) -> Result<Self> {
+        let given = (path.to_owned(), settings.clone());
         // A table may hold no more than a file that is read whole.
         let room = Room { bytes: (memory / PARTS).min(2 << 30), each_row: ROW_OVERHEAD };
         let (mut classes, (options, wanted)) = (Classes::new(settings), hints(settings));
@@ -40,7 +41,8 @@ impl LargeData {
             })
         });
         let labels = labels.transpose()?;
-        let inputs = Blocks::open(path, &options, wanted, room, &mut |part, at| match labels {
+        let open = if as_text { Blocks::open_as_text } else { Blocks::open };
+        let inputs = open(path, &options, wanted, room, &mut |part, at| match labels {
             Some(_) => Ok(()),
             None => classes.look(part, at),
         })?;
@@ -48,6 +50,15 @@ impl LargeData {
             check_labels(labels, inputs.rows()).map_err(|why| Error::input(name.display(), why))?;
         }
 
+        let as_text = inputs.is_parquet().then(|| -> Box<Reopen> {
+            Box::new(move || {
+                let (path, mut settings) = given.clone();
+                let data = with_threads(settings.threads, || {
+                    Self::cut(&path, &mut settings, memory, true)
+                })?;
+                Ok((data, settings))
+            })
+        });
         let hash = inputs.hash() ^ labels.as_ref().map_or(0, Blocks::hash).rotate_left(1);
         let (starts, row_bytes) = (inputs.starts().to_vec(), inputs.row_bytes());
         let read = move |runs: &[Range<usize>], settings: &mut Settings| {
@@ -73,7 +84,7 @@ impl LargeData {
         let own = settings.clone();
         let read: Box<ReadRuns> = Box::new(move |runs| read(runs, &mut own.clone()));
         let identity = Identity { memory, hash: format!("{hash:016x}") };
-        Ok(Self { sample, sampled, starts, read, window, identity })
+        Ok(Self { sample, sampled, starts, read, window, identity, as_text })
     }
 }
 

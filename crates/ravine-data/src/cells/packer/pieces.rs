@@ -19,12 +19,35 @@ impl Packer {
         let first = codes.len();
         codes.resize(first + places.len(), 0);
         for (code, place) in codes[first..].iter_mut().zip(places) {
-            *code = match self.number(&text.as_bytes()[place.start..], place.len()) {
+            let (bytes, length) = (&text.as_bytes()[place.start..], place.len());
+            *code = match self.number(bytes, length) {
                 Some(code) => code,
-                None => self.word(text, place, &clean),
+                None => self.word(bytes, length, |own| match clean(&text[place]) {
+                    cell if cell.len() == length => own.store(&cell),
+                    cell => own.code(&cell),
+                }),
             };
         }
         self.cells.codes = codes;
+    }
+
+    /// Adds the cell that is the first `length` of some bytes.
+    #[cfg(feature = "parquet")]
+    #[inline]
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8], length: usize) {
+        let store = |own: &mut Self| own.store(&String::from_utf8_lossy(&bytes[..length]));
+        let code = self.number(bytes, length).unwrap_or_else(|| self.word(bytes, length, store));
+        self.cells.codes.push(code);
+    }
+
+    /// Adds a whole number, as if it had been spelt.
+    #[cfg(feature = "parquet")]
+    #[inline]
+    pub(crate) fn push_whole(&mut self, number: i64) {
+        let (negative, digits) = (number < 0, number.unsigned_abs());
+        let code = self.decimal(crate::decimal::Decimal { negative, digits, places: 0 });
+        let code = code.unwrap_or_else(|| self.store(&number.to_string()));
+        self.cells.codes.push(code);
     }
 
     /// Adds the cells of `other`, as if each had been pushed.
@@ -64,17 +87,12 @@ impl Packer {
         self.recent.clear();
     }
 
-    /// The code of a cell of a text that is no plain number as it stands.
+    /// The code of the first `length` of some bytes: a recent one, or else what `store` gives.
     #[inline(always)]
-    fn word(
-        &mut self,
-        text: &str,
-        place: Range<usize>,
-        clean: impl Fn(&str) -> Cow<'_, str>,
-    ) -> u32 {
-        let (length, eight) = (place.len(), text.as_bytes()[place.start..].first_chunk());
+    fn word(&mut self, bytes: &[u8], length: usize, store: impl FnOnce(&mut Self) -> u32) -> u32 {
         // No text has the byte 0xff, so it can mark the end.
-        let key = eight
+        let key = bytes
+            .first_chunk()
             .filter(|_| length <= 8)
             .map(|&bytes| u64::from_le_bytes(bytes) | u64::MAX.unbounded_shl(8 * length as u32));
         let slot = key.map_or(0, |key| (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize);
@@ -83,10 +101,7 @@ impl Packer {
         {
             return code;
         }
-        let code = match clean(&text[place]) {
-            cell if cell.len() == length => self.store(&cell),
-            cell => self.code(&cell),
-        };
+        let code = store(self);
         if let Some(key) = key {
             self.recent.resize(64, (key, code));
             self.recent[slot] = (key, code);

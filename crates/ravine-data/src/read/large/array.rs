@@ -20,8 +20,8 @@ pub(super) struct Mapped {
 impl Mapped {
     pub fn open(path: &Path, wanted: Wanted) -> Result<Self> {
         let file = map(path)?;
-        let (header, elements) = numpy::header(&path.display().to_string(), &file)?;
-        let elements = file.len() - elements.len()..file.len();
+        let (header, start) = numpy::header(&path.display().to_string(), &file, file.len())?;
+        let elements = start..file.len();
         Ok(Self { path: path.into(), wanted, header, elements })
     }
 
@@ -63,14 +63,13 @@ impl Mapped {
     pub fn parse(&self, bytes: &[u8], runs: &[Range<usize>]) -> Result<Labelled> {
         let name = self.path.display();
         // Only a table can tell its rows' places in the file.
-        let is_table =
-            self.wanted.labels || (self.header.shape().len() <= 2 && !self.wanted.sequences);
+        let is_table = self.header.shape().len() <= numpy::table_axes(self.wanted);
         let name = match runs {
             [_, _, ..] if !is_table => format!("a sample of {name}"),
             [run] if !is_table && run.start > 0 => format!("{name} after row {}", run.start),
             _ => name.to_string(),
         };
-        let mut found = numpy::parse_array(&name, bytes, self.wanted)?;
+        let mut found = numpy::parse_array(&name, bytes, bytes.len(), self.wanted)?;
         let inputs = if let Source::Table(table) = &mut found.inputs { Some(table) } else { None };
         for table in inputs.into_iter().chain(&mut found.labels) {
             table.number_rows(runs.iter().cloned().flatten().map(|row| row as u32 + 1).collect());

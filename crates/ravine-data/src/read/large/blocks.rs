@@ -1,10 +1,9 @@
 //! Reading any of a file's blocks of rows.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -14,10 +13,11 @@ use super::text::Cutter;
 use super::{BLOCK, Room};
 use crate::read::layout::Layout;
 use crate::read::rows::Block;
+use crate::read::stored::Stored;
 use crate::read::{Labelled, ReadOptions, Wanted, delimited};
 use crate::{Error, Result, Source};
 
-type Look<'a, E> = &'a mut dyn FnMut(&Labelled, usize) -> Result<(), E>;
+pub(super) type Look<'a, E> = &'a mut dyn FnMut(&Labelled, usize) -> Result<(), E>;
 
 /// A CSV, Parquet or `.npy` file of any size, as blocks of about 32 KiB.
 ///
@@ -25,23 +25,25 @@ type Look<'a, E> = &'a mut dyn FnMut(&Labelled, usize) -> Result<(), E>;
 /// in UTF-16, and Parquet, are first written out to a temporary file, as they cannot be read from
 /// the middle.
 pub struct Blocks {
-    store: Store,
+    pub(super) store: Store,
     /// Block `b` has the rows `starts[b]..starts[b + 1]`.
-    starts: Vec<usize>,
-    bytes: u64,
-    hash: u64,
+    pub(super) starts: Vec<usize>,
+    pub(super) bytes: u64,
+    pub(super) hash: u64,
 }
 
-enum Store {
+pub(super) enum Store {
     Text(Text),
     Array(Mapped),
+    #[cfg(feature = "parquet")]
+    Columns(super::columns::Columns),
 }
 
-struct Text {
+pub(super) struct Text {
     name: String,
     layout: Layout,
     options: ReadOptions,
-    file: Mutex<File>,
+    file: Stored,
     /// Each block's bytes in the file, and its first line.
     places: Vec<(Range<u64>, u32)>,
     /// Whether its lines stand for the rows of another format.
@@ -58,31 +60,43 @@ impl Blocks {
         room: Room,
         look: Look<E>,
     ) -> Result<Self, E> {
-        let (cutter, start, has_rows) = match Reader::open(path, options, wanted)? {
-            (Reader::Text(cutter), start) => (*cutter, start, false),
-            (Reader::Array(array), _) => return Self::of_array(array, room, look),
-            #[cfg(feature = "parquet")]
-            (Reader::Parquet(rows), _) => {
-                let (name, names) = (rows.name.clone(), rows.names());
-                let text = crate::read::input::Input::with_head(&name, rows.into_text())?;
-                (Cutter::of_rows(text, names)?, None, true)
+        match Reader::open(path, options, wanted)? {
+            (Reader::Text(cutter), start) => {
+                Self::of_text(*cutter, start.map(|start| (path, start)), options, room, look)
             }
+            (Reader::Array(array), _) => Self::of_array(array, room, look),
+            #[cfg(feature = "parquet")]
+            (Reader::Parquet(rows), _) => super::columns::Columns::blocks(*rows, room, look),
             (Reader::Whole(..), _) => {
                 let cause = "only CSV, and Parquet and .npy files that are neither gzipped nor \
                              piped, can be read in blocks";
-                return Err(Error::new(path.display(), cause).into());
+                Err(Error::new(path.display(), cause).into())
             }
-        };
-        let file = if start.is_some() { File::open(path) } else { tempfile::tempfile() };
-        let text = Text {
-            file: file.map_err(|why| no_copy(&cutter.name, why))?.into(),
-            name: cutter.name.clone(),
-            layout: cutter.layout.clone(),
-            options: options.clone(),
-            places: Vec::new(),
-            has_rows,
-        };
-        Self::of_text(text, cutter, start, room, look)
+        }
+    }
+
+    /// Like [`open`](Self::open), but a Parquet file gets the blocks and the hash of its rows as
+    /// CSV. That is slower, and only for resuming a run that version 0.1 began.
+    pub fn open_as_text<E: From<Error>>(
+        path: &Path,
+        options: &ReadOptions,
+        wanted: Wanted,
+        room: Room,
+        look: Look<E>,
+    ) -> Result<Self, E> {
+        #[cfg(feature = "parquet")]
+        if let (Reader::Parquet(rows), _) = Reader::open(path, options, wanted)? {
+            let name = rows.schema.name.clone();
+            let (names, lines) = rows.into_lines();
+            let lines = crate::read::input::Input::with_head(&name, lines)?;
+            return Self::of_text(Cutter::of_rows(lines, names)?, None, options, room, look);
+        }
+        Self::open(path, options, wanted, room, look)
+    }
+
+    /// Whether [`open_as_text`](Self::open_as_text) would give other blocks.
+    pub fn is_parquet(&self) -> bool {
+        !matches!(self.store, Store::Text(_) | Store::Array(_))
     }
 
     fn of_array<E: From<Error>>(array: Mapped, room: Room, look: Look<E>) -> Result<Self, E> {
@@ -99,23 +113,33 @@ impl Blocks {
         Ok(Self { store: Store::Array(array), starts, bytes, hash: hash.digest() })
     }
 
-    /// The text is copied unless it is known where it `start`s in the file.
+    /// The text is copied unless it is known in which file it `lies`, and after how many bytes.
     fn of_text<E: From<Error>>(
-        mut text: Text,
         mut cutter: Cutter,
-        start: Option<u64>,
+        lies: Option<(&Path, u64)>,
+        options: &ReadOptions,
         room: Room,
         look: Look<E>,
     ) -> Result<Self, E> {
+        let failed = |why| no_copy(&cutter.name, why);
+        let file = lies.map_or_else(tempfile::tempfile, |(path, _)| File::open(path));
+        let mut file = file.map_err(failed)?;
+        let mut text = Text {
+            file: Stored::of_file(file.try_clone().map_err(failed)?, 0),
+            name: cutter.name.clone(),
+            layout: cutter.layout.clone(),
+            options: options.clone(),
+            places: Vec::new(),
+            has_rows: cutter.has_rows,
+        };
         let (mut starts, mut hash) = (vec![0], Xxh3::new());
-        let mut end = start.map_or(0, |start| start + cutter.offset);
+        let mut end = lies.map_or(0, |(_, start)| start + cutter.offset);
         while let blocks = cutter.take(room)?
             && !blocks.is_empty()
         {
-            let (first, file) =
-                (text.places.len(), text.file.get_mut().expect("it was never locked"));
+            let first = text.places.len();
             for Block { bytes, line, .. } in &blocks {
-                if start.is_none() {
+                if lies.is_none() {
                     file.write_all(bytes).map_err(|why| no_copy(&text.name, why))?;
                 }
                 hash.update(bytes);
@@ -132,6 +156,7 @@ impl Blocks {
         if starts.last() == Some(&0) {
             return Err(delimited::no_rows(&text.name).into());
         }
+        text.file.length = end;
         Ok(Self { store: Store::Text(text), starts, bytes: cutter.offset, hash: hash.digest() })
     }
 
@@ -162,13 +187,18 @@ impl Blocks {
 
     /// These runs of rows, in this order. Each must be one block's, unless the file is an array.
     pub fn read(&self, runs: &[Range<usize>]) -> Result<Labelled> {
+        let block =
+            |run: &Range<usize>| self.starts.partition_point(|&start| start <= run.start) - 1;
+        let blocks = runs.iter().filter(|run| !run.is_empty()).map(|run| (block(run), run));
         let text = match &self.store {
             Store::Text(text) => text,
             Store::Array(array) => return array.parse(&array.cut(runs)?, runs),
+            #[cfg(feature = "parquet")]
+            Store::Columns(columns) => {
+                return Ok(Source::Table(columns.read(&blocks.collect::<Vec<_>>())?).into());
+            }
         };
-        let block =
-            |run: &Range<usize>| self.starts.partition_point(|&start| start <= run.start) - 1;
-        let blocks = runs.iter().filter(|run| !run.is_empty()).map(|run| text.block(block(run)));
+        let blocks = blocks.map(|(block, _)| text.block(block));
         let blocks =
             blocks.collect::<io::Result<_>>().map_err(|why| Error::new(&text.name, why))?;
         let table = text.parse(blocks)?.filter(|it| it.rows() == runs.iter().map(Range::len).sum());
@@ -180,10 +210,7 @@ impl Blocks {
 impl Text {
     fn block(&self, index: usize) -> io::Result<Block> {
         let (ref place, line) = self.places[index];
-        let mut bytes = vec![0; (place.end - place.start) as usize];
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(place.start))?;
-        file.read_exact(&mut bytes)?;
+        let bytes = self.file.stretch(place.start, (place.end - place.start) as usize)?;
         Ok(Block { bytes, line, is_last: index + 1 == self.places.len() })
     }
 
@@ -196,7 +223,7 @@ impl Text {
     }
 }
 
-fn no_copy(name: &str, why: io::Error) -> Error {
+pub(super) fn no_copy(name: &str, why: io::Error) -> Error {
     let folder = std::env::temp_dir();
     Error::new(name, format!("cannot copy it to {}: {why}; set TMPDIR", folder.display()))
 }

@@ -2,6 +2,8 @@
 
 mod array;
 mod blocks;
+#[cfg(feature = "parquet")]
+mod columns;
 mod parts;
 mod text;
 
@@ -23,7 +25,12 @@ pub struct Room {
 impl Room {
     /// How many rows of so many bytes in the file fit in it, and at least one.
     pub fn rows(self, row_bytes: usize) -> usize {
+        (self.bytes / self.row(row_bytes).max(1)).max(1)
+    }
+
+    /// What one such row takes.
+    pub(super) fn row(self, row_bytes: usize) -> usize {
         // A row is held as it was read and as it was parsed, in buffers that may have doubled.
-        (self.bytes / (3 * row_bytes + self.each_row).max(1)).max(1)
+        3 * row_bytes + self.each_row
     }
 }

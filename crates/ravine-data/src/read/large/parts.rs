@@ -33,19 +33,17 @@ impl Reader {
     pub fn open(path: &Path, options: &ReadOptions, wanted: Wanted) -> Result<(Self, Option<u64>)> {
         let input = Input::open_any_size(path)?;
         let start = match input.head[..] {
-            _ if !input.is_plain_file => None,
+            _ if input.file.is_none() => None,
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => None,
             [0xef, 0xbb, 0xbf, ..] => Some(3),
             _ => Some(0),
         };
         let reader = match Format::of(&input, wanted) {
             Format::Delimited => Self::Text(Cutter::new(input, options)?.into()),
-            Format::Npy if input.is_plain_file => Self::Array(Mapped::open(path, wanted)?),
+            Format::Npy if input.file.is_some() => Self::Array(Mapped::open(path, wanted)?),
             #[cfg(feature = "parquet")]
-            Format::Parquet if input.is_plain_file => {
-                let file =
-                    std::fs::File::open(path).map_err(|why| crate::Error::new(&input.name, why))?;
-                Self::Parquet(crate::read::parquet::Rows::open(&input.name, file, options)?.into())
+            Format::Parquet if input.file.is_some() => {
+                Self::Parquet(crate::read::parquet::Rows::open(input, options)?.into())
             }
             _ => Self::Whole(Some(input), wanted),
         };
@@ -82,7 +80,10 @@ impl Parts {
                 (!run.is_empty()).then(|| array.parse(&array.cut(runs)?, runs)).transpose()?
             }
             #[cfg(feature = "parquet")]
-            Reader::Parquet(rows) => rows.table(Some(self.room))?.and_then(table),
+            Reader::Parquet(rows) => match rows.next(self.room)? {
+                Some(batch) => table(batch.table(&rows.schema)?),
+                None => None,
+            },
             Reader::Whole(input, wanted) => {
                 let whole =
                     |input: Input| labelled::parse(input.limited()?, &self.options, *wanted);

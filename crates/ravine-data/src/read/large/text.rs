@@ -18,6 +18,8 @@ pub(super) struct Cutter {
     pub line: u32,
     /// How many bytes of text come before it.
     pub offset: u64,
+    /// Whether its lines stand for the rows of another format.
+    pub has_rows: bool,
     lines: Lines<'static>,
     /// Whole lines, of which those from `at` on are still to be cut.
     text: String,
@@ -38,7 +40,7 @@ impl Cutter {
             false => text.len(),
         };
         let line = 1 + above.breaks;
-        Ok(Self { name, layout, line, offset: at as u64, lines, text, at })
+        Ok(Self { name, layout, line, offset: at as u64, has_rows: false, lines, text, at })
     }
 
     /// The same for text that we wrote: rows of commas and quotes, to be counted from 1.
@@ -48,7 +50,16 @@ impl Cutter {
         let layout =
             Layout { width: names.len(), header: Some(names), keeps_blank_rows: true, ..plain };
         let (name, lines) = (input.name.clone(), Lines::new(input));
-        Ok(Self { name, layout, line: 1, offset: 0, lines, text: String::new(), at: 0 })
+        Ok(Self {
+            name,
+            layout,
+            line: 1,
+            offset: 0,
+            has_rows: true,
+            lines,
+            text: String::new(),
+            at: 0,
+        })
     }
 
     /// The next blocks that fit in `room`, and at least one unless the text has ended.
