@@ -35,9 +35,12 @@ def write(folder, size):
 
     for name, array in zip("xy", head(len(x)), strict=True):
         np.save(folder / name, array)
-    frame(len(x)).write_parquet(folder / "x.parquet", compression="snappy")
     line = len(frame(10_000).write_csv()) / 10_000
-    frame(int(1.01 * size / line)).write_csv(folder / "x.csv")
+    fewer = frame(int(1.01 * size / line))
+    fewer.write_csv(folder / "x.csv")
+    # One row group is the hardest to read in little memory.
+    for name, rows in [("same", fewer), ("x", frame(len(x)))]:
+        rows.write_parquet(folder / f"{name}.parquet", compression="snappy", row_group_size=len(x))
 
 
 def run(words, folder, cap):
@@ -62,8 +65,8 @@ def main(command, cap_mb="128"):
         folder = Path(name)
         # A child's peak starts from its parent's, so this process must stay small.
         subprocess.run([sys.executable, __file__, "write", name, str(4 * cap)], check=True)
-        print("File | In blocks | Whole | Predicting")
-        for file in ["x.npy", "x.csv", "x.parquet"]:
+        print("File | In blocks | Whole | Predicting | Rows")
+        for file in ["x.npy", "x.parquet", "x.csv", "same.parquet"]:
             labels = ["--labels", "y.npy"] if file == "x.npy" else ["--target", "y"]
             train = [command, "train", file, *labels, *TRAIN, "--out", "model"]
             cells = [f"{file}, {(folder / file).stat().st_size / 1e6:.0f} MB"]
@@ -71,7 +74,7 @@ def main(command, cap_mb="128"):
                 output, cost = run([*train, *flags], folder, limit)
                 cells.append(f"{cost}, {json.loads(output)['metrics']['valid']['accuracy']:.1%}")
             _, cost = run([command, "predict", "model", file, "--out", "out.csv"], folder, cap)
-            print(*cells, cost, sep=" | ", flush=True)
+            print(*cells, cost, f"{json.loads(output)['rows']:,}", sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

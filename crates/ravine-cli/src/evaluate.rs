@@ -45,16 +45,21 @@ pub struct ModelAndData {
 impl ModelAndData {
     pub fn load(&self) -> ravine::Result<Model> {
         let mut model = Model::load(&self.model)?;
-        self.threads.inspect(|threads| model.set_threads(threads.get()));
+        model.set_threads(self.threads());
         Ok(model)
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads.map_or_else(ravine::graph::default_threads, NonZero::get)
     }
 }
 
 impl Evaluate {
     pub fn run(self, interrupt: &Interrupt) -> Outcome {
         let model = self.inputs.load()?;
-        let data = model.read(&self.inputs.data, self.labels.as_deref())?;
+        let (path, labels) = (&self.inputs.data, self.labels.as_deref());
         if let Some(count) = self.folds {
+            let data = model.read_training(path, labels)?;
             let mut settings = model.settings().clone();
             settings.threads = self.inputs.threads.map(NonZero::get);
             let folds = folds::run(&data, &settings, count, interrupt)?;
@@ -63,7 +68,8 @@ impl Evaluate {
                 false => folds::table(&folds),
             });
         }
-        let Evaluation { metrics, baseline, confusion, notes, .. } = model.assess(&data)?;
+        let Evaluation { metrics, baseline, confusion, notes, .. } =
+            model.assess(&model.read(path, labels)?)?;
         notes.iter().for_each(|note| show::note(format!("note: {note}")));
         if self.json {
             let mut object = json!(metrics);

@@ -19,6 +19,7 @@ mod predict;
 mod progress;
 mod ranks;
 mod report;
+mod sheet;
 mod show;
 mod text_file;
 mod train;

@@ -1,16 +1,14 @@
 //! `ravine predict`
 
-use std::borrow::Cow;
-use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use ravine::data::{Column, ImageFolder, Target, Value};
-use ravine::graph::Dtype;
-use ravine::{Data, Error, Model, Predictions};
+use ravine::data::{Column, ImageFolder};
+use ravine::{Data, Error, Model};
 
 use crate::evaluate::ModelAndData;
 use crate::failure::{Failure, Outcome};
+use crate::sheet::Sheet;
 use crate::{outputs, show};
 
 /// Write a model's predictions as CSV, one row for each row of the data
@@ -86,7 +84,7 @@ impl Predict {
                 _ => show::note("note: later parts of the file have unknown values too"),
             }
             with_unseen += usize::from(!unseen.is_empty());
-            sheet.write(to)?;
+            sheet.write(to, self.inputs.threads())?;
             rows += data.inputs.rows();
         }
         Ok(())
@@ -97,95 +95,4 @@ fn column<'a>(data: &'a Data, name: &str) -> ravine::Result<&'a Column> {
     let table = data.table().or(data.labels.as_ref());
     let table = table.ok_or_else(|| Error::input("--keep", "the data has no columns"))?;
     Ok(table.column(name)?)
-}
-
-/// The table to write.
-struct Sheet<'a> {
-    model: &'a Model,
-    kept: Vec<&'a Column>,
-    predictions: Predictions<'a>,
-    with_header: bool,
-    with_probabilities: bool,
-}
-
-impl Sheet<'_> {
-    fn header(&self) -> Vec<String> {
-        let target = self.model.target();
-        let mut header: Vec<String> = self.kept.iter().map(|column| column.name().into()).collect();
-        for name in target.names() {
-            let is_kept = header.contains(name);
-            header.push(if is_kept { format!("{name}_predicted") } else { name.clone() });
-        }
-        let classes: Vec<&[String]> = match target {
-            Target::Classes { classes, .. } if self.with_probabilities => vec![classes],
-            Target::Labels { classes, .. } if self.with_probabilities => {
-                classes.iter().map(|pair| &pair[..]).collect()
-            }
-            _ => Vec::new(),
-        };
-        for (name, classes) in target.names().iter().zip(classes) {
-            header.extend(classes.iter().map(|class| format!("{name}_{class}")));
-        }
-        header
-    }
-
-    fn write(&self, to: &mut dyn Write) -> io::Result<()> {
-        let mut csv = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(to);
-        self.write_records(&mut csv).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
-        })?;
-        csv.flush()
-    }
-
-    fn write_records(&self, csv: &mut csv::Writer<&mut dyn Write>) -> csv::Result<()> {
-        if self.with_header {
-            csv.write_record(self.header().iter().map(|name| inert(name).into_owned()))?;
-        }
-        let target = self.model.target();
-        let is_single = self.model.settings().dtype.as_deref() == Some(&Dtype::F32);
-        let mut digits = String::new();
-        for row in 0..self.predictions.rows() {
-            for column in &self.kept {
-                csv.write_field(&*inert(&column.cell(row)))?;
-            }
-            for column in 0..target.names().len() {
-                match self.predictions.answer(row, column) {
-                    Value::Number(number) => csv.write_field(spell(&mut digits, number))?,
-                    Value::Text(class) => csv.write_field(&*inert(class))?,
-                    Value::Missing => csv.write_field("")?,
-                }
-            }
-            for &score in self.predictions.scores(row).iter().filter(|_| self.with_probabilities) {
-                let complement = matches!(target, Target::Labels { .. }).then_some(1.0 - score);
-                for probability in complement.into_iter().chain([score]) {
-                    csv.write_field(match is_single {
-                        true => spell(&mut digits, probability as f32),
-                        false => spell(&mut digits, probability),
-                    })?;
-                }
-            }
-            csv.write_record(None::<&[u8]>)?;
-        }
-        Ok(())
-    }
-}
-
-/// The shortest digits that read back as `number`, with an exponent if it is tiny or huge.
-fn spell(digits: &mut String, number: impl std::fmt::Debug) -> &str {
-    digits.clear();
-    write!(digits, "{number:?}").expect("a string takes any text");
-    digits
-}
-
-/// Marks as text what a spreadsheet would run as a formula. Signed numbers and words stay as they
-/// are, since `-1` and `+ve` are common labels.
-fn inert(text: &str) -> Cow<'_, str> {
-    let is_word = |rest: &str| rest.chars().all(|c| c.is_alphanumeric() || " _.,%".contains(c));
-    let is_formula = match text.trim_start().split_at_checked(1) {
-        Some(("=" | "@", rest)) => !rest.is_empty(),
-        Some(("+" | "-", rest)) => !is_word(rest) && rest.parse::<f64>().is_err(),
-        _ => false,
-    };
-    if is_formula { format!("'{text}").into() } else { text.into() }
 }

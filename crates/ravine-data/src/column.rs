@@ -15,6 +15,8 @@ pub struct Column {
     pub(crate) name: String,
     store: Store,
     pub(crate) mark: Mark,
+    /// A workbook's dates as the serial numbers that version 0.1 read, and that its models need.
+    pub(crate) serials: Option<Box<Column>>,
 }
 
 #[derive(Clone, Debug)]
@@ -35,9 +37,13 @@ enum Store {
 }
 
 impl Column {
+    fn new(name: String, store: Store) -> Self {
+        Self { name, store, mark: Mark::Point, serials: None }
+    }
+
     /// A column of numbers, in which NaN is missing.
     pub fn numbers(name: impl Into<String>, values: Vec<f64>) -> Self {
-        Self { name: name.into(), store: Store::Numbers(values), mark: Mark::Point }
+        Self::new(name.into(), Store::Numbers(values))
     }
 
     /// A column that shares `rows` of these numbers: every `step`th, from the one at `first`.
@@ -51,7 +57,7 @@ impl Column {
     ) -> Self {
         assert!(rows == 0 || first + (rows - 1) * step < values.len(), "too few numbers");
         let store = Store::Strided { values, first, step, rows };
-        Self { name: name.into(), store, mark: Mark::Point }
+        Self::new(name.into(), store)
     }
 
     /// A column of text, read like a column of a file: it may spell numbers, dates or missing
@@ -68,17 +74,17 @@ impl Column {
     }
 
     pub(crate) fn packed(name: String, packer: Packer) -> Self {
-        Self { name, store: Store::Text(packer.cells), mark: Mark::Point }
+        Self::new(name, Store::Text(packer.cells))
     }
 
     #[cfg(feature = "parquet")]
     pub(crate) fn singles(name: String, values: Vec<f32>) -> Self {
-        Self { name, store: Store::Singles(values), mark: Mark::Point }
+        Self::new(name, Store::Singles(values))
     }
 
     #[cfg(feature = "parquet")]
     pub(crate) fn doubles(name: String, values: Vec<f64>) -> Self {
-        Self { name, store: Store::Doubles(values), mark: Mark::Point }
+        Self::new(name, Store::Doubles(values))
     }
 
     /// Whether it holds a file's floats, which are spelt with a decimal point.
@@ -139,6 +145,16 @@ impl Column {
                 self.mark.read(text).map_or(Value::Text(text), Value::Number)
             }
             value => value,
+        }
+    }
+
+    /// The same, but a word that marks a missing value, such as `NA`, stands for itself.
+    pub(crate) fn literal(&self, row: usize) -> Value<'_> {
+        match (self.value(row), self.get(row)) {
+            (Value::Missing, Cell::Word(word)) if !word.trim().is_empty() => {
+                Value::Text(word.trim())
+            }
+            (value, _) => value,
         }
     }
 

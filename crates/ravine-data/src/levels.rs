@@ -46,10 +46,11 @@ impl<'a> Key<'a> {
 }
 
 /// The sorted levels of some weighted rows, each in its commonest spelling, with its weight; and
-/// the number of those rows that have a value.
+/// the number of those rows that have a value, as `read` gives it.
 pub(crate) fn tally(
     column: &Column,
     rows: impl IntoIterator<Item = (usize, f64)>,
+    read: fn(&Column, usize) -> Value,
 ) -> (Vec<(String, f64)>, usize) {
     let (mut positions, mut cells) = (HashMap::default(), Vec::new());
     let mut memo = Memo::new(column);
@@ -65,7 +66,7 @@ pub(crate) fn tally(
     }
     let (mut weights, mut filled) = (HashMap::<_, f64>::default(), 0);
     for (row, weight, count) in cells {
-        let spelling = match column.value(row) {
+        let spelling = match read(column, row) {
             Value::Missing => continue,
             Value::Number(x) if column.cell(row).parse() == Ok(x) => column.cell(row),
             value => value.spelling(),

@@ -1,8 +1,28 @@
-//! The two ways in which arrays of images come with their classes.
+//! What a table of bare numbers may stand for: the classes of images, or series.
 
+use crate::typing::numbers_in;
 use crate::{Column, Table};
 
+/// The shortest series in the UCR archive have so many steps.
+const FEWEST_STEPS: usize = 15;
+
 impl Table {
+    /// Whether it is named and laid out like a file of the UCR archive, whatever the name's case:
+    /// no header, a column of recurring whole numbers, and then many of measurements.
+    pub fn looks_like_series(&self) -> bool {
+        let (name, [classes, steps @ ..]) = (self.source().to_lowercase(), self.columns()) else {
+            return false;
+        };
+        let is_whole = |column| numbers_in(column, 0..self.rows()).all(|x| x.fract() == 0.0);
+        let is_named = |end| name.trim_end_matches(".gz").ends_with(end);
+        (is_named("_train.tsv") || is_named("_test.tsv"))
+            && !self.has_header()
+            && steps.len() >= FEWEST_STEPS
+            && is_whole(classes)
+            && 2 * classes.first_rows().count() <= self.rows()
+            && !steps.iter().any(is_whole)
+    }
+
     /// Whether it is one column with every whole number from 0 to its largest, and no other value.
     pub fn numbers_classes(&self) -> bool {
         let [column] = self.columns() else { return false };

@@ -11,7 +11,7 @@ use crate::{Column, Error, Result};
 #[derive(Clone, Debug)]
 pub struct Table {
     source: String,
-    columns: Vec<Column>,
+    pub(crate) columns: Vec<Column>,
     /// The columns' positions, under their names without case or spaces.
     positions: HashMap<String, Vec<usize>>,
     has_header: bool,

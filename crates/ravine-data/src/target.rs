@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::column::Memo;
+use crate::encoder::feature::kind_option;
 use crate::error::quoted;
 use crate::levels::{Levels, are_distinct, tally};
 use crate::moments::{WeightedRows, can_standardise, mean_and_deviation, standardised};
@@ -126,15 +127,21 @@ impl Target {
         }
         let rows = WeightedRows::new(table, rows, weights)?;
         match (task, &columns[..]) {
-            (Task::Classify, [only]) => {
-                Ok(Self::Classes { name: only.name.clone(), classes: classes_of(table, only)? })
-            }
+            (Task::Classify, [only]) => Ok(Self::Classes {
+                name: only.name.clone(),
+                classes: classes_of(table, only, levels_of(only))?,
+            }),
             (Task::Classify, _) => {
                 let classes = columns.iter().map(|column| {
-                    classes_of(table, column)?.try_into().map_err(|all: Vec<_>| {
-                        let rule = "each of several targets to classify must have two";
-                        table.column_error(column, format!("it has {} values; {rule}", all.len()))
-                    })
+                    classes_of(table, column, levels_of(column))?.try_into().map_err(
+                        |all: Vec<_>| {
+                            let rule = "each of several targets to classify must have two";
+                            table.column_error(
+                                column,
+                                format!("it has {} values; {rule}", all.len()),
+                            )
+                        },
+                    )
                 });
                 Ok(Self::Labels { names, classes: classes.collect::<Result<_>>()? })
             }
@@ -147,6 +154,25 @@ impl Target {
                 Ok(Self::Numbers { names, centre, scale })
             }
         }
+    }
+
+    /// The classes of a column in which every cell that is not empty is one, even `NA` or `?`.
+    pub fn literal(table: &Table, name: &str) -> Result<Self> {
+        let column = table.column(name)?;
+        let (levels, _) = tally(column, (0..column.rows()).map(|row| (row, 1.0)), Column::literal);
+        let levels = levels.into_iter().map(|(name, _)| name).collect();
+        Ok(Self::Classes { name: column.name.clone(), classes: classes_of(table, column, levels)? })
+    }
+
+    /// Like [`labelled_rows`], but a class counts even if it is spelt like a missing value.
+    pub fn labelled_rows(&self, table: &Table) -> Result<Vec<u32>> {
+        let classes = if let Self::Classes { classes, .. } = self { &classes[..] } else { &[] };
+        rows_with_labels(table, self.names(), classes)
+    }
+
+    /// What to tell of a word such as `NA` that leaves rows without a class, if a column has one.
+    pub fn doubt(table: &Table, name: &str) -> Option<String> {
+        doubt(table.column(name).ok()?)
     }
 
     /// The names of the columns.
@@ -217,10 +243,14 @@ impl Target {
 
 /// The rows that have a value in every one of these columns. It is an error if none has.
 pub fn labelled_rows(table: &Table, names: &[String]) -> Result<Vec<u32>> {
+    rows_with_labels(table, names, &[])
+}
+
+fn rows_with_labels(table: &Table, names: &[String], classes: &[String]) -> Result<Vec<u32>> {
     let mut rows: Vec<_> = (0..table.rows() as u32).collect();
     for column in find_all(table, names)? {
-        let is_labelled = label_test(column);
-        rows.retain(|&row| is_labelled(row as usize));
+        let (is_labelled, marks) = (label_test(column), marks_among(classes));
+        rows.retain(|&row| is_labelled(row as usize) || marks(column, row as usize).is_some());
         if rows.is_empty() {
             return Err(table.column_error(column, "no row has a value for the target"));
         }
@@ -263,17 +293,37 @@ fn label_test(column: &Column) -> impl Fn(usize) -> bool {
     }
 }
 
+/// Finds a cell among those of some classes that are spelt like a missing value.
+fn marks_among(classes: &[String]) -> impl Fn(&Column, usize) -> Option<usize> {
+    let all = classes.iter().map(|class| Value::Text(class)).enumerate();
+    let marks: Vec<_> = all.filter(|(_, class)| class.tidy().is_blank()).collect();
+    move |column, row| marks.iter().find(|mark| mark.1 == column.literal(row)).map(|mark| mark.0)
+}
+
+fn doubt(column: &Column) -> Option<String> {
+    let is_labelled = label_test(column);
+    let mut unlabelled = column.first_rows().filter(|&row| !is_labelled(row));
+    let word = unlabelled.find_map(|row| match column.literal(row) {
+        Value::Text(word) if word.chars().all(char::is_alphabetic) => Some(quoted(word)),
+        _ => None,
+    })?;
+    let option = kind_option(column.name(), "category");
+    Some(format!("{word} reads as missing; if it is a class, train with {option}"))
+}
+
 fn levels_of(column: &Column) -> Vec<String> {
     let is_labelled = label_test(column);
     let rows = (0..column.rows()).filter(|&row| is_labelled(row)).map(|row| (row, 1.0));
-    tally(column, rows).0.into_iter().map(|(name, _)| name).collect()
+    tally(column, rows, Column::value).0.into_iter().map(|(name, _)| name).collect()
 }
 
-fn classes_of(table: &Table, column: &Column) -> Result<Vec<String>> {
-    let classes = levels_of(column);
+fn classes_of(table: &Table, column: &Column, classes: Vec<String>) -> Result<Vec<String>> {
     let cause = match &classes[..] {
         [] => "no row has a value for the target".into(),
-        [only] => format!("there is only one class, {}; classifying needs two", quoted(only)),
+        [only] => {
+            let doubt = doubt(column).map_or(String::new(), |doubt| format!(". {doubt}"));
+            format!("there is only one class, {}; classifying needs two{doubt}", quoted(only))
+        }
         _ if classes.len() <= MAX_CLASSES => return Ok(classes),
         _ => format!("{} classes are over the limit of {MAX_CLASSES}", classes.len()),
     };
@@ -316,14 +366,15 @@ impl Strangers {
     /// Each row's position among `classes`. The rows that have none are added.
     fn encode(&mut self, table: &Table, column: &Column, classes: &[String]) -> Vec<u32> {
         let (levels, mut memo) = (Levels::from(classes.to_vec()), Memo::new(column));
-        let is_labelled = label_test(column);
+        let (is_labelled, marks) = (label_test(column), marks_among(classes));
         // Two classes that are true and false match in any spelling.
         let truths: Vec<_> =
             classes.iter().take(3).map(|class| truth(Value::Text(class))).collect();
         let are_truths = matches!(truths[..], [Some(a), Some(b)] if a != b);
         let by_truth = |value| truths.iter().position(|&it| are_truths && it == truth(value));
-        let find = |value| levels.find(value).or_else(|| by_truth(value)).ok_or(());
-        let encode = |row| match memo.get(column, row, || find(column.value(row))) {
+        let find = |value| levels.find(value).or_else(|| by_truth(value));
+        let find = |row| find(column.value(row)).or_else(|| marks(column, row)).ok_or(());
+        let encode = |row| match memo.get(column, row, || find(row)) {
             Ok(class) => class as u32,
             Err(()) if !is_labelled(row) => 0,
             Err(()) => {

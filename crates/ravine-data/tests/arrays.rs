@@ -270,3 +270,38 @@ fn a_faint_signal_is_scaled_beside_a_flag_and_only_training_rows_give_the_length
         (vec![2, 2], vec![2, 2], vec![])
     );
 }
+
+/// A file of big-endian numbers, each of which is its own place in row-major order.
+fn counting(shape: [usize; 3], is_fortran: bool) -> Vec<u8> {
+    let ([a, b, c], order) = (shape, if is_fortran { "True" } else { "False" });
+    let header =
+        format!("{{'descr': '>u2', 'fortran_order': {order}, 'shape': ({a}, {b}, {c})}}\n");
+    let place = |at| if is_fortran { (at % a * b + at / a % b) * c + at / (a * b) } else { at };
+    let values: Vec<u8> = (0..a * b * c).flat_map(|at| (place(at) as u16).to_be_bytes()).collect();
+    [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes(), &values].concat()
+}
+
+#[test]
+fn either_order_gives_the_same_arrays_and_the_same_columns() {
+    for (shape, is_fortran) in [([70, 3, 5], false), ([70, 3, 5], true), ([2, 130, 1], true)] {
+        let (file, count) = (counting(shape, is_fortran), shape.iter().product());
+        let found = read_text("a.npy", &file, Wanted::default()).unwrap();
+        assert!(contents(&found).1.into_iter().eq((0..count).map(|at: usize| at as f64)));
+        let found = read_text("a.npy", &file, Wanted { labels: true, ..Wanted::default() });
+        let columns = found.unwrap().labels.unwrap().columns().to_vec();
+        assert!((0..count).all(|at| columns[at % shape[2]].cell(at / shape[2]) == at.to_string()));
+    }
+}
+
+#[test]
+fn one_changed_value_fails_the_sum_of_an_archive() {
+    let stored =
+        zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    archive.start_file("x.npy", stored).unwrap();
+    std::io::Write::write_all(&mut archive, &counting([100, 100, 30], false)).unwrap();
+    let mut bytes = archive.finish().unwrap().into_inner();
+    assert!(read_text("a.npz", &bytes, Wanted::default()).is_ok());
+    bytes[500_000] ^= 1;
+    crate::common::assert_fails(read_text("a.npz", &bytes, Wanted::default()), &["damaged"]);
+}

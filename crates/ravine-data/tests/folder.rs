@@ -88,3 +88,16 @@ fn an_unreadable_image_is_named() {
     let message = find(&pictures("")).read(&[1 << 15, 1 << 15]).unwrap_err().to_string();
     assert!(message.contains("over the limit"), "{message}");
 }
+
+#[test]
+fn stray_bytes_between_the_headers_of_a_jpeg_are_passed_over() {
+    for name in ["grey/plain.jpeg", "colour/progressive.JPG", "colour/cmyk.jpg"] {
+        let (folder, mut bytes) = (tempfile::tempdir().unwrap(), fs::read(pictures(name)).unwrap());
+        let (path, second) = (folder.path().join("a.jpg"), 4 + usize::from(bytes[5]));
+        bytes.splice(second..second, *b"stray bytes");
+        fs::write(&path, &bytes).unwrap();
+        assert_eq!(read(&path, &[2, 3, 3]).0, read(&pictures(name), &[2, 3, 3]).0);
+        fs::write(&path, &bytes[..bytes.len() - 12]).unwrap();
+        assert!(find(&path).read(&[2, 3, 3]).is_err(), "{name}");
+    }
+}

@@ -85,6 +85,8 @@ fn parquet() {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(name);
         assert_reads_alike(&path, Room { bytes: 1, each_row: 0 });
     }
+    let name = "../ravine-cli/tests/formats/blocks/rows.parquet";
+    assert_reads_alike(&Path::new(env!("CARGO_MANIFEST_DIR")).join(name), ROOM);
 }
 
 #[test]

@@ -121,7 +121,7 @@ fn a_first_row_with_few_values_is_not_taken_for_units() {
     assert_fails(encoded("a,b\n<0.5,\n1,2\n3,4\n"), &["line 2", "not a number"]);
     let later = ReadOptions { expected: names(&["a"]), header: Some(true) };
     let rows = |first| csv_with(format!("a,b\n{first}\n1,x\n3,y\n"), &later).unwrap().rows();
-    assert_eq!([rows("-,-"), rows("kg,"), rows(",(none)")], [2, 2, 3]);
+    assert_eq!([rows("-,-"), rows("kg,"), rows(",(none)")], [3, 2, 3]);
     let dashed = csv("a,b\n-,-\n1,2\n3,4\n").unwrap();
     assert_eq!(dashed.rows(), 3);
     assert!(fit(&dashed, &unscaled()).unwrap().1[0].contains("looks like units"));

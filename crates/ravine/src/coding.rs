@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{self, Column, EncodeOptions, Encoder, Table, Target, Targets, Task};
+use crate::data::{self, Column, EncodeOptions, Encoder, Kind, Table, Target, Targets, Task};
 use crate::examples::{counted_rows, weigh};
 use crate::input::name_of;
 use crate::sequences::{Owners, Reading};
@@ -46,7 +46,6 @@ impl Division {
         let owners = Owners::of(data, reading)?;
         // Until the split, these count labels, of which a row has one or one for each step.
         let weights = owners.spread(data.row_weights(settings.weight.as_deref())?);
-        let (rows, unlabelled) = counted_rows(labels, &names, weights.as_deref())?;
 
         if data.table().is_some() {
             settings.complete_table_scale()?;
@@ -66,14 +65,28 @@ impl Division {
         });
         let task = Target::task_of(labels, &names, asked.or(kept.map(Target::task)))?;
         settings.set("task", if task == Task::Classify { "classify" } else { "regress" })?;
-        let fit_target = |rows: &[u32]| match kept {
+        let is_literal = |name: &&String| {
+            let is_it = |it: &str| labels.column(it).is_ok_and(|it| it.name() == *name);
+            settings.kind.iter().any(|kind| kind.1 == Kind::Category && is_it(&kind.0))
+        };
+        let class_column = names.first().filter(|_| task == Task::Classify && names.len() == 1);
+        let known = match (kept, class_column.filter(is_literal)) {
+            (None, Some(name)) => Some(Target::literal(labels, name)?),
+            _ => kept.cloned(),
+        };
+        let labelled = match &known {
+            Some(target) => target.labelled_rows(labels)?,
+            None => data::labelled_rows(labels, &names)?,
+        };
+        let (rows, unlabelled) = counted_rows(labels, labelled, weights.as_deref())?;
+        let fit_target = |rows: &[u32]| match &known {
             Some(target) => Ok(target.clone()),
             None => Target::fit(labels, &names, Some(task), rows, standardise, weights.as_deref()),
         };
 
         // Classes do not depend on the split, and the split needs them.
-        let classes = match (task, names.len()) {
-            (Task::Classify, 1) => match fit_target(&rows)?.encode(labels)? {
+        let classes = match class_column {
+            Some(_) => match fit_target(&rows)?.encode(labels)? {
                 Targets::Classes(classes) => Some(classes),
                 Targets::Values(_) => None,
             },
@@ -92,7 +105,7 @@ impl Division {
         let (encoder, on_columns) = match inherited {
             Some(coding) => (inherit(&coding.encoder, data, settings)?, Vec::new()),
             None => {
-                let kinds = settings.kind.iter().map(|kind| (kind.0.clone(), kind.1)).collect();
+                let kinds = input_kinds(data, settings);
                 let (exclude, weights) = (not_inputs(data, settings), weights.as_deref());
                 Encoder::fit(
                     &data.inputs,
@@ -105,7 +118,10 @@ impl Division {
         let unlabelled = if owners.are_steps() { Vec::new() } else { unlabelled };
         if !unlabelled.is_empty() {
             let (count, first) = (unlabelled.len(), labels.place(unlabelled[0] as usize));
-            notes.push(format!("rows without a target: {count}, from {first}"));
+            let doubt =
+                class_column.filter(|_| known.is_none()).and_then(|it| Target::doubt(labels, it));
+            let doubt = doubt.map_or(String::new(), |doubt| format!(". {doubt}"));
+            notes.push(format!("rows without a target: {count}, from {first}{doubt}"));
         }
         let coding = Coding { encoder, target, reading };
         notes.extend(crate::layout_notes::notes(data, settings, &coding)?);
@@ -140,6 +156,15 @@ pub(crate) fn target_names(
             Err(Error::setting("target", cause))
         }
     }
+}
+
+/// The kinds that the settings give, but for those of labels that are apart from the inputs.
+pub(crate) fn input_kinds(data: &Data, settings: &Settings) -> Vec<(String, Kind)> {
+    let is_in = |table: Option<&Table>, name: &str| table.is_some_and(|it| it.column(name).is_ok());
+    let kinds = settings.kind.iter().map(|kind| (kind.0.clone(), kind.1));
+    kinds
+        .filter(|(name, _)| is_in(data.table(), name) || !is_in(data.labels.as_ref(), name))
+        .collect()
 }
 
 /// The columns that are not inputs, the targets first.

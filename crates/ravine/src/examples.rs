@@ -1,7 +1,7 @@
 //! Labelled data as numbers.
 
 use crate::coding::Coding;
-use crate::data::{Source, Table, Target, Targets, labelled_rows};
+use crate::data::{Source, Table, Target, Targets};
 use crate::graph::{Array, Dtype};
 use crate::optim::{Dataset, Field};
 use crate::sequences::Owners;
@@ -96,7 +96,8 @@ impl Coding {
         let (targets, strangers) = target.encode_known(labels)?;
         let has = |column: &&str| data.table().unwrap_or(labels).column(column).is_ok();
         let row_weights = owners.spread(data.row_weights(weighting.column.filter(has))?);
-        let (rows, _) = counted_rows(labels, target.names(), row_weights.as_deref())?;
+        let (rows, _) =
+            counted_rows(labels, target.labelled_rows(labels)?, row_weights.as_deref())?;
         let (left_out, rows): (Vec<_>, _) =
             rows.into_iter().partition(|it| strangers.rows.contains(it));
         let note = strangers
@@ -185,10 +186,10 @@ fn rename(target: &mut Target, to: &str) {
 /// The rows with some weight: those that have a label, and those that have none.
 pub(crate) fn counted_rows(
     labels: &Table,
-    names: &[String],
+    labelled: Vec<u32>,
     weights: Option<&[f64]>,
 ) -> Result<(Vec<u32>, Vec<u32>)> {
-    let mut labelled = labelled_rows(labels, names)?.into_iter().peekable();
+    let mut labelled = labelled.into_iter().peekable();
     let (mut with, mut without) = (Vec::new(), Vec::new());
     for row in 0..labels.rows() as u32 {
         let list = if labelled.next_if_eq(&row).is_some() { &mut with } else { &mut without };

@@ -1,6 +1,6 @@
 //! Notes for a user whose arrays or settings may not mean what was intended.
 
-use crate::coding::Coding;
+use crate::coding::{Coding, input_kinds};
 use crate::data::{Source, Target, Targets};
 use crate::sequences::Reading;
 use crate::settings::Scale;
@@ -10,13 +10,25 @@ use crate::{Data, Result, Settings};
 const LOPSIDED: usize = 10;
 /// Rows of bytes that are no wider than this are more likely channels than lines of an image.
 const NARROW: usize = 8;
+/// Pictures with no value above this use at most 14 of 16 bits.
+const DARK: u8 = 63;
 
 /// The settings must still have their preset, if they name one.
 pub(crate) fn notes(data: &Data, settings: &Settings, coding: &Coding) -> Result<Vec<String>> {
     let mut notes = Vec::from_iter(on_axes(data, settings, coding));
+    if let (Source::Images(images), Some(_)) = (&data.inputs, settings.image_size)
+        && images.pixels.iter().all(|&value| value <= DARK)
+        && let Some(brightest) = images.pixels.iter().max()
+    {
+        notes.push(format!(
+            "the pictures are nearly black: their brightest value is {brightest} of 255. Of a \
+             16-bit PNG only the top 8 bits are read, so multiply 12-bit values by 16 and 10-bit \
+             values by 64, or give the pixels as an .npy file, which keeps every bit"
+        ));
+    }
     if let Source::Arrays(_) = data.inputs {
         let is_robust = settings.scale.as_deref() == Some(&Scale::Robust);
-        let given = [!settings.drop.is_empty(), !settings.kind.is_empty(), is_robust];
+        let given = [!settings.drop.is_empty(), !input_kinds(data, settings).is_empty(), is_robust];
         let unused = ["drop", "kind", "scale=robust"].into_iter().zip(given).filter(|it| it.1);
         notes.extend(unused.map(|(name, _)| format!("{name} is for tables, so it is ignored")));
     }

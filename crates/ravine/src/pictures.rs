@@ -62,8 +62,8 @@ fn check_contrast(inputs: &Source) -> Result<()> {
     if images.pixels.iter().any(|&value| value != images.pixels[0]) {
         return Ok(());
     }
-    let cause = "its images are all blank. Sixteen bits are cut to eight, and what is transparent \
-                 counts as white; save them in another way";
+    let cause = "its images are all blank. Of a 16-bit PNG only the top 8 bits are read, and what is \
+                 transparent counts as white; save them in another way";
     Err(Error::input(&images.source, cause))
 }
 
@@ -94,15 +94,21 @@ fn check_classes(
 
 impl Coding {
     /// The images at `path` in the model's shape, if there are any. A folder that is divided into
-    /// parts stands for its test part, or else its validation or training part.
-    pub(crate) fn pictures(&self, path: &Path, labels: Option<&Path>) -> Result<Option<Data>> {
+    /// parts stands for its training part, or for a `test` by the latest part that it has.
+    pub(crate) fn pictures(
+        &self,
+        path: &Path,
+        labels: Option<&Path>,
+        test: bool,
+    ) -> Result<Option<Data>> {
         let classes = match &self.target {
             Target::Classes { classes, .. } => &classes[..],
             _ => &[],
         };
         let inner = ImageFolder::unwrapped(path, classes);
-        let [train, valid, test] = ImageFolder::parts(&inner);
-        match find(path, &test.or(valid).or(train).unwrap_or(inner), classes)? {
+        let mut parts = ImageFolder::parts(&inner).into_iter().flatten();
+        let part = if test { parts.next_back() } else { parts.next() };
+        match find(path, &part.unwrap_or(inner), classes)? {
             None => Ok(None),
             Some(_) if self.encoder.pixel_scale().is_none() => {
                 let cause = "it holds pictures, but the model was not trained on images of bytes";

@@ -39,8 +39,17 @@ impl Data {
             }
         }
         let (options, wanted) = hints(settings);
-        let found =
-            with_threads(settings.threads, || data::read_labelled(&path, &options, wanted))?;
+        let read = |wanted| {
+            with_threads(settings.threads, || data::read_labelled(&path, &options, wanted))
+        };
+        let mut found = read(wanted)?;
+        if let Source::Table(table) = &found.inputs
+            && names_no_column(settings)
+            && settings.labels.is_none()
+            && table.looks_like_series()
+        {
+            found = read(Wanted { sequences: true, ..wanted })?;
+        }
         if found.has_valid {
             settings.default_to("valid", path.to_string_lossy())?;
         }
@@ -54,8 +63,13 @@ impl Data {
 /// What the settings say of how to read the training data.
 pub(crate) fn hints(settings: &Settings) -> (ReadOptions, Wanted) {
     let expected = if settings.labels.is_none() { settings.target.clone() } else { Vec::new() };
-    let sequences = settings.reads_sequences() && settings.target.is_empty();
+    let sequences = settings.reads_sequences() && names_no_column(settings);
     (ReadOptions { expected, header: None }, Wanted { sequences, ..Wanted::default() })
+}
+
+/// A run on series records its target as `label`, which no table without a header has.
+fn names_no_column(settings: &Settings) -> bool {
+    settings.target.iter().all(|name| name == "label")
 }
 
 /// What a file holds, with its `labels`. It fills in the task, if the format tells that.
@@ -105,6 +119,13 @@ impl Model {
         with_threads(Some(self.threads), || self.coding.read(path.as_ref(), labels, false))
     }
 
+    /// The same, but of an archive or a folder with several sets of rows it reads those to train
+    /// on, as cross-validation needs.
+    pub fn read_training(&self, path: impl AsRef<Path>, labels: Option<&Path>) -> Result<Data> {
+        let wanted = Wanted { test: false, ..self.coding.hints().1 };
+        with_threads(Some(self.threads), || self.coding.read_set(path.as_ref(), labels, wanted))
+    }
+
     /// The same data in parts of some thousands of rows, so that a CSV, Parquet or `.npy` file of any
     /// size can be predicted in little memory. Other data is one part.
     pub fn read_in_parts(
@@ -112,7 +133,7 @@ impl Model {
         path: impl AsRef<Path>,
     ) -> Result<impl Iterator<Item = Result<Data>>> {
         let (coding, path, threads) = (&self.coding, path.as_ref(), Some(self.threads));
-        let mut whole = with_threads(threads, || coding.folder(path, None))?;
+        let mut whole = with_threads(threads, || coding.folder(path, None, true))?;
         let (options, wanted) = coding.hints();
         let each_row = 8 * (coding.encoder.width() + width_of(&coding.target));
         let room = Room { bytes: PART, each_row };
@@ -133,26 +154,31 @@ impl Model {
 impl Coding {
     /// Of an archive with several sets of rows it reads the test rows, or the `valid` ones.
     pub(crate) fn read(&self, path: &Path, labels: Option<&Path>, valid: bool) -> Result<Data> {
-        if let Some(data) = self.folder(path, labels)? {
-            return Ok(data);
-        }
-        let (options, wanted) = self.hints();
-        self.aligned(data::read_labelled(path, &options, Wanted { valid, ..wanted })?, labels)
+        self.read_set(path, labels, Wanted { valid, ..self.hints().1 })
     }
 
-    /// The data in a folder or a picture, if the path is one.
-    fn folder(&self, path: &Path, labels: Option<&Path>) -> Result<Option<Data>> {
+    fn read_set(&self, path: &Path, labels: Option<&Path>, wanted: Wanted) -> Result<Data> {
+        match self.folder(path, labels, wanted.test)? {
+            Some(data) => Ok(data),
+            None => self.aligned(data::read_labelled(path, &self.hints().0, wanted)?, labels),
+        }
+    }
+
+    /// The data in a folder or a picture, if the path is one: its `test` or its training rows.
+    fn folder(&self, path: &Path, labels: Option<&Path>, test: bool) -> Result<Option<Data>> {
         #[cfg(feature = "images")]
         if MnistFolder::find(path).is_err()
-            && let Some(found) = self.pictures(path, labels)?
+            && let Some(found) = self.pictures(path, labels, test)?
         {
             return Ok(Some(found));
         }
         if path.is_dir() {
             let folder = MnistFolder::find(path)?;
-            return self
-                .read(&folder.test_images, labels.or(Some(&folder.test_labels)), false)
-                .map(Some);
+            let (images, own) = match test {
+                true => (folder.test_images, folder.test_labels),
+                false => (folder.train_images, folder.train_labels),
+            };
+            return self.read(&images, labels.or(Some(&own)), false).map(Some);
         }
         Ok(None)
     }

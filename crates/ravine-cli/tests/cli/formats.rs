@@ -49,3 +49,19 @@ fn a_saved_run_resumes() {
         assert_eq!(Folder::new().json(&command)["epochs"], 6, "{model}");
     }
 }
+
+#[test]
+fn a_run_on_blocks_of_parquet_resumes_as_it_would_have() {
+    let [rows, model] =
+        ["rows.parquet", "run.ravine"].map(|name| quoted(&formats().join("blocks").join(name)));
+    let folder = Folder::new();
+    let run = folder.json(&format!("train {rows} --resume {model} --epochs 2 --out old.ravine"));
+    // What the version that began it gave.
+    let loss = run["history"][1]["loss"].as_f64().unwrap();
+    assert!((loss - 0.2242467).abs() < 1e-5, "{loss}");
+
+    let train = format!("train {rows} --target y --model linear --memory 1MB --schedule constant");
+    folder.run(&format!("{train} --epochs 1 --out new.ravine"));
+    let resumed = folder.json(&format!("train {rows} --resume new.ravine --epochs 2"));
+    assert_eq!(resumed["history"], folder.json(&format!("{train} --epochs 2"))["history"]);
+}

@@ -133,3 +133,38 @@ fn arrays_of_images_keep_their_range_and_their_classes() {
     folder.fails("predict floats.ravine bytes.npy", 1, &["bytes from 0 to 255"]);
     folder.fails("train first.npy --labels y.npy --model cnn", 2, &["channels last"]);
 }
+
+#[test]
+fn folds_are_of_the_training_rows_alone() {
+    let folder = Folder::new();
+    for (part, count) in [("train", 3), ("test", 1)] {
+        for (class, kind, bytes) in [("bright", "png", COLOUR), ("dull", "jpg", GREY)] {
+            fs::create_dir_all(folder.path(&format!("flags/{part}/{class}"))).unwrap();
+            (0..count)
+                .for_each(|it| folder.write(&format!("flags/{part}/{class}/{it}.{kind}"), bytes));
+        }
+    }
+    // Neither has enough test rows for three folds.
+    folder.write("sets.npz", include_bytes!("../../../ravine-data/tests/numpy/folds.npz"));
+    for data in ["flags", "sets.npz"] {
+        let train =
+            folder.json(&format!("train {data} --model linear --epochs 2 --folds 3 -o model"));
+        assert_eq!(
+            folder.json(&format!("evaluate model {data} --folds 3")),
+            train["cross_validation"]
+        );
+    }
+}
+
+#[test]
+fn pictures_that_use_few_of_their_sixteen_bits_get_a_note() {
+    let folder = Folder::new();
+    for class in ["a", "b"] {
+        fs::create_dir_all(folder.path(&format!("scans/{class}"))).unwrap();
+        folder.write(
+            &format!("scans/{class}/1.png"),
+            include_bytes!("../../../ravine-data/tests/samples/twelve.png"),
+        );
+    }
+    folder.fails("train scans --model linear --epochs 1", 0, &["15 of 255", "12-bit values by 16"]);
+}

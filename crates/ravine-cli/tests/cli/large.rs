@@ -66,3 +66,17 @@ fn a_table_in_many_parts_gets_one_header_and_a_late_fault_leaves_no_file() {
     assert!(!folder.path("out.csv").exists());
     folder.fails("train data.csv --memory 5", 2, &["1MB or more"]);
 }
+
+#[test]
+fn a_damaged_parquet_file_gives_one_line() {
+    let (folder, mut bytes) = (
+        Folder::new(),
+        include_bytes!("../../../ravine-data/tests/samples/pandas.parquet").to_vec(),
+    );
+    // A dictionary now claims more values than it has, which fails an assertion of the library's.
+    bytes[228] ^= 16;
+    folder.write("data.parquet", bytes);
+    let errors = folder.command("train data.parquet --target y").output().unwrap().stderr;
+    let wanted = "error: data.parquet: it cannot be read as Parquet (it is damaged)\n";
+    assert_eq!(String::from_utf8_lossy(&errors), wanted);
+}

@@ -126,3 +126,36 @@ fn public_tables_load_as_their_publishers_meant() {
         assert_eq!((&run["rows"], kind_of(&run, column)), (&json!(rows), &json!(kind)), "{file}");
     }
 }
+
+#[test]
+fn a_class_that_is_spelt_like_a_missing_value_is_named_and_can_be_kept() {
+    for [a, b, mark] in [["EU", "AS", "NA"], ["1", "2", "None"]] {
+        let (folder, classes) = (Folder::new(), [a, b, mark, ""]);
+        let rows: String =
+            (0..80).map(|row| format!("v{},{}\n", row % 4, classes[row % 4])).collect();
+        folder.write("data.csv", format!("x,y\n{rows}"));
+        let train = "train data.csv --target y --model linear --lr 0.3 --epochs 40 --diagnose none";
+        folder.fails(train, 0, &["target: 40", &format!("{mark:?} reads as missing"), "--kind y="]);
+        folder.fails(&format!("{train} --kind y=category"), 0, &["target: 20"]);
+        let predicted = folder.run("predict data.ravine data.csv");
+        assert!(predicted.starts_with(&format!("y\n{a}\n{b}\n{mark}\n")), "{predicted}");
+        let scores = folder.json("evaluate data.ravine data.csv");
+        assert_eq!(scores["confusion"]["counts"][2][2], 20.0);
+    }
+}
+
+#[test]
+fn a_file_like_the_ucr_archives_holds_series_whatever_the_case_of_its_name() {
+    let folder = Folder::new();
+    let step = |row: usize, step: usize| format!("\t{}.5", row % 2 * step);
+    let row = |row| format!("{}{}\n", row % 2, (0..20).map(|at| step(row, at)).collect::<String>());
+    folder.write("x_train.tsv", (0..12).map(row).collect::<String>());
+    let train = "train x_train.tsv --epochs 1 --diagnose none --out model";
+    let target = |flags| folder.json(&format!("{train} {flags}"))["settings"]["target"][0].clone();
+    assert_eq!(target(""), "label");
+    assert_eq!(folder.json("train x_train.tsv --resume model")["rows"], 12);
+    assert_eq!(target("--target 21 --model linear"), "21");
+    folder.write("y.csv", "a\nb\n".repeat(6));
+    let run = folder.json(&format!("{train} --labels y.csv --model linear"));
+    assert_eq!(run["columns"].as_array().unwrap().len(), 21);
+}

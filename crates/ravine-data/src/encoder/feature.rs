@@ -261,7 +261,7 @@ pub(super) fn fix(column: &str) -> String {
 }
 
 /// The option that sets a column's kind, as it would be typed in a shell.
-pub(super) fn kind_option(column: &str, kind: &str) -> String {
+pub(crate) fn kind_option(column: &str, kind: &str) -> String {
     let plain = column.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
     format!("--kind {}={kind}", if plain { column.into() } else { quoted(column) })
 }

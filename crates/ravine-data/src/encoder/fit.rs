@@ -240,7 +240,7 @@ impl Fitter<'_> {
     /// `detected` is what the column was found to hold, unless the user chose its kind.
     fn category(&mut self, column: &Column, detected: Option<Content>) -> Feature {
         let name = quoted(column.name());
-        let (levels, cells) = tally(column, self.rows.iter());
+        let (levels, cells) = tally(column, self.rows.iter(), Column::value);
         let count = levels.len();
         if count == 0 {
             return self.empty(column);

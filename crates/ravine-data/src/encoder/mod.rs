@@ -1,7 +1,7 @@
 //! Inputs to rows of numbers, by rules fitted on the training rows.
 
 mod channels;
-mod feature;
+pub(crate) mod feature;
 mod fit;
 mod meaning;
 mod pixels;

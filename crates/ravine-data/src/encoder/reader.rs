@@ -33,6 +33,9 @@ enum Memory<T> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(feature: &'a Feature, column: &'a Column) -> Self {
+        let serials =
+            column.serials.as_deref().filter(|_| matches!(feature, Feature::Number { .. }));
+        let column = serials.unwrap_or(column);
         let order = matches!(feature, Feature::Date { .. }).then(|| order_of(column)).flatten();
         Self { feature, column, order }
     }

@@ -86,11 +86,13 @@ fn open(path: &Path) -> Result<(Header, Decoder), Failure> {
             (size, is_grey, exif, Decoder::Png(png.into()))
         }
         [0xff, 0xd8, ..] => {
-            // Otherwise a file that is cut short would be filled up with grey.
-            let strict = DecoderOptions::default().set_strict_mode(true);
-            let options = strict.set_max_width(usize::MAX).set_max_height(usize::MAX);
+            // Viewers pass over stray bytes between the headers.
+            let lenient = DecoderOptions::default().set_strict_mode(false);
+            let options = lenient.set_max_width(usize::MAX).set_max_height(usize::MAX);
             let mut jpeg = JpegDecoder::new_with_options(file, options);
             jpeg.decode_headers()?;
+            // Otherwise a file that is cut short would be filled up with grey.
+            jpeg.set_options(jpeg.options().set_strict_mode(true));
             let (width, height) = jpeg.dimensions().ok_or("it has no size")?;
             let is_grey = jpeg.input_colorspace() == Some(ColorSpace::Luma);
             ([height, width], is_grey, jpeg.exif().cloned(), Decoder::Jpeg(jpeg.into()))

@@ -4,7 +4,9 @@
 use std::fmt::Write;
 use std::io::Cursor;
 
-use calamine::{Cell, DataRef, Dimensions, Reader, SheetVisible, Xlsx};
+use calamine::{
+    Cell, DataRef, Dimensions, ExcelDateTime, ExcelDateTimeType, Reader, SheetVisible, Xlsx,
+};
 use zip::ZipArchive;
 
 use super::input::{Input, check_size};
@@ -42,10 +44,21 @@ pub(super) fn parse(
     let (mut best, mut fitting) = (None, Vec::new());
     for sheet in sheets.iter().filter(is_named) {
         let name = if sheets.len() > 1 { format!("{name}, sheet {sheet:?}") } else { name.into() };
-        let text = as_csv(&mut workbook, sheet).map_err(|why| damaged(&name, why))?;
-        check_size(text.len() as u64, Some(bytes.len() as u64))
-            .map_err(|why| Error::new(&name, why))?;
-        let table = delimited::parse(Input::new(&name, text.as_bytes())?, options);
+        let mut read = |finds_dates| {
+            let (text, has_found) =
+                as_csv(&mut workbook, sheet, finds_dates).map_err(|why| damaged(&name, why))?;
+            check_size(text.len() as u64, Some(bytes.len() as u64))
+                .map_err(|why| Error::new(&name, why))?;
+            let table = delimited::parse(Input::new(&name, text.as_bytes())?, options);
+            Ok((text, has_found, table))
+        };
+        let (text, has_found, mut table) = read(true)?;
+        if has_found && let (Ok(table), (.., Ok(serials))) = (&mut table, read(false)?) {
+            let pairs = table.columns.iter_mut().zip(serials.columns);
+            for (column, serials) in pairs.filter(|(a, b)| a.rows() == b.rows()) {
+                column.serials = Some(serials.into());
+            }
+        }
         // A sheet with a bad row must not lose to a clean summary, so its text is what counts.
         let start = text[..text.floor_char_boundary(1 << 16)].to_lowercase();
         let found = options.expected.iter().filter(|it| start.contains(&it.to_lowercase())).count();
@@ -70,15 +83,31 @@ fn damaged(name: &str, why: impl std::fmt::Display) -> Error {
     Error::new(name, format!("it cannot be read as an xlsx workbook ({why})"))
 }
 
-/// Stops early, with text that is over the limit on size, if the sheet is that large.
-fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String, Box<dyn std::error::Error>> {
+/// Stops early, with text that is over the limit on size, if the sheet is that large. If it
+/// `finds_dates` that the library takes for numbers, it also tells whether there were any.
+fn as_csv(
+    workbook: &mut Workbook,
+    sheet: &str,
+    finds_dates: bool,
+) -> Result<(String, bool), Box<dyn std::error::Error>> {
+    let is_1904 = workbook.has_1904_epoch();
     let merged = workbook.merge_cells_by_sheet_name(sheet).unwrap_or_default();
     let mut reader = match workbook.worksheet_cells_reader(sheet) {
-        Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(String::new()),
+        Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(Default::default()),
         reader => reader?,
     };
-    let mut cells = Vec::new();
-    while let Some(cell) = reader.next_cell()? {
+    let formats = reader.styles().iter().map(|style| style.number_format.as_ref());
+    let are_dates: Vec<_> = formats
+        .map(|it| finds_dates && it.is_some_and(|it| shows_dates(&it.format_code)))
+        .collect();
+    let (mut cells, mut has_found) = (Vec::new(), false);
+    while let Some((mut cell, style)) = reader.next_cell_with_style_id()? {
+        if let (&DataRef::Float(serial), Some(true)) = (cell.get_value(), are_dates.get(style)) {
+            // Such formats blank out what is too small to be a date.
+            let date = ExcelDateTime::new(serial, ExcelDateTimeType::DateTime, is_1904);
+            let value = if serial >= 1.0 { DataRef::DateTime(date) } else { DataRef::Empty };
+            (cell, has_found) = (Cell::new(cell.get_position(), value), true);
+        }
         let (row, column) = cell.get_position();
         if row >= GRID.0 || column >= GRID.1 {
             return Err("a cell lies outside the grid".into());
@@ -109,7 +138,24 @@ fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String, Box<dyn std::e
             break;
         }
     }
-    Ok(text)
+    Ok((text, has_found))
+}
+
+/// Whether a number format has a day or a year in a later section, as in `[=0]"";dd/mm/yyyy`. The
+/// library looks only at the first.
+fn shows_dates(format: &str) -> bool {
+    let (mut letters, mut is_later) = (format.chars(), false);
+    while let Some(letter) = letters.next() {
+        match letter.to_ascii_lowercase() {
+            '"' => _ = letters.find(|&it| it == '"'),
+            '[' => _ = letters.find(|&it| it == ']'),
+            '\\' | '_' | '*' => _ = letters.next(),
+            ';' => is_later = true,
+            'd' | 'y' => return is_later,
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Gives each row of a merged range its value, in sorted cells. A title that spans columns stays one

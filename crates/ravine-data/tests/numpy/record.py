@@ -13,3 +13,5 @@ np.savez_compressed(
 )
 valid = {"x_val": counted[:1], "y_val": [6]}
 np.savez("sets.npz", X=counted, labels=[4, 5], lengths=[1, 2], x_test=counted, **valid)
+rows = np.arange(48, dtype="u1").reshape(8, 3, 2)
+np.savez("folds.npz", x_train=rows[:6], y_train=[0, 1] * 3, x_test=rows[6:], y_test=[0, 1])

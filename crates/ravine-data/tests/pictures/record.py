@@ -41,3 +41,4 @@ for code in range(2, 9):
 for name, (picture, options) in pictures.items():
     (HERE / name).parent.mkdir(parents=True, exist_ok=True)
     picture.save(HERE / name, quality=100, subsampling=0, optimize=True, **options)
+Image.fromarray(np.uint16(grey) * 16).save(HERE.parent / "samples/twelve.png")

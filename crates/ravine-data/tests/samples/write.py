@@ -24,3 +24,11 @@ with pd.ExcelWriter("merged.xlsx") as writer:
     for name, part in {"all": frame, "some": frame[:2]}.items():
         part = part.assign(site="north").set_index(["site", "mass"])
         part[["isle"]].to_excel(writer, sheet_name=name)
+
+book = openpyxl.Workbook()
+book.active.append(["day", "mass"])
+for serial, mass in [(45322, 1), (45323, 2), (45330, 4)]:
+    book.active.append([serial, mass])
+    day, mass = book.active[book.active.max_row]
+    day.number_format, mass.number_format = '[=0]"";dd/mm/yyyy', '0" days";[Red]-0\\d'
+book.save("formats.xlsx")

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::{Identity, LargeData, ReadRuns, Reopen};
-use crate::coding::target_names;
+use crate::coding::{input_kinds, target_names};
 use crate::data::{
     self, Blocks, EncodeOptions, Encoder, Labelled, ReadOptions, Room, Target, Task, Wanted,
     with_threads,
@@ -101,7 +101,7 @@ fn check_labels(labels: &Blocks, rows: usize) -> Result<(), String> {
 /// The inputs of a row, or 0 if a column cannot be encoded. Training says why, if it needs that one.
 fn encoded_width(data: &Data, settings: &Settings) -> usize {
     let rows: Vec<u32> = (0..data.inputs.rows() as u32).collect();
-    let kinds = settings.kind.iter().map(|kind| (kind.0.clone(), kind.1)).collect();
+    let kinds = input_kinds(data, settings);
     let options = EncodeOptions { kinds, exclude: settings.drop.clone(), ..Default::default() };
     Encoder::fit(&data.inputs, &rows, &options).map_or(0, |(encoder, _)| encoder.width())
 }

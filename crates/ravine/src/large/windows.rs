@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::LargeData;
 use crate::coding::Coding;
-use crate::data::{Source, labelled_rows};
+use crate::data::Source;
 use crate::examples::{Sample, Weighting};
 use crate::graph::Array;
 use crate::optim::Dataset;
@@ -121,7 +121,7 @@ impl<'a> Windows<'a> {
         if let Source::Table(table) = &mut data.inputs {
             encoder.align(table)?;
         }
-        if data.labels.is_none() && labelled_rows(data.label_table()?, target.names()).is_err() {
+        if data.labels.is_none() && target.labelled_rows(data.label_table()?).is_err() {
             return Ok(None);
         }
         let (column, places) =
