@@ -122,7 +122,7 @@ fn by_group(
     column: &Column,
     rng: &mut impl Rng,
 ) -> (Vec<u32>, Vec<u32>) {
-    let (names, _) = tally(column, rows.iter().map(|&row| (row as usize, 1.0)));
+    let (names, _) = tally(column, rows.iter().map(|&row| (row as usize, 1.0)), Column::value);
     let levels = Levels::from(names.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
     let mut groups = vec![Vec::new(); levels.names().len() + 1];
     for &row in rows {

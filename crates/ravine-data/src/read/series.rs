@@ -163,7 +163,7 @@ impl<'a> Header<'a> {
 /// Refuses a declared class that would be lost among the labels.
 fn check_classes(classes: &BTreeSet<&str>) -> Result<(), String> {
     let column = Column::text(LABEL, classes.iter().map(Some));
-    let (levels, _) = tally(&column, (0..column.rows()).map(|row| (row, 1.0)));
+    let (levels, _) = tally(&column, (0..column.rows()).map(|row| (row, 1.0)), Column::value);
     let kept: BTreeSet<&str> = levels.iter().map(|(name, _)| name.as_str()).collect();
     match classes.difference(&kept).find(|&&class| class != "?") {
         Some(class) => Err(format!(
