@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use crate::cells::{Cell, Cells, MAX_ROWS, MAX_SHARED, Packed, Packer};
 use crate::number::Mark;
+#[cfg(feature = "parquet")]
+use crate::single::as_spelt;
 use crate::value::in_doubt;
 use crate::{Numbers, Value};
 
@@ -13,19 +15,35 @@ pub struct Column {
     pub(crate) name: String,
     store: Store,
     pub(crate) mark: Mark,
+    /// A workbook's dates as the serial numbers that version 0.1 read, and that its models need.
+    pub(crate) serials: Option<Box<Column>>,
 }
 
 #[derive(Clone, Debug)]
 enum Store {
     Numbers(Vec<f64>),
-    Strided { values: Numbers, first: usize, step: usize, rows: usize },
+    Strided {
+        values: Numbers,
+        first: usize,
+        step: usize,
+        rows: usize,
+    },
     Text(Cells),
+    /// A file's floats, which mean what they would as text: the `f32` nearest to 0.1 is 0.1.
+    #[cfg(feature = "parquet")]
+    Singles(Vec<f32>),
+    #[cfg(feature = "parquet")]
+    Doubles(Vec<f64>),
 }
 
 impl Column {
+    fn new(name: String, store: Store) -> Self {
+        Self { name, store, mark: Mark::Point, serials: None }
+    }
+
     /// A column of numbers, in which NaN is missing.
     pub fn numbers(name: impl Into<String>, values: Vec<f64>) -> Self {
-        Self { name: name.into(), store: Store::Numbers(values), mark: Mark::Point }
+        Self::new(name.into(), Store::Numbers(values))
     }
 
     /// A column that shares `rows` of these numbers: every `step`th, from the one at `first`.
@@ -39,7 +57,7 @@ impl Column {
     ) -> Self {
         assert!(rows == 0 || first + (rows - 1) * step < values.len(), "too few numbers");
         let store = Store::Strided { values, first, step, rows };
-        Self { name: name.into(), store, mark: Mark::Point }
+        Self::new(name.into(), store)
     }
 
     /// A column of text, read like a column of a file: it may spell numbers, dates or missing
@@ -56,7 +74,22 @@ impl Column {
     }
 
     pub(crate) fn packed(name: String, packer: Packer) -> Self {
-        Self { name, store: Store::Text(packer.cells), mark: Mark::Point }
+        Self::new(name, Store::Text(packer.cells))
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(crate) fn singles(name: String, values: Vec<f32>) -> Self {
+        Self::new(name, Store::Singles(values))
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(crate) fn doubles(name: String, values: Vec<f64>) -> Self {
+        Self::new(name, Store::Doubles(values))
+    }
+
+    /// Whether it holds a file's floats, which are spelt with a decimal point.
+    pub(crate) fn has_floats(&self) -> bool {
+        !matches!(self.store, Store::Numbers(_) | Store::Strided { .. } | Store::Text(_))
     }
 
     /// The column's name; without a header, its number from 1.
@@ -70,13 +103,20 @@ impl Column {
             Store::Numbers(values) => values.len(),
             Store::Strided { rows, .. } => *rows,
             Store::Text(cells) => cells.codes.len(),
+            #[cfg(feature = "parquet")]
+            Store::Singles(values) => values.len(),
+            #[cfg(feature = "parquet")]
+            Store::Doubles(values) => values.len(),
         }
     }
 
     /// A cell as it was spelled. Among hundreds of distinct numbers with exponents, it is
     /// the shortest spelling of the same number. Panics if there is no such row.
     pub fn cell(&self, row: usize) -> Cow<'_, str> {
-        self.get(row).spelling()
+        match self.get(row) {
+            Cell::Float(x) if self.has_floats() && !x.is_nan() => format!("{x:?}").into(),
+            cell => cell.spelling(),
+        }
     }
 
     #[inline]
@@ -87,6 +127,10 @@ impl Column {
                 Cell::Float(values.get(first + row * step))
             }
             Store::Text(cells) => cells.get(row),
+            #[cfg(feature = "parquet")]
+            Store::Singles(values) => Cell::Float(as_spelt(values[row])),
+            #[cfg(feature = "parquet")]
+            Store::Doubles(values) => Cell::Float(values[row]),
         }
     }
 
@@ -104,6 +148,16 @@ impl Column {
         }
     }
 
+    /// The same, but a word that marks a missing value, such as `NA`, stands for itself.
+    pub(crate) fn literal(&self, row: usize) -> Value<'_> {
+        match (self.value(row), self.get(row)) {
+            (Value::Missing, Cell::Word(word)) if !word.trim().is_empty() => {
+                Value::Text(word.trim())
+            }
+            (value, _) => value,
+        }
+    }
+
     /// Its cells that are plainly finite numbers, as most are, and so need no more reading.
     #[inline(always)]
     pub(crate) fn plain(&self) -> Plain<'_> {
@@ -111,6 +165,10 @@ impl Column {
             Store::Numbers(values) => Plain::Numbers(values),
             Store::Strided { values, first, step, .. } => Plain::Strided(values, *first, *step),
             Store::Text(cells) => Plain::Text(cells.numbers(), self.mark != Mark::Point),
+            #[cfg(feature = "parquet")]
+            Store::Singles(values) => Plain::Singles(values),
+            #[cfg(feature = "parquet")]
+            Store::Doubles(values) => Plain::Numbers(values),
         }
     }
 
@@ -148,6 +206,10 @@ impl Column {
             Store::Numbers(values) => values[row].to_bits(),
             Store::Strided { values, first, step, .. } => values.get(first + row * step).to_bits(),
             Store::Text(cells) => cells.codes[row].into(),
+            #[cfg(feature = "parquet")]
+            Store::Singles(values) => f64::from(values[row]).to_bits(),
+            #[cfg(feature = "parquet")]
+            Store::Doubles(values) => values[row].to_bits(),
         }
     }
 
@@ -182,6 +244,8 @@ pub(crate) enum Plain<'a> {
     Strided(&'a Numbers, usize, usize),
     /// With whether a point may group thousands.
     Text(Packed<'a>, bool),
+    #[cfg(feature = "parquet")]
+    Singles(&'a [f32]),
 }
 
 impl Plain<'_> {
@@ -193,6 +257,8 @@ impl Plain<'_> {
                 Some(values.get(first + row * step)).filter(|x| x.is_finite())
             }
             Self::Text(numbers, in_doubt) => numbers.get(row, in_doubt),
+            #[cfg(feature = "parquet")]
+            Self::Singles(values) => Some(as_spelt(values[row])).filter(|x| x.is_finite()),
         }
     }
 }
