@@ -62,8 +62,10 @@ class Classes:
 class Classifier(ClassifierMixin, Estimator):
     """Predicts classes, or several labels that each apply or not.
 
-    >>> model = Classifier(model="mlp", random_state=0).fit(frame, y)  # doctest: +SKIP
-    >>> model.predict_proba(frame)  # doctest: +SKIP
+    >>> X = np.arange(200.0)[:, None]
+    >>> model = Classifier(random_state=0).fit(X, np.where(X[:, 0] % 100 < 50, "early", "late"))
+    >>> model.predict([[20.0], [180.0]]).tolist()
+    ['early', 'late']
 
     `classes_` holds the sorted classes, with the type that they had in `y`.
     """

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, column_or_1d
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ravine import _core, _diagnosis, _images, _inputs, _sequences, _settings
@@ -140,7 +140,7 @@ class Estimator(BaseEstimator, ABC):
         else:
             inputs = _inputs.read(X, as_sequences=as_sequences and y is not None)
         y = _sequences.flatten_steps(y, inputs.lengths, outputs)
-        names, targets = self._columns_of_y(y, settings)
+        names, targets = _inputs.targets(y, self._task, settings.get("target", ()))
         has_gaps = _sequences.are_of_steps(targets, inputs.lengths)
         coding = self._learn_coding(
             [*map(_sequences.without_gaps, targets)] if has_gaps else targets
@@ -151,7 +151,7 @@ class Estimator(BaseEstimator, ABC):
             has_steps = inputs.lengths is not None
             held = _inputs.read(X_val, "X_val", as_sequences=has_steps, channels=inputs.names)
             y_val = _sequences.flatten_steps(y_val, held.lengths, outputs)
-            valid = self._examples(held, names, self._columns_of_y(y_val, {})[1], coding)
+            valid = self._examples(held, names, _inputs.targets(y_val, self._task)[1], coding)
 
         show = _print_progress if self.verbose else None
         model, run, interruption = _core.train(settings, examples, valid, resumed, show)
@@ -290,7 +290,7 @@ class Estimator(BaseEstimator, ABC):
         target, inputs = self._fitted().target, self._read_later(X)
         names = target.get("names") or [target["name"]]
         y = _sequences.flatten_steps(y, inputs.lengths, self.settings_.get("outputs"))
-        targets = self._columns_of_y(y, {})[1]
+        targets = _inputs.targets(y, self._task)[1]
         return self._examples(inputs, names, targets, self._coding, sample_weight)
 
     def _read_later(self, X: Data) -> _inputs.Inputs:
@@ -310,25 +310,6 @@ class Estimator(BaseEstimator, ABC):
                 f"{self.n_features_in_} features as input"
             )
         return inputs
-
-    def _columns_of_y(self, y: Data, settings: dict[str, Any]) -> tuple[list[str], list[Array]]:
-        """The names and values of the target columns; there are none if `y` is None."""
-        if y is None:
-            return [], []
-        if _inputs.is_frame(y):
-            names, columns = zip(*_inputs.columns_of(y), strict=True)
-            return list(names), [np.asarray(column) for column in columns]
-        values = np.asarray(y)
-        if values.shape[1:] == (1,):
-            values = column_or_1d(values, warn=self._task == "classify")
-        # Columns that have no names of their own take those in the `target` setting.
-        asked = [str(name) for name in np.ravel(settings.get("target", []))]
-        if values.ndim == 1:
-            name = getattr(y, "name", None)
-            return asked or [name if isinstance(name, str) and name else "y"], [values]
-        if values.ndim != 2 or values.shape[1] == 0:
-            raise ValueError(f"y must be a vector or a dense matrix; its shape is {values.shape}")
-        return asked or [f"y{number + 1}" for number in range(values.shape[1])], list(values.T)
 
     def _examples(
         self,

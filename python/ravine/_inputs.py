@@ -1,11 +1,11 @@
-"""Arrays and data frames as the rows that a model reads."""
+"""Arrays and data frames as the rows that a model reads, and as its targets."""
 
 from dataclasses import dataclass, replace
 from os import PathLike
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
+from sklearn.utils import check_array, column_or_1d
 
 from ravine import _arrays, _sequences
 from ravine._core import Source
@@ -46,6 +46,26 @@ def read(X: Data, name: str = "X", *, as_sequences: bool = False, channels: Data
         source, width, lengths = arrays
         return Inputs(source, width, lengths=lengths)
     return _matrix(np.asarray(X), name)
+
+
+def targets(y: Data, task: str, target: Data = ()) -> tuple[list[str], list[Array]]:
+    """The names and values of the target columns; there are none if `y` is None."""
+    if y is None:
+        return [], []
+    if is_frame(y):
+        names, columns = zip(*columns_of(y), strict=True)
+        return list(names), [np.asarray(column) for column in columns]
+    values = np.asarray(y)
+    if values.shape[1:] == (1,):
+        values = column_or_1d(values, warn=task == "classify")
+    # Columns that have no names of their own take those in the `target` setting.
+    asked = [str(name) for name in np.ravel(target)]
+    if values.ndim == 1:
+        name = getattr(y, "name", None)
+        return asked or [name if isinstance(name, str) and name else "y"], [values]
+    if values.ndim != 2 or values.shape[1] == 0:
+        raise ValueError(f"y must be a vector or a dense matrix; its shape is {values.shape}")
+    return asked or [f"y{number + 1}" for number in range(values.shape[1])], list(values.T)
 
 
 def is_path(X: Data) -> bool:

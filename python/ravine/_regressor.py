@@ -13,8 +13,10 @@ from ravine._types import Array, Data, Floats
 class Regressor(RegressorMixin, Estimator):
     """Predicts one or several numbers.
 
-    >>> model = Regressor(loss="huber(1)", random_state=0).fit(frame, y)  # doctest: +SKIP
-    >>> model.predict(frame)  # doctest: +SKIP
+    >>> X = np.linspace(-3, 3, 200)[:, None]
+    >>> model = Regressor(loss="huber(1)", random_state=0).fit(X, X[:, 0] ** 2)
+    >>> model.predict([[-1.0], [2.0]]).round().tolist()
+    [1.0, 4.0]
     """
 
     _task = "regress"

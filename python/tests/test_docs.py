@@ -10,16 +10,22 @@ import pytest
 import ravine
 from ravine import _core
 
+PACKAGE = Path(ravine.__file__).parent
+WITH_EXAMPLES = [path for path in sorted(PACKAGE.rglob("*.py")) if ">>>" in path.read_text("utf-8")]
 
-@pytest.mark.parametrize("module", ["_curvature", "_derivatives", "_least_squares", "_minimize"])
-def test_docstrings(module):
-    result = doctest.testmod(import_module(f"ravine.{module}"))
+
+@pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: path.stem)
+def test_docstrings(path):
+    parts = path.relative_to(PACKAGE).with_suffix("").parts
+    if "torch" in parts:
+        pytest.importorskip("torch")
+    result = doctest.testmod(import_module(".".join(["ravine", *parts])))
     assert result.attempted > 0
     assert result.failed == 0
 
 
 def test_the_stubs_name_what_the_module_has():
-    stubs = ast.parse(Path(ravine.__file__).with_name("_core.pyi").read_text())
+    stubs = ast.parse((PACKAGE / "_core.pyi").read_text())
     declared = {node.name for node in stubs.body if hasattr(node, "name")}
     assert declared == {name for name, it in vars(_core).items() if callable(it)}
 

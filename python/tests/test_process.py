@@ -39,6 +39,9 @@ ENDLESS = {
     "jacobian": lambda: ravine.jacobian(lambda x: x + np.sum(np.sin(np.outer(x, x)), 1))(
         np.ones(3000)
     ),
+    "least_squares": lambda: ravine.least_squares(
+        lambda x: x + np.sum(np.sin(np.outer(x, x)), 1), np.ones(3000)
+    ),
     "predict, Classifier": lambda: (
         ravine.Classifier(model="svm(c=1, gamma=1)").fit(X[:, :1], Y).predict(np.zeros((10**7, 1)))
     ),

@@ -88,11 +88,12 @@ def test_class_weights_leave_a_nu_svc_as_it_is():
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_predicting_in_blocks_changes_nothing(form, monkeypatch):
-    model, many = ravine.sklearn.SVC().fit(form(X), CLASSES), form(np.tile(LATER, (10, 1)))
-    expected = model.decision_function(many)
-    monkeypatch.setattr("ravine.sklearn._machine._BLOCK_COST", 0)
-    assert_allclose(model.decision_function(many), expected, atol=1e-12)
+def test_predicting_in_blocks_changes_nothing(form):
+    # Each of 600 rows of noise is a support vector, so 8,000 rows take more than one block.
+    rows = np.random.default_rng(0).normal(size=(600, 2))
+    model = ravine.sklearn.SVC().fit(form(rows), np.arange(600) % 20)
+    many = model.decision_function(form(np.tile(rows[:100], (80, 1))))
+    assert_allclose(many, np.tile(model.decision_function(form(rows[:100])), (80, 1)), atol=1e-9)
 
 
 def test_a_precomputed_kernel():

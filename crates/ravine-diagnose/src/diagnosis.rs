@@ -7,6 +7,7 @@ use crate::{Finding, Fix};
 /// The findings on a run, and the measurements behind them. Every number in it is finite.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Diagnosis {
     /// The likeliest cause comes first, and a healthy run has none.
     pub findings: Vec<Finding>,
@@ -93,6 +94,7 @@ pub struct Units {
 
 /// The loss near some weights, on a sample of rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Curvature {
     /// The loss there.
     pub loss: f64,
@@ -121,6 +123,7 @@ pub struct Curvature {
 
 /// The spectrum of a symmetric matrix.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Eigenvalues {
     /// The largest.
     pub largest: f64,
@@ -136,6 +139,7 @@ pub struct Eigenvalues {
 
 /// The loss along a line.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Slice {
     /// Places and the loss at each.
     pub points: Vec<[f64; 2]>,
@@ -145,6 +149,7 @@ pub struct Slice {
 
 /// One experiment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Replay {
     /// What it changed, which is nothing for the control.
     pub fix: Fix,

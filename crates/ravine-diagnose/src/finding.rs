@@ -8,6 +8,7 @@ pub type Fix = Map<String, Value>;
 
 /// A problem with a run or its data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// Its kind, such as `rate-too-high`.
     pub id: String,
@@ -17,4 +18,12 @@ pub struct Finding {
     pub place: String,
     /// What to change. It is empty if nothing that was tried helped.
     pub fix: Fix,
+}
+
+impl Finding {
+    /// A finding with these fields.
+    #[doc(hidden)]
+    pub fn new(id: &str, evidence: String, place: String, fix: Fix) -> Self {
+        Self { id: id.into(), evidence, place, fix }
+    }
 }

@@ -30,6 +30,7 @@ pub struct Triangle(Matrix);
 
 impl Matrix {
     /// Decomposes the symmetric matrix that has this upper triangle. It must be finite.
+    #[doc(hidden)]
     pub fn eigen(&self) -> Option<Eigen> {
         let eigen = self.finite()?.view().transpose().self_adjoint_eigen(Side::Lower).ok()?;
         let values = eigen.S().column_vector().iter().copied().collect();
@@ -37,6 +38,7 @@ impl Matrix {
     }
 
     /// Its thin singular value decomposition. It must be finite.
+    #[doc(hidden)]
     pub fn singular(&self) -> Option<Singular> {
         let svd = self.finite()?.view().thin_svd().ok()?;
         Some(Singular {
@@ -48,6 +50,7 @@ impl Matrix {
 
     /// Cholesky's factor of the symmetric matrix that has this upper triangle, if that is
     /// positive definite.
+    #[doc(hidden)]
     pub fn cholesky(&self) -> Option<Triangle> {
         let factors = self.view().transpose().llt(Side::Lower).ok()?;
         Some(Triangle(Self::copied(factors.L().transpose())))
@@ -55,6 +58,7 @@ impl Matrix {
 
     /// The `R` of `A = QR`, for a matrix that is no wider than tall. It is the factor of `AᵀA`,
     /// found without squaring the condition number.
+    #[doc(hidden)]
     pub fn triangle(&self) -> Triangle {
         Triangle(Self::copied(self.view().qr().thin_R()))
     }

@@ -22,6 +22,7 @@ impl Matrix {
     }
 
     /// A matrix of zeros.
+    #[doc(hidden)]
     pub fn zeros([rows, columns]: [usize; 2]) -> Self {
         Self::new([rows, columns], vec![0.0; rows * columns])
     }
@@ -42,6 +43,7 @@ impl Matrix {
     }
 
     /// Adds whole rows at the bottom.
+    #[doc(hidden)]
     pub fn extend(&mut self, rows: &[f64]) {
         assert!(rows.len().is_multiple_of(self.columns), "the last row is not whole");
         self.elements.extend_from_slice(rows);
@@ -49,6 +51,7 @@ impl Matrix {
     }
 
     /// `Av`.
+    #[doc(hidden)]
     pub fn times(&self, v: &[f64]) -> Vec<f64> {
         let mut result = vec![0.0; self.rows];
         let (to, v) = (ColMut::from_slice_mut(&mut result), ColRef::from_slice(v));
@@ -57,12 +60,14 @@ impl Matrix {
     }
 
     /// Adds `scale Aᵀu`, a combination of the rows, to `sum`.
+    #[doc(hidden)]
     pub fn add_rows_to(&self, sum: &mut [f64], scale: f64, u: &[f64]) {
         let (sum, u) = (ColMut::from_slice_mut(sum), ColRef::from_slice(u));
         matmul(sum, Accum::Add, self.view().transpose(), u, scale, Par::Seq);
     }
 
     /// `AB`.
+    #[doc(hidden)]
     pub fn product(&self, b: &Self) -> Self {
         let mut result = Self::zeros([self.rows, b.columns]);
         matmul(result.view_mut(), Accum::Replace, self.view(), b.view(), 1.0, Par::Seq);
@@ -70,6 +75,7 @@ impl Matrix {
     }
 
     /// Adds `BᵀB` to the upper triangle, where `B` has these rows.
+    #[doc(hidden)]
     pub fn add_gram(&mut self, rows: &[f64]) {
         let b = MatRef::from_row_major_slice(rows, rows.len() / self.columns, self.columns);
         let (sum, whole) = (self.view_mut().transpose_mut(), Rectangular);

@@ -8,6 +8,7 @@ use crate::{Layer, Mode};
 
 /// A nonlinear function of each value.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Activation {
     /// `max(x, 0)`
     Relu,
@@ -41,6 +42,16 @@ impl Activation {
             Self::Silu => x * x.sigmoid(),
             // The inner selection keeps the unused side, and so its derivative, finite.
             Self::Selu => x.select(LAMBDA * x, LAMBDA * ALPHA * x.select(0.0, x).expm1()),
+        }
+    }
+
+    /// Its steepest slope, if it is flat at both ends.
+    #[doc(hidden)]
+    pub fn saturating_slope(self) -> Option<f64> {
+        match self {
+            Self::Tanh => Some(1.0),
+            Self::Sigmoid => Some(0.25),
+            Self::Relu | Self::LeakyRelu(_) | Self::Gelu | Self::Silu | Self::Selu => None,
         }
     }
 }

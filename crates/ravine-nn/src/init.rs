@@ -4,8 +4,11 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use ravine_graph::{Param, Params, Random, Role, Shape};
 
+use crate::vector::dot;
+
 /// How weights start. The last axis of a weight counts its outputs, and the others its inputs.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Init {
     /// Variance `2 / (inputs + outputs)`, for tanh and the sigmoid (Glorot and Bengio, 2010).
     Glorot(Distribution),
@@ -23,6 +26,7 @@ pub enum Init {
 
 /// The shape of a distribution with mean zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Distribution {
     /// Gaussian, not truncated.
     Normal,
@@ -84,14 +88,4 @@ fn orthonormal(random: &mut Random, count: usize, length: usize) -> Vec<Vec<f64>
         lines.push(line.into_iter().map(|x| x / norm).collect());
     }
     lines
-}
-
-/// Several partial sums let the compiler use vectors.
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
-    }
-    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }

@@ -6,6 +6,7 @@ use crate::{Layer, Mode};
 
 /// Shrinks images or sequences by a factor, dropping what is left over at the far edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Pool {
     /// Keeps the largest of each window, in each channel.
     Max(usize),

@@ -57,6 +57,7 @@ impl<'a> From<Ragged<'a>> for Field<'a> {
 
 impl Field<'_> {
     /// The same rows, without a copy.
+    #[doc(hidden)]
     pub fn borrowed(&self) -> Field<'_> {
         match self {
             Self::Dense(array) => Field::Dense(array.borrowed()),
@@ -149,6 +150,7 @@ impl<'a> Rows<'a> {
 
     /// Consecutive batches whose sizes are powers of two, up to `most`. However the count of rows
     /// varies between calls, only a few plans are then compiled.
+    #[doc(hidden)]
     pub fn chunks(&self, most: usize) -> impl Iterator<Item = Batch<'_>> {
         let mut rest = &self.order[..];
         std::iter::from_fn(move || {

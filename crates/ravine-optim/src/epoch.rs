@@ -40,6 +40,7 @@ struct Tally {
 
 /// What one pass over the data found.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Epoch {
     /// The mean over rows of the loss, as each batch met it.
     pub loss: f64,
@@ -66,6 +67,7 @@ impl Default for Progress {
 
 impl Progress {
     /// How many batches of the unfinished epoch are done.
+    #[doc(hidden)]
     pub fn batches(&self) -> usize {
         self.tally.batches
     }
@@ -114,6 +116,7 @@ impl Trainer<'_> {
 
     /// The same for an epoch whose rows come in parts, of which this one starts at batch `first`.
     /// Returns whether it reached the part's end.
+    #[doc(hidden)]
     pub fn part_of_epoch(
         &mut self,
         params: &mut Params,
@@ -141,6 +144,7 @@ impl Trainer<'_> {
     }
 
     /// Sums up an epoch after its last [part](Self::part_of_epoch).
+    #[doc(hidden)]
     pub fn end_epoch(&mut self) -> Result<Epoch> {
         let Tally { rows, loss, gradient_norm, last_rate, .. } =
             std::mem::take(&mut self.progress.tally);

@@ -21,6 +21,15 @@
 //! assert!((params[slope].get(0) - 3.0).abs() < 1e-3);
 //! # Ok::<(), ravine_optim::Error>(())
 //! ```
+//!
+//! | To | Start from |
+//! |---|---|
+//! | Train on batches of a [`Dataset`] | [`Trainer`], with [`rules`] and a [`Schedule`] |
+//! | Write an update rule | [`Rule`] |
+//! | Minimise any traced function | [`minimize()`], [`gradient_flow`], or a [`Solver`] |
+//! | Get gradients and Hessian products | An [`Objective`]: [`Function`], [`VectorFunction`] or [`NetworkLoss`] |
+//!
+//! The feature `curvature` adds the modules `curvature` and `solvers`.
 #![forbid(unsafe_code)]
 
 mod batched;
@@ -28,6 +37,7 @@ mod constraint;
 #[cfg(feature = "curvature")]
 pub mod curvature;
 mod dataset;
+mod dynamics;
 mod epoch;
 mod error;
 mod flow;
@@ -35,33 +45,40 @@ mod mean;
 mod minimize;
 mod objective;
 mod operator;
+mod path;
 mod patience;
 mod ragged;
 mod rule;
 pub mod rules;
-pub mod schedule;
+mod schedule;
 mod solver;
 #[cfg(feature = "curvature")]
 pub mod solvers;
 mod sparse;
 mod traced;
 mod trainer;
+mod update;
 #[cfg(feature = "curvature")]
-mod vector;
+#[doc(hidden)]
+pub mod vector;
 
-pub use batched::{Batched, Runners};
+pub use batched::Batched;
 pub use dataset::{Batch, Dataset, Field, Rows};
 pub use epoch::{Epoch, Progress};
 pub use error::{Error, Result};
 pub use flow::{Flow, gradient_flow};
-pub use minimize::{Descent, Path, Stop, minimize};
+pub use minimize::{Descent, minimize};
 pub use objective::{Objective, Residuals};
-pub use operator::{Interruptible, Operator, Product, Term};
+pub use operator::{Operator, Product, Term};
+pub use path::{Path, Stop};
 pub use patience::Patience;
 pub use ragged::Ragged;
-pub use rule::{Chain, Now, Rule, Update, Weight};
+pub use rule::{Chain, Rule};
 pub use schedule::Schedule;
 pub use solver::{Method, Solver};
 pub use sparse::SparseRows;
 pub use traced::{Function, NetworkLoss, Sample, VectorFunction, flatten, unflatten};
 pub use trainer::{State, Step, Trainer};
+pub use update::{Now, Update, Weight};
+#[doc(hidden)]
+pub use {batched::Runners, dynamics::Dynamics, operator::Interruptible};

@@ -33,7 +33,8 @@ pub trait Objective {
 
 /// The derivatives of a vector `r(x)`, for an [`Objective`] whose value is `rᵀr`.
 pub trait Residuals {
-    /// Shows all rows of the Jacobian `J` at `x` to `visit`, a row-major block at a time.
+    /// Shows all rows of the Jacobian `J` at `x` to `visit`, a row-major block at a time. A block
+    /// may be empty, which gives `visit` a chance to end a long computation by failing.
     fn jacobian_blocks(
         &mut self,
         x: &[f64],

@@ -32,6 +32,7 @@ impl<'a> Ragged<'a> {
     }
 
     /// Where each row starts, and the steps.
+    #[doc(hidden)]
     pub fn parts(&self) -> (&[usize], &Array<'a>) {
         (&self.starts, &self.steps)
     }

@@ -1,11 +1,4 @@
 //! Learning rates that change with the step.
-//!
-//! ```
-//! use ravine_optim::Schedule;
-//!
-//! let schedule = Schedule::linear(0.5, 8).after_warmup(4);
-//! assert_eq!([0, 3, 4, 6, 8, 100].map(|k| schedule.at(k)), [0.25, 1.0, 1.0, 0.75, 0.5, 0.5]);
-//! ```
 
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -14,6 +7,13 @@ use std::sync::Arc;
 ///
 /// To cut the rate when progress stalls, see [`Patience`](crate::Patience) and
 /// [`Trainer::scale_rate`](crate::Trainer::scale_rate).
+///
+/// ```
+/// use ravine_optim::Schedule;
+///
+/// let schedule = Schedule::linear(0.5, 8).after_warmup(4);
+/// assert_eq!([0, 3, 4, 6, 8, 100].map(|k| schedule.at(k)), [0.25, 1.0, 1.0, 0.75, 0.5, 0.5]);
+/// ```
 #[derive(Clone)]
 pub struct Schedule(
     /// A function of `k`, and of the update at which any warm-up ended.

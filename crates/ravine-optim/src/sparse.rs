@@ -52,6 +52,7 @@ impl<'a> SparseRows<'a> {
     }
 
     /// Where each row starts, each entry's column, and each entry's value.
+    #[doc(hidden)]
     pub fn parts(&self) -> (&[usize], &[u32], &Array<'a>) {
         (&self.starts, &self.columns, &self.values)
     }

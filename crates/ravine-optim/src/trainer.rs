@@ -10,7 +10,7 @@ use ravine_graph::{
 };
 
 use crate::constraint::{self, Projector};
-use crate::rule::Scalar;
+use crate::update::Scalar;
 use crate::{Batch, Batched, Error, Now, Progress, Result, Rule, Runners, Schedule, Update};
 
 /// Lowers a loss by an update rule. After the first step at each batch size, a step allocates
@@ -46,6 +46,7 @@ struct Plans {
 
 /// What one step found.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Step {
     /// The loss of the batch, before the update.
     pub loss: f64,

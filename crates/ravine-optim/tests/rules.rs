@@ -70,6 +70,30 @@ fn rules_follow_pytorch() {
 }
 
 #[test]
+fn descent_on_a_bowl_is_stable_up_to_the_stated_limit() {
+    let dampened = Sgd { dampening: 0.3, ..Sgd::momentum(1.0, 0.9) };
+    for rule in [Sgd::new(1.0), Sgd::momentum(1.0, 0.5), Sgd::nesterov(1.0, 0.9), dampened] {
+        let limit = clip_value(f64::MAX).then(rule).dynamics().stability.unwrap();
+        let [below, above] = [0.97, 1.03].map(|share| {
+            let rule = Sgd { lr: share * limit, ..rule };
+            minimize(|x| 0.5 * x.square().sum(), &[1.0], rule, 300).unwrap().value
+        });
+        assert!(below < 1e-3 && above > 1e3, "{rule:?} ends at {below} and {above}");
+    }
+}
+
+#[test]
+fn a_steady_gradient_is_divided_by_its_own_size() {
+    for (name, rule) in table().into_iter().filter(|(name, _)| name.contains("adam")) {
+        let ((mut params, x), dynamics) = (start(Dtype::F64, &[0.0]), rule.dynamics());
+        let mut trainer = Trainer::new(|| 3.0 * x.tensor().sum(), rule);
+        (0..5).for_each(|_| _ = trainer.step(&mut params, Batch::NONE).unwrap());
+        let states = trainer.state(&params).unwrap().arrays;
+        assert!((dynamics.divisors(&params, &states, 5).unwrap()[0] - 3.0).abs() < 0.01, "{name}");
+    }
+}
+
+#[test]
 fn schedule_free_follows_the_paper() {
     let (lr, decay) = (0.1, 0.05);
     let (mut x, mut z, mut v) = (2.0f64, 2.0, 0.0);

@@ -6,7 +6,7 @@ use numpy::{AllowTypeChange, PyArray1, PyArrayLikeDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use ravine::graph::Dtype;
-use ravine::optim::{self, Function, Objective, Operator, Term};
+use ravine::optim::{self, Objective, Operator, Term};
 
 use crate::error::Result;
 use crate::model::Model;
@@ -28,9 +28,7 @@ impl Subject {
     /// `seed` chooses a model's rows.
     pub fn objective(&self, seed: u64) -> Result<Box<dyn Objective + '_>> {
         Ok(match self {
-            Self::Traced(program) => {
-                Box::new(Function::new(program.get().len, |x| program.get().apply(x))?)
-            }
+            Self::Traced(program) => Box::new(program.get().function()?),
             Self::Fitted(model, Examples(data), rows) => {
                 Box::new(model.get().0.objective(data)?.on_sample(*rows, seed))
             }

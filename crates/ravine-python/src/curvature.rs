@@ -120,7 +120,7 @@ fn point_of(subject: &Subject, x: Option<PyReadonlyArray1<f64>>) -> PyResult<Vec
 fn fields_of(py: Python<'_>, spectrum: Spectrum) -> PyResult<Bound<'_, PyDict>> {
     let fields = PyDict::new(py);
     fields.set_item("summary", spectrum.to_string())?;
-    let Spectrum { largest, smallest, trace, density, condition, sampling } = spectrum;
+    let Spectrum { largest, smallest, trace, density, condition, sampling, .. } = spectrum;
     let record = |Eigenpair { value, vector, residual, converged }| {
         (value, PyArray1::from_vec(py, vector), residual, converged)
     };
@@ -174,7 +174,7 @@ pub fn sensitivity<'py>(
     x: PyReadonlyArray1<f64>,
 ) -> PyResult<Directions<'py>> {
     let x = x.as_slice()?;
-    directions(py, || Ok((VectorFunction::new(program.len, |x| program.apply(x))?, x.to_vec())))
+    directions(py, || Ok((program.vector_function()?, x.to_vec())))
 }
 
 /// The same, for a model's predictions on one row.
@@ -211,7 +211,7 @@ pub struct HessianProduct(Mutex<Function>);
 impl HessianProduct {
     #[new]
     fn new(py: Python, program: &Program) -> PyResult<Self> {
-        detached(py, || Ok(Self(Function::new(program.len, |x| program.apply(x))?.into())))
+        detached(py, || Ok(Self(program.function()?.into())))
     }
 
     fn __call__<'py>(

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use ravine::graph::grad;
-use ravine::optim::{Function, Objective, VectorFunction};
+use ravine::optim::{Objective, VectorFunction};
 
 use crate::detached::{Signals, detached, interruptible};
 use crate::error::{Error, Result};
@@ -27,14 +27,14 @@ impl Derivative {
         detached(py, || {
             let evaluate: Evaluate = match kind {
                 "grad" => {
-                    let mut function = Function::new(program.len, |x| program.apply(x))?;
+                    let mut function = program.function()?;
                     Box::new(move |x, _| {
                         let mut gradient = vec![0.0; x.len()];
                         function.evaluate(x, &mut gradient)?;
                         Ok(gradient)
                     })
                 }
-                "jacobian" => jacobian(VectorFunction::new(program.len, |x| program.apply(x))?),
+                "jacobian" => jacobian(program.vector_function()?),
                 "hessian" => {
                     jacobian(VectorFunction::new(program.len, |x| grad(program.apply(x), x))?)
                 }

@@ -26,7 +26,7 @@ pub fn minimize<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let start = start.as_slice()?;
     let end = interruptible(py, |signals| {
-        let mut function = Function::new(program.len, |x| program.apply(x))?;
+        let mut function = program.function()?;
         if let Some(solver) = crate::solvers::named(&settings, steps)? {
             let path = solver.path(&mut function, start, || signals.keep_going())?;
             return End::of(path, &mut function);
@@ -54,7 +54,7 @@ pub fn gradient_flow<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let start = start.as_slice()?;
     let (end, times) = interruptible(py, |signals| {
-        let mut function = Function::new(program.len, |x| program.apply(x))?;
+        let mut function = program.function()?;
         let flow = Flow { tolerance, ..Flow::new(time) };
         let (path, times) = flow.run(&mut function, start, || signals.keep_going())?;
         Ok((End::of(path, &mut function)?, times))
@@ -77,7 +77,7 @@ impl End {
 
     /// The fields of Python's `Result`, with flat arrays.
     fn into_dict(self, py: Python) -> PyResult<Bound<PyDict>> {
-        let Path { x, value, points, values, stop } = self.path;
+        let Path { x, value, points, values, stop, .. } = self.path;
         let fields = PyDict::new(py);
         fields.set_item("x", PyArray1::from_vec(py, x))?;
         fields.set_item("fun", value)?;

@@ -3,6 +3,9 @@
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use ravine::graph::{Tensor, fail};
+use ravine::optim::{Function, VectorFunction};
+
+use crate::error::Result;
 
 /// Steps that lead from one vector to one result. Value 0 is the vector, and each step adds one.
 #[pyclass(frozen, module = "ravine._core")]
@@ -45,6 +48,16 @@ impl Program {
             values.push(step.apply(&arguments).reshape(&step.shape[..]));
         }
         values[self.steps.len()]
+    }
+
+    /// The function, if it gives one number.
+    pub fn function(&self) -> Result<Function> {
+        Ok(Function::new(self.len, |x| self.apply(x))?)
+    }
+
+    /// The function, with a result of any size.
+    pub fn vector_function(&self) -> Result<VectorFunction> {
+        Ok(VectorFunction::new(self.len, |x| self.apply(x))?)
     }
 }
 

@@ -25,8 +25,8 @@ pub fn fields() -> Vec<(&'static str, &'static str, &'static str, Vec<&'static s
 
 /// Reads a dict of settings by name. Use it as `#[pyo3(from_py_with = settings::extract)]`.
 pub fn extract(given: &Bound<PyAny>) -> PyResult<Settings> {
-    let mut entries = from_python::<Map<String, Value>>(given)?.into_iter();
-    guarded(|| Ok(entries.try_fold(Settings::default(), |all, (name, to)| all.with(&name, to))?))
+    let entries: Map<String, Value> = from_python(given)?;
+    guarded(|| Ok(Settings::default().with_all(entries)?))
 }
 
 /// Respells the flags that a message advises, so that `--scale auto` becomes `scale='auto'`.

@@ -5,7 +5,6 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use ravine::Settings;
 use ravine::curvature::classify;
-use ravine::optim::VectorFunction;
 use ravine::solvers::{Fit, Solution, Solver};
 
 use crate::callbacks::Subject;
@@ -34,14 +33,16 @@ pub fn least_squares<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let start = start.as_slice()?;
     let (residuals, fit) = interruptible(py, |signals| {
-        let mut function = VectorFunction::new(program.len, |x| program.apply(x))?;
+        let mut function = program.vector_function()?;
         let first = function.call(start)?;
         if let Some((index, value)) = first.iter().enumerate().find(|(_, it)| !it.is_finite()) {
             return Err(Error::value(format!("residual {index} is {value} at the starting point")));
         }
         let solver = Solver { iterations: steps, ..Solver::levenberg_marquardt() };
-        let solution = solver.minimize(&mut function, start, |_| signals.keep_going())?;
-        Ok((function.call(&solution.point.x)?, Fit::of(&mut function, solution)?))
+        let mut search = solver.start(&mut function, start)?;
+        while search.step(&mut function, || signals.keep_going())?.is_none() {}
+        let fit = Fit::of_while(&mut function, search.finish(), &mut || signals.keep_going())?;
+        Ok((function.call(&fit.solution.point.x)?, fit))
     })?;
     let fields = fields_of(py, fit.solution)?;
     fields.set_item("residuals", PyArray1::from_vec(py, residuals))?;

@@ -74,7 +74,7 @@ impl Observer for Watcher {
         self.show(chosen.collect::<Vec<_>>().join(", "));
     }
 
-    fn keep_going(&mut self, Status { stage, done, total }: Status) -> bool {
+    fn keep_going(&mut self, Status { stage, done, total, .. }: Status) -> bool {
         if self.last_shown.is_some_and(|then| then.elapsed() >= Self::PAUSE) {
             let percent = 100.0 * done as f64 / total.max(1) as f64;
             self.show(format!("{stage} {percent:.0}%{}", self.latest));

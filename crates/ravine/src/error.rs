@@ -53,6 +53,7 @@ impl Error {
     }
 
     /// An error about the data or file at `place`.
+    #[doc(hidden)]
     pub fn input(place: impl Display, cause: impl Display) -> Self {
         Self::Input { place: place.to_string(), cause: cause.to_string() }
     }

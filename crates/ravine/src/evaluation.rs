@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::data::Target;
-use crate::metrics::Scored;
+use crate::scored::Scored;
 use crate::{Data, Metric, Metrics, Model, Result};
 
 /// A confusion matrix has the square of the number of classes, so more than this get none.
@@ -25,6 +25,7 @@ pub struct Evaluation {
 
 /// How often each class is predicted for the rows of each class.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Confusion {
     /// The classes, sorted.
     pub classes: Vec<String>,

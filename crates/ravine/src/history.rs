@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The course of a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct History {
     /// Each finished epoch, in order.
     pub epochs: Vec<Epoch>,
@@ -17,6 +18,7 @@ pub struct History {
 
 /// What one pass over the training rows found.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Epoch {
     /// The mean loss of the training rows, as each batch met it.
     pub loss: f64,

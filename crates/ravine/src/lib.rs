@@ -21,8 +21,19 @@
 //! # Ok::<(), ravine::Error>(())
 //! ```
 //!
-//! For a network or a loop of your own, start from [`prelude`], which gathers the parts of
-//! [`graph`], [`nn`] and [`optim`] that most programs use.
+//! | To | Start from |
+//! |---|---|
+//! | Read a file, or make rows in memory | `Data::read`, [`data::Table`] |
+//! | Follow, stop or resume a run, and get its scores and [`Finding`]s | [`Training`] |
+//! | Train on more data than memory, or on several machines | [`LargeData`], [`ranks`] |
+//! | Choose between settings | [`cross_validate`], [`compare()`] |
+//! | Serve a model | [`Model::from_bytes`], [`Predictor`], [`Stream`] |
+//! | Write a network and a loop of your own | [`prelude`] |
+//! | Minimise any function, or measure its curvature | [`optim`] |
+//! | Fit an SVM on arrays of your own | [`svm`] |
+//!
+//! [`data`], [`graph`], [`nn`], [`optim`] and [`diagnose`] are whole crates. Where their examples
+//! say `ravine_nn`, write `ravine::nn`.
 #![forbid(unsafe_code)]
 
 mod coding;
@@ -32,10 +43,10 @@ mod error;
 mod evaluation;
 mod examples;
 mod file;
-mod finding;
 mod folds;
 mod history;
 mod input;
+mod job;
 mod large;
 mod layout_notes;
 mod members;
@@ -50,6 +61,7 @@ pub mod ranks;
 #[cfg(feature = "read")]
 mod read;
 mod resume;
+mod scored;
 mod sequences;
 pub mod settings;
 mod sparse;
@@ -60,6 +72,7 @@ mod watch;
 pub use compare::{Comparison, Entry, compare};
 pub use error::{Error, Result};
 pub use evaluation::{Confusion, Evaluation};
+#[doc(hidden)]
 pub use file::write_atomically;
 pub use folds::{Folds, cross_validate};
 pub use history::{Epoch, History};
@@ -80,15 +93,43 @@ pub use training::{Run, Stop, Training};
 pub use watch::{Observer, Status};
 pub use {ravine_data as data, ravine_graph as graph, ravine_nn as nn, ravine_optim as optim};
 
-/// What a program with its own network and loop needs.
+/// What a program with its own network and loop needs, from [`graph`], [`nn`] and [`optim`].
+///
+/// Layers keep their weights in [`Params`](graph::Params), a loss is a closure of
+/// [`Tensor`](graph::Tensor)s, and a [`Trainer`](optim::Trainer) lowers it by a chain of rules.
+///
+/// ```
+/// use ravine::prelude::*;
+///
+/// let x = Array::new([4, 2], vec![0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0])?;
+/// let xor = Dataset::new([x, Array::new([4], vec![0u32, 1, 1, 0])?])?;
+///
+/// let mut params = Params::seeded(0);
+/// let hidden = Dense::new(&mut params, "hidden", 2, 16);
+/// let output = Dense::new(&mut params, "output", 16, 2);
+/// let net = |x: Tensor| output.apply(hidden.apply(x).tanh());
+///
+/// let loss = |x: Tensor, y: Tensor| cross_entropy(net(x), y).mean();
+/// let mut trainer = Trainer::new(loss, clip_norm(1.0).then(Adam::new(0.05)));
+/// for epoch in 0..200 {
+///     for batch in xor.shuffled(epoch).batches(4) {
+///         trainer.step(&mut params, batch)?;
+///     }
+/// }
+/// assert_eq!(xor.mean(&params, |x: Tensor, y: Tensor| zero_one(net(x), y))?, 0.0);
+/// # Ok::<(), ravine::Error>(())
+/// ```
 pub mod prelude {
+    #[doc(no_inline)]
     pub use ravine_graph::{Array, Dtype, Param, Params, Role, Tensor, grad};
-    pub use ravine_nn::loss::*;
-    pub use ravine_nn::{Activation, Dense, Dropout, Init, Layer, Mode, Sequential, softmax};
-    pub use ravine_optim::rules::*;
-    pub use ravine_optim::{Dataset, Rule, Schedule, Trainer};
+    #[doc(no_inline)]
+    pub use ravine_nn::{
+        Activation, Dense, Dropout, Init, Layer, Mode, Sequential, loss::*, softmax,
+    };
+    #[doc(no_inline)]
     pub use ravine_optim::{
-        Function, NetworkLoss, Objective, Operator, Solver, flatten, unflatten,
+        Dataset, Function, NetworkLoss, Objective, Operator, Rule, Schedule, Solver, Trainer,
+        flatten, rules::*, unflatten,
     };
 }
 

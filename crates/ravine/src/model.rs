@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use crate::coding::Coding;
 use crate::data::{Encoder, Source, Target, with_threads};
 use crate::examples::{Sample, Weighting};
-use crate::graph::{Dtype, Params, default_threads};
+use crate::graph::{Dtype, Params};
 use crate::input::place_of;
-use crate::metrics::Scored;
 use crate::network::Network;
 use crate::optim::Dataset;
+use crate::scored::Scored;
 use crate::settings::chosen;
 use crate::svm::{Certificate, Machine};
 use crate::watch::KeepGoing;
@@ -51,7 +51,7 @@ impl Model {
         learner: Learner,
         history: History,
     ) -> Self {
-        let threads = settings.threads.unwrap_or_else(default_threads);
+        let threads = settings.thread_count();
         let settings =
             Settings { threads: None, max_time: None, diagnose: None, ..settings.clone() };
         Self { settings, coding, learner, history, findings: Vec::new(), threads }
@@ -195,6 +195,7 @@ impl Model {
 
     /// The bytes of memory that its run was given, if that read a [`LargeData`](crate::LargeData) and
     /// can be resumed. Resuming needs the same.
+    #[doc(hidden)]
     pub fn memory(&self) -> Option<usize> {
         Some(self.network().ok()?.checkpoint.as_ref()?.position.file.as_ref()?.memory)
     }

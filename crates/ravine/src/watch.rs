@@ -38,6 +38,7 @@ impl Observer for () {}
 
 /// How far a run has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Status {
     /// What it is doing, such as `training`.
     pub stage: &'static str,

@@ -19,9 +19,6 @@ if TYPE_CHECKING:
 else:
     Base = object
 
-# The multiply-adds in a block of predictions: some tenths of a second.
-_BLOCK_COST = 2**32
-
 
 @dataclass
 class Expansion:
@@ -36,19 +33,6 @@ class Expansion:
     def model(self) -> _core.KernelModel:
         vectors = _arrays.rows(self.vectors.astype(self.dtype, copy=False))
         return _core.KernelModel(self.parts | {"vectors": vectors})
-
-    def evaluate(self, what: str, X: Data) -> Floats:
-        """Many rows go in blocks, between which Python answers Ctrl-C."""
-        size = max(_BLOCK_COST // self.row_cost, 512)
-        if X.shape[0] <= size:
-            return self.model.evaluate(what, _arrays.rows(X))
-        blocks = (X[start : start + size] for start in range(0, X.shape[0], size))
-        return np.concatenate([self.model.evaluate(what, _arrays.rows(it)) for it in blocks])
-
-    @property
-    def row_cost(self) -> int:
-        """About how many multiply-adds one row takes."""
-        return int(1 + self.vectors.size + 8 * self.parts["coefficients"].size)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "model"}
@@ -168,7 +152,8 @@ class Machine(Base):
         if sparse.issparse(X) and not self._sparse:
             name = type(self).__name__
             raise ValueError(f"cannot use sparse input in {name!r} trained on dense data")
-        return self._expansion.evaluate(what, _arrays.canonical(X)).reshape(X.shape[0], -1)
+        rows = _arrays.rows(_arrays.canonical(X))
+        return self._expansion.model.evaluate(what, rows).reshape(X.shape[0], -1)
 
     def _kernel_matrix(self, X: Data) -> Any:
         matrix = self.kernel(X, self._training_rows)

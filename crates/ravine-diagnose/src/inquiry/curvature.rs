@@ -3,6 +3,7 @@
 use ravine_optim::curvature::{
     ConjugateGradients, Density, Eigenpair, Lanczos, Quadrature, Survey, best_step,
 };
+use ravine_optim::vector::{dot, moved};
 use ravine_optim::{Error, Interruptible, Operator, Product, Result};
 
 use super::{Landscape, Rule};
@@ -125,13 +126,8 @@ fn slice(
             return Err(Error::Interrupted);
         }
         let distance = from + (to - from) * f64::from(place) / f64::from(PLACES);
-        let x: Vec<f64> = land.x.iter().zip(direction).map(|(x, v)| x + distance * v).collect();
-        let loss = land.objective.evaluate(&x, &mut unused)?;
+        let loss = land.objective.evaluate(&moved(&land.x, distance, direction), &mut unused)?;
         points.extend(loss.is_finite().then_some([distance, loss]));
     }
     Ok(Slice { points, derivatives })
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

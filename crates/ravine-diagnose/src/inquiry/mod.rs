@@ -4,6 +4,7 @@ mod case;
 mod causes;
 mod curvature;
 mod machine;
+mod record;
 mod signals;
 mod subject;
 mod trials;
@@ -11,7 +12,8 @@ mod trials;
 use ravine_optim::{Error, Result};
 
 pub use self::machine::{MachineRecord, examine_machine};
-pub use self::subject::*;
+pub use self::record::{Decay, Record, Rule, Scales, Standard};
+pub use self::subject::{Landscape, Moment, Network, Outcome, Remedy, Replayable};
 use crate::Diagnosis;
 use case::Case;
 
@@ -44,7 +46,7 @@ pub fn examine(subject: &mut dyn Network, record: &Record, depth: Depth) -> Diag
     if let Some(weights) = &record.not_finite {
         verdicts.extend(case.attempt("a repair", |it| causes::broken_start(it, weights)).flatten());
     } else if probes {
-        for (name, cause) in causes::ALL {
+        for &(name, cause) in causes::ALL {
             verdicts.extend(case.attempt(name, cause).flatten());
         }
     }

@@ -1,5 +1,7 @@
 //! HTML pages that stand alone: one file, with no script and nothing to fetch.
 //!
+//! Fill in a [`Report`], and call [`Report::html`].
+//!
 //! All markup comes from `maud`, which escapes every value, so users' names and labels stay text.
 
 mod answers;
@@ -12,6 +14,7 @@ mod race;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+#[doc(hidden)]
 pub use self::race::{Entrant, Race};
 use crate::{Diagnosis, Finding, Fix, figure};
 

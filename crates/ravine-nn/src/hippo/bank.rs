@@ -25,7 +25,7 @@ impl Bank {
     }
 
     /// The number of coefficients for each channel.
-    pub fn width(&self) -> usize {
+    pub(super) fn width(&self) -> usize {
         self.dynamics.order() * self.windows.len()
     }
 

@@ -54,7 +54,7 @@ impl Hippo {
     /// The most coefficients of one channel.
     pub const MAX_ORDER: usize = 1 << 14;
     /// The most coefficients of all channels, and the most values of one reconstruction.
-    pub const MAX_SIZE: usize = 1 << 28;
+    const MAX_SIZE: usize = 1 << 28;
 
     /// An empty memory of one channel, with bilinear steps and a window as long as the order.
     pub fn new(measure: Measure, order: usize) -> Result<Self, Error> {

@@ -1,5 +1,8 @@
 //! HiPPO: a signal's past, kept as its projection onto orthogonal polynomials.
 //!
+//! [`Hippo`] is such a memory on its own. [`HippoLayer`] and [`HippoCell`] are trained layers that
+//! read a [`Bank`] of them.
+//!
 //! The coefficients `c` follow `dc/dt = (B f - A c) / τ`, where `τ` is the time so far for LegS and
 //! the window for the others. With `sₙ = √(2n + 1)`:
 //!
@@ -22,6 +25,7 @@ mod triangular;
 pub use bank::Bank;
 pub use layer::{HippoCell, HippoLayer};
 pub use memory::{Error, Hippo};
+#[doc(hidden)]
 pub use shares::Shares;
 
 /// How much each moment of the past counts.

@@ -9,6 +9,7 @@ use ravine_graph::{Param, Params, Role, Tensor};
 
 use super::{Bank, Measure};
 use crate::recurrent::{Pass, Recurrent};
+use crate::vector::dot;
 
 /// A threshold is a ramp this many standard deviations wide, so that rounding decides nothing.
 const RAMP: f64 = 0.01;
@@ -172,10 +173,6 @@ fn spread_along(m: &[f64], moments: &[Vec<f64>]) -> f64 {
     let (_, spread) = mean_and_spread(moments.iter().map(|c| dot(m, c)));
     let largest = moments[0].iter().fold(0.0, |most, c| c.abs().max(most));
     Some(spread.max(1e-3 * largest)).filter(|&spread| spread > 1e-20).unwrap_or(1.0)
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 fn mean_and_spread(values: impl ExactSizeIterator<Item = f64>) -> (f64, f64) {

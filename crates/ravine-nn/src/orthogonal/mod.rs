@@ -1,4 +1,7 @@
 //! Orthogonal matrices, and the recurrent cell that is built on one.
+//!
+//! A [`Rotation`] is a trained matrix that stays orthogonal, in one of the ways of [`By`].
+//! [`Orthogonal`] is the cell.
 
 mod exponential;
 mod givens;
@@ -16,6 +19,7 @@ const RATE_FACTOR: f64 = 0.1;
 
 /// How a matrix is kept orthogonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum By {
     /// It is a product of this many layers of Givens rotations, each of which turns all the
     /// coordinates in pairs. Jing et al., *Tunable efficient unitary neural networks*, 2017.

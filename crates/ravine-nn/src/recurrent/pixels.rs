@@ -12,6 +12,7 @@ pub struct Pixels(pub Shuffle);
 
 /// The order in which pixels are read. It is the same for every image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Shuffle {
     /// Line by line.
     None,

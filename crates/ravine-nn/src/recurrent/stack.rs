@@ -38,6 +38,7 @@ impl Stack {
     }
 
     /// The same, for a layer whose type is known only at run time.
+    #[doc(hidden)]
     pub fn then_boxed(self, layer: Box<dyn Recurrent>) -> Self {
         self.with(Stage::Recurrent(layer))
     }
@@ -49,6 +50,7 @@ impl Stack {
 
     /// These layers and then a convolution or a pool, which reads such windows of this many
     /// channels. Each row gets what it would get alone, whatever its padding.
+    #[doc(hidden)]
     pub fn then_sliding(
         self,
         layer: impl Layer + 'static,
@@ -75,11 +77,13 @@ impl Stack {
 
     /// Whether every step gets an output that no later step changes, so that it can
     /// [`resume`](Self::resume).
+    #[doc(hidden)]
     pub fn is_causal(&self) -> bool {
         self.stages.iter().all(Stage::is_causal)
     }
 
     /// The length of a row of `steps` after each layer.
+    #[doc(hidden)]
     pub fn lengths(&self, steps: usize) -> impl Iterator<Item = usize> {
         self.stages.iter().scan(steps, |steps, stage| {
             if let Stage::Sliding { window, .. } = stage {
@@ -91,6 +95,7 @@ impl Stack {
 
     /// Which rows of its outputs for `x` are not padding, if some may be, for the layers that
     /// follow to [go by](Layer::forward_among). It must keep the rows' lengths.
+    #[doc(hidden)]
     pub fn present(&self, x: Tensor) -> Option<Tensor> {
         let has_padding = self.outputs == Outputs::Every && x.dim(2) > self.channels;
         has_padding

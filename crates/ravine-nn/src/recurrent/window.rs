@@ -17,7 +17,7 @@ pub struct Window {
 
 impl Window {
     /// The length of a row of `steps` after the layer. Zeros fill one that is too short for it.
-    pub fn length_after(self, steps: usize) -> usize {
+    pub(super) fn length_after(self, steps: usize) -> usize {
         (steps + self.zeros()).saturating_sub(self.size) / self.stride + 1
     }
 
@@ -27,12 +27,12 @@ impl Window {
     }
 
     /// Whether each step's output is also known as soon as that step is.
-    pub fn is_causal(self) -> bool {
+    pub(super) fn is_causal(self) -> bool {
         self.keeps_length() && self.pad[1] == 0
     }
 
     /// The fewest steps that the layer itself accepts.
-    pub fn shortest(self) -> usize {
+    pub(super) fn shortest(self) -> usize {
         self.size.saturating_sub(self.zeros())
     }
 

@@ -9,6 +9,7 @@ use crate::{Error, Objective, Result};
 
 /// What kind of point it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Kind {
     /// The gradient vanishes, and every eigenvalue is positive.
     Minimum,
@@ -24,6 +25,7 @@ pub enum Kind {
 
 /// The result of the second-derivative test.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Critical {
     /// The verdict.
     pub kind: Kind,

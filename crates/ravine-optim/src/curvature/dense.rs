@@ -7,9 +7,9 @@ use crate::vector::largest_magnitude;
 use crate::{Error, Operator, Result, VectorFunction};
 
 /// The most rows of a square matrix that is stored whole. It then takes 200 MB.
-pub const MOST_DENSE: usize = 5000;
+pub(crate) const MOST_DENSE: usize = 5000;
 
-/// Every element of an operator, from one product for each row.
+/// Every element of an operator, from one product for each of at most 5,000 rows.
 pub fn dense(operator: &mut dyn Operator) -> Result<Matrix> {
     let size = size_of(operator)?;
     if size > MOST_DENSE {

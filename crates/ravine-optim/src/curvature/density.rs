@@ -73,7 +73,7 @@ fn gauss_rule(
 
 impl Density {
     /// The density of exactly these eigenvalues, in rising order.
-    pub fn of(eigenvalues: &[f64]) -> Self {
+    pub(super) fn of(eigenvalues: &[f64]) -> Self {
         let weight = (eigenvalues.len() as f64).recip();
         Self { rules: vec![eigenvalues.iter().map(|&value| (value, weight)).collect()] }
     }

@@ -46,6 +46,7 @@ pub struct Lanczos {
 
 /// What [`Lanczos`] found.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Ends {
     /// From the largest down.
     pub largest: Vec<Eigenpair>,

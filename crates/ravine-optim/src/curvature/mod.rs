@@ -1,4 +1,7 @@
-//! What a Hessian, or any symmetric [`Operator`](crate::Operator), says about a point.
+//! What a Hessian, or any symmetric [`Operator`], says about a point.
+//!
+//! Start from [`Survey`], which measures a whole [`Spectrum`]. [`sharpness()`] gives the largest
+//! eigenvalue alone, and [`classify`] tells a minimum from a saddle.
 //!
 //! ```
 //! use ravine_optim::curvature::{Condition, Survey};
@@ -23,9 +26,11 @@ mod sharpness;
 mod slope;
 mod spectrum;
 
+#[doc(hidden)]
 pub use conjugate::{ConjugateGradients, ModelStep};
 pub use critical::{Critical, Kind, classify};
-pub use dense::{MOST_DENSE, dense, eigen, sensitivity};
+pub(crate) use dense::MOST_DENSE;
+pub use dense::{dense, eigen, sensitivity};
 pub use density::{Density, Quadrature, trace};
 pub use figures::{Condition, Eigenpair, Estimate, Sampling};
 pub use lanczos::{Ends, Lanczos};

@@ -9,6 +9,7 @@ use crate::{Error, Operator, Result};
 
 /// A matrix's largest eigenvalue, without its vector.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Sharpness {
     /// Converged or not, it is no more than the true one, but for rounding.
     pub value: f64,

@@ -6,6 +6,7 @@ use crate::{Operator, Result};
 
 /// The best step along the gradient `g`, by the quadratic model.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct BestStep {
     /// `gᵀHg / gᵀg`.
     pub curvature: f64,

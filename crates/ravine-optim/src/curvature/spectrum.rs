@@ -28,6 +28,7 @@ pub struct Survey {
 
 /// What is known of a symmetric matrix's eigenvalues.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Spectrum {
     /// From the largest down.
     pub largest: Vec<Eigenpair>,

@@ -1,6 +1,7 @@
 //! AdaGrad.
 
-use crate::{Rule, Update};
+use crate::dynamics::Divisor;
+use crate::{Dynamics, Rule, Update};
 
 rule! {
     /// Divides each step by the root of all squared gradients so far.
@@ -32,6 +33,11 @@ rule! {
 impl Rule for AdaGrad {
     fn rate(&self) -> Option<f64> {
         Some(self.lr)
+    }
+
+    fn dynamics(&self) -> Dynamics {
+        Dynamics::with_momentum(0.0, 1.0, false)
+            .divided_by(Divisor::root_of("square_sum", self.eps))
     }
 
     fn apply(&self, update: &mut Update) {

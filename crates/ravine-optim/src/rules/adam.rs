@@ -1,7 +1,8 @@
 //! Adam.
 
 use super::debias;
-use crate::{Rule, Update};
+use crate::dynamics::Divisor;
+use crate::{Dynamics, Rule, Update};
 
 rule! {
     /// Steps along the recent mean gradient, divided by the root of its recent mean square.
@@ -38,6 +39,12 @@ rule! {
 impl Rule for Adam {
     fn rate(&self) -> Option<f64> {
         Some(self.lr)
+    }
+
+    fn dynamics(&self) -> Dynamics {
+        let state = if self.amsgrad { "largest_square" } else { "square" };
+        let divisor = Divisor { decay: self.beta2, ..Divisor::root_of(state, self.eps) };
+        Dynamics::with_momentum(self.beta1, 1.0 - self.beta1, false).divided_by(divisor)
     }
 
     fn apply(&self, update: &mut Update) {

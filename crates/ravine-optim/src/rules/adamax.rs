@@ -1,7 +1,8 @@
 //! AdaMax.
 
 use super::debias;
-use crate::{Rule, Update};
+use crate::dynamics::Divisor;
+use crate::{Dynamics, Rule, Update};
 
 rule! {
     /// Adam with a decaying maximum in place of the root mean square.
@@ -34,6 +35,11 @@ rule! {
 impl Rule for AdaMax {
     fn rate(&self) -> Option<f64> {
         Some(self.lr)
+    }
+
+    fn dynamics(&self) -> Dynamics {
+        let divisor = Divisor { state: "peak", decay: 0.0, power: 1.0, eps: 0.0 };
+        Dynamics::with_momentum(self.beta1, 1.0 - self.beta1, false).divided_by(divisor)
     }
 
     fn apply(&self, update: &mut Update) {

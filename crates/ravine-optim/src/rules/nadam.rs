@@ -1,7 +1,8 @@
 //! Nadam.
 
 use super::debias;
-use crate::{Rule, Update};
+use crate::dynamics::Divisor;
+use crate::{Dynamics, Rule, Update};
 
 rule! {
     /// Adam with Nesterov's look ahead, and a momentum that rises from `β₁ / 2`.
@@ -37,6 +38,11 @@ rule! {
 impl Rule for Nadam {
     fn rate(&self) -> Option<f64> {
         Some(self.lr)
+    }
+
+    fn dynamics(&self) -> Dynamics {
+        let divisor = Divisor { decay: self.beta2, ..Divisor::root_of("square", self.eps) };
+        Dynamics::with_momentum(self.beta1, 1.0 - self.beta1, true).divided_by(divisor)
     }
 
     fn apply(&self, update: &mut Update) {

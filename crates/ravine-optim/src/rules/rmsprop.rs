@@ -1,6 +1,7 @@
 //! RMSProp.
 
-use crate::{Rule, Update};
+use crate::dynamics::Divisor;
+use crate::{Dynamics, Rule, Update};
 
 rule! {
     /// Divides each step by the root of recent squared gradients.
@@ -36,6 +37,11 @@ rule! {
 impl Rule for RmsProp {
     fn rate(&self) -> Option<f64> {
         Some(self.lr)
+    }
+
+    fn dynamics(&self) -> Dynamics {
+        Dynamics::with_momentum(self.momentum, 1.0, false)
+            .divided_by(Divisor::root_of("square", self.eps))
     }
 
     fn apply(&self, update: &mut Update) {

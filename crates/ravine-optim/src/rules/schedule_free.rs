@@ -1,7 +1,8 @@
 //! Schedule-Free AdamW.
 
 use super::debias;
-use crate::{Rule, Update};
+use crate::dynamics::Divisor;
+use crate::{Dynamics, Rule, Update};
 
 rule! {
     /// Replaces momentum and a decaying rate with averaging, so it need not know when it will stop.
@@ -38,6 +39,11 @@ rule! {
 impl Rule for ScheduleFree {
     fn rate(&self) -> Option<f64> {
         Some(self.lr)
+    }
+
+    fn dynamics(&self) -> Dynamics {
+        let divisor = Divisor { decay: self.beta2, ..Divisor::root_of("square", self.eps) };
+        Dynamics { averages: true, ..Dynamics::UNKNOWN }.divided_by(divisor)
     }
 
     fn apply(&self, update: &mut Update) {

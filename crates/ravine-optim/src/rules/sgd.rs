@@ -1,6 +1,6 @@
 //! Gradient descent, with or without momentum.
 
-use crate::{Rule, Update};
+use crate::{Dynamics, Rule, Update};
 
 rule! {
     /// Gradient descent, with Polyak's or Nesterov's momentum if asked.
@@ -45,6 +45,10 @@ impl Sgd {
 impl Rule for Sgd {
     fn rate(&self) -> Option<f64> {
         Some(self.lr)
+    }
+
+    fn dynamics(&self) -> Dynamics {
+        Dynamics::with_momentum(self.momentum, 1.0 - self.dampening, self.nesterov)
     }
 
     fn apply(&self, update: &mut Update) {

@@ -10,6 +10,7 @@ impl Trainer<'_> {
     /// Makes one iteration of `search` in place of the rule's steps, and counts it as an epoch of
     /// one step; or says why there was none. The epoch's loss and gradient are those at its end,
     /// and its rate is the length of the step over that of the gradient at its start.
+    #[doc(hidden)]
     pub fn solver_epoch(
         &mut self,
         params: &mut Params,

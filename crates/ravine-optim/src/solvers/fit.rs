@@ -9,6 +9,7 @@ use crate::{Error, Objective, Result, VectorFunction};
 
 /// A solution of a least-squares problem, and how well the data determine it.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Fit {
     /// The parameters, the sum of squares, and why the solver stopped.
     pub solution: Solution,
@@ -42,9 +43,19 @@ pub fn least_squares(residuals: impl FnOnce(Tensor) -> Tensor, start: &[f64]) ->
 impl Fit {
     /// Finds the standard errors at any solver's solution, for an objective that has residuals.
     pub fn of(objective: &mut dyn Objective, solution: Solution) -> Result<Self> {
+        Self::of_while(objective, solution, &mut || true)
+    }
+
+    /// The same, or [`Error::Interrupted`] if `keep_going` says no during the Jacobian.
+    #[doc(hidden)]
+    pub fn of_while(
+        objective: &mut dyn Objective,
+        solution: Solution,
+        keep_going: &mut dyn FnMut() -> bool,
+    ) -> Result<Self> {
         let Point { x, value, .. } = &solution.point;
         super::run::check_dense("a covariance matrix", x.len())?;
-        let normal = Normal::at(objective, x, Form::Root, &mut || true)?;
+        let normal = Normal::at(objective, x, Form::Root, keep_going)?;
         // With columns of one length, the rank does not depend on the parameters' units.
         let lengths: Vec<f64> =
             normal.column_lengths().map(|length| if length > 0.0 { length } else { 1.0 }).collect();

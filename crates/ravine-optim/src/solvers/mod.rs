@@ -1,5 +1,8 @@
 //! Minimisers that use curvature, all driven in one way.
 //!
+//! [`Solver::minimize`] runs one to its end, and [`Solver::start`] gives a [`Search`] to step
+//! through. [`least_squares`] fits a curve, with standard errors.
+//!
 //! ```
 //! use ravine_optim::solvers::Solver;
 //! use ravine_optim::{Function, Stop};

@@ -43,6 +43,7 @@ impl Normal {
             }
             rows += block.len() / x.len();
             match form {
+                _ if block.is_empty() => {}
                 Form::Square => matrix.add_gram(block),
                 Form::Root => {
                     matrix.extend(block);

@@ -75,6 +75,7 @@ impl Solver {
 
 impl Method {
     /// Refuses arguments that are out of range, and more parameters than a dense method can take.
+    #[doc(hidden)]
     pub fn check(self, len: usize) -> Result<()> {
         let (name, damping) = match self {
             Self::Lbfgs { history: 0 } => return Err(Error::input("lbfgs needs some history")),

@@ -17,6 +17,7 @@ pub struct Search {
 
 /// Where a [`Solver`] ended.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Solution {
     /// The point at which it converged, or else the lowest finite one that it saw.
     pub point: Point,

@@ -28,6 +28,8 @@ const BEND: usize = 7;
 
 /// The most numbers in a Jacobian: 2 GiB.
 const MOST_ELEMENTS: usize = 1 << 28;
+/// A solver gets this many of its rows at a time, and can be stopped between them.
+const BLOCK_ROWS: usize = 4096;
 
 impl VectorFunction {
     /// Traces a function of a vector of `len` numbers. Its result is read in row-major order.
@@ -85,6 +87,7 @@ impl VectorFunction {
     }
 
     /// The same, or [`Interrupted`](crate::Error::Interrupted) if `keep_going` says no to a pass.
+    #[doc(hidden)]
     pub fn jacobian_while(
         &mut self,
         x: &[f64],
@@ -142,7 +145,8 @@ impl Residuals for VectorFunction {
         x: &[f64],
         visit: &mut dyn FnMut(&[f64]) -> Result<()>,
     ) -> Result<()> {
-        visit(&self.jacobian(x)?)
+        let jacobian = self.jacobian_while(x, &mut || visit(&[]).is_ok())?;
+        jacobian.chunks(BLOCK_ROWS * x.len().max(1)).try_for_each(visit)
     }
 
     fn bend(&mut self, x: &[f64], v: &[f64], bend: &mut [f64]) -> Result<()> {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::{Ending, machine, network};
 use crate::diagnose::inquiry::{Depth, Remedy};
 use crate::diagnose::{Diagnosis, Fix};
+use crate::job::Job;
 use crate::optim;
 use crate::settings::{Diagnose, ModelSpec, chosen};
-use crate::training::Job;
 use crate::watch::Watch;
-use crate::{Error, Model, Observer, Result, Settings, Status, Training};
+use crate::{Error, Model, Observer, Result, Status, Training};
 
 impl Training<'_> {
     pub(super) fn examine(
@@ -81,10 +81,8 @@ impl<'a, 'w> Bench<'a, 'w> {
         remedies: &[Remedy],
         work: impl FnOnce(Job, &mut Watch) -> Result<T>,
     ) -> optim::Result<T> {
-        let mut fix = self.spell(remedies).unwrap_or_default().into_iter();
-        let settings =
-            fix.try_fold(self.job.settings.clone(), |all, (name, to)| all.with(&name, to));
-        let settings: Settings = settings.map_err(passed_on)?;
+        let fix = self.spell(remedies).unwrap_or_default();
+        let settings = self.job.settings.clone().with_all(fix).map_err(passed_on)?;
         let result = match self.quiet.may_go_on() {
             false => return Err(optim::Error::Interrupted),
             true if remedies.contains(&Remedy::Standardise) => {

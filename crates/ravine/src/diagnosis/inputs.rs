@@ -7,9 +7,9 @@ use crate::Result;
 use crate::data::Targets;
 use crate::diagnose::inquiry::Scales;
 use crate::graph::{Array, Dtype, Values};
+use crate::job::Job;
 use crate::optim::Field;
 use crate::settings::Scale;
-use crate::training::Job;
 
 /// At most so many rows are read, and about so many values.
 const MOST_ROWS: usize = 512;

@@ -8,9 +8,9 @@ use crate::diagnose::inquiry::{
     Depth, MachineRecord, Outcome, Remedy, Replayable, Standard, examine_machine,
 };
 use crate::diagnose::{Diagnosis, Fix};
-use crate::metrics::Scored;
+use crate::job::Job;
+use crate::scored::Scored;
 use crate::settings::{ModelSpec, chosen};
-use crate::training::Job;
 use crate::{Model, Result, optim, svm};
 
 /// A replay trains on two thirds of at most this many training rows, and is judged on the rest.
@@ -58,8 +58,9 @@ pub(super) fn examine(bench: Bench, model: &Model, depth: Depth) -> Result<Diagn
         },
     };
     let mut subject = Subject { bench, train: &train, judged: &judged };
-    let diagnosis = examine_machine(&mut subject, &record, depth);
-    Ok(Diagnosis { answers: Some(answers), machine, ..diagnosis })
+    let mut diagnosis = examine_machine(&mut subject, &record, depth);
+    (diagnosis.answers, diagnosis.machine) = (Some(answers), machine);
+    Ok(diagnosis)
 }
 
 /// Whether each row is wrong, or its squared error.

@@ -4,6 +4,7 @@
 mod examine;
 #[cfg(feature = "diagnose")]
 mod inputs;
+mod leak;
 #[cfg(feature = "diagnose")]
 mod machine;
 #[cfg(feature = "diagnose")]
@@ -14,11 +15,11 @@ mod rows;
 use std::sync::Arc;
 
 use crate::diagnose::{Column, Diagnosis, Epoch, Fix};
-use crate::finding::target_leaks;
+use crate::job::Job;
 use crate::settings::Diagnose;
-use crate::training::Job;
 use crate::watch::Watch;
 use crate::{Error, Model, Result, Run, Stop, Training};
+use leak::target_leaks;
 
 /// How a run ended.
 #[derive(Clone, Copy)]
@@ -102,9 +103,10 @@ impl Training<'_> {
 
     fn diagnosis(self, job: Job, ending: Ending, wanted: Diagnose, watch: &mut Watch) -> Diagnosis {
         let mut diagnosis = match ending {
-            Ending::Fitted { model, .. } => Diagnosis { findings: Vec::new(), ..model.outline() },
+            Ending::Fitted { model, .. } => model.outline(),
             Ending::Diverged { .. } => Diagnosis::default(),
         };
+        diagnosis.findings.clear();
         if wanted == Diagnose::None {
             return diagnosis;
         }
@@ -132,15 +134,15 @@ impl Training<'_> {
 
 impl Model {
     /// What its own record says, with no data: its findings, curves, columns and certificate.
+    #[doc(hidden)]
     pub fn outline(&self) -> Diagnosis {
-        Diagnosis {
-            findings: self.findings.clone(),
-            epochs: epochs(&self.history.epochs),
-            best_epoch: self.history.best_epoch,
-            columns: columns(&self.coding.encoder),
-            machine: self.machine().map(|machine| machine.evidence()),
-            ..Diagnosis::default()
-        }
+        let mut outline = Diagnosis::default();
+        outline.findings = self.findings.clone();
+        outline.epochs = epochs(&self.history.epochs);
+        outline.best_epoch = self.history.best_epoch;
+        outline.columns = columns(&self.coding.encoder);
+        outline.machine = self.machine().map(|machine| machine.evidence());
+        outline
     }
 
     /// Why a job's training rows are not those of its run, if its record shows that they are not.

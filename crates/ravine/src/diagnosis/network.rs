@@ -10,11 +10,11 @@ use crate::diagnose::inquiry::{
     self, Depth, Landscape, Moment, Outcome, Record, Remedy, Replayable, Standard,
 };
 use crate::diagnose::{Diagnosis, Fix, Layer, Step};
-use crate::graph::{Params, default_threads};
-use crate::metrics::Scored;
+use crate::graph::Params;
+use crate::job::Job;
 use crate::network::{self, Network, Work};
+use crate::scored::Scored;
 use crate::settings::{Loss, Scale, Start, chosen};
-use crate::training::Job;
 use crate::watch::Watch;
 use crate::{Error, Model, Result, Settings, Status, optim};
 
@@ -50,7 +50,7 @@ struct Subject<'a, 'w> {
 
 pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<Diagnosis> {
     let (job, settings) = (bench.job, bench.job.settings);
-    let threads = settings.threads.unwrap_or_else(default_threads);
+    let threads = settings.thread_count();
     let (model, diverged_at, first) = match ending {
         Ending::Fitted { model, .. } => (Some(model), None, None),
         Ending::Diverged { step } => (None, Some(step), Some(start(&mut bench, threads)?)),
@@ -113,7 +113,9 @@ pub(super) fn examine(mut bench: Bench, ending: Ending, depth: Depth) -> Result<
     let bench = bench.with_base(base.as_ref());
     let mut subject =
         Subject { bench, last, first, steps, judged: &judged, allowance, work, baseline, threads };
-    Ok(Diagnosis { answers, ..inquiry::examine(&mut subject, &record, depth) })
+    let mut diagnosis = inquiry::examine(&mut subject, &record, depth);
+    diagnosis.answers = answers;
+    Ok(diagnosis)
 }
 
 fn start(bench: &mut Bench, threads: usize) -> optim::Result<Network> {
@@ -237,7 +239,8 @@ impl inquiry::Network for Subject<'_, '_> {
         let state =
             self.last.filter(|_| moment == Moment::End).and_then(|it| it.checkpoint.as_ref());
         let divisors = state.and_then(|state| {
-            job.settings.divisors(&network.params, &state.optimizer, state.position.progress.steps)
+            let steps = state.position.progress.steps;
+            job.settings.rule().dynamics().divisors(&network.params, &state.optimizer, steps)
         });
         Ok(Landscape {
             objective: Box::new(objective),

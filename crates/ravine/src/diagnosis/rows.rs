@@ -6,7 +6,7 @@ use crate::diagnose::Answers;
 use crate::diagnose::inquiry::Outcome;
 use crate::evaluation::Confusion;
 use crate::examples::{Examples, Sample};
-use crate::metrics::Scored;
+use crate::scored::Scored;
 
 /// The most residuals that are kept for drawing.
 const MOST_RESIDUALS: usize = 600;

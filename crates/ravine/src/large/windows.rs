@@ -11,9 +11,9 @@ use crate::coding::Coding;
 use crate::data::{Source, labelled_rows};
 use crate::examples::{Sample, Weighting};
 use crate::graph::Array;
+use crate::job::Job;
 use crate::optim::Dataset;
 use crate::settings::{ModelSpec, Split, Valid, chosen};
-use crate::training::Job;
 use crate::{Error, Result, Settings};
 
 /// A large file, less its validation rows.

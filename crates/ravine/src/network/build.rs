@@ -97,12 +97,23 @@ impl Builder {
         *self.counts.entry(kind).and_modify(|count| *count += 1).or_insert(1)
     }
 
-    /// Makes sure that an array of this shape is within the limit, before it is allocated.
-    pub fn reserve(&mut self, shape: &[usize]) -> Result<(), String> {
-        let size = shape.iter().fold(1, |size: usize, &length| size.saturating_mul(length));
+    /// Lets `make` add a layer's arrays, unless one of shape `least` would be over the limit.
+    ///
+    /// That shape must hold no more than those arrays do together, since a file is refused if its
+    /// layers ask for more than it holds.
+    pub fn weighted<L>(
+        &mut self,
+        least: &[usize],
+        make: impl FnOnce(&mut Params) -> L,
+    ) -> Result<L, String> {
+        let size = least.iter().fold(1, |size: usize, &length| size.saturating_mul(length));
         let over = || format!("the network would be over the limit of {MAX_WEIGHTS} weights");
         self.room = self.room.checked_sub(size).ok_or_else(over)?;
-        Ok(())
+        let earlier = self.params.iter().len();
+        let layer = make(&mut self.params);
+        let added = self.params.iter().skip(earlier).map(|param| param.shape().size());
+        debug_assert!(size <= added.sum(), "a layer asked for more weights than it has");
+        Ok(layer)
     }
 
     pub fn dense(&mut self, units: usize) -> Result<Dense, String> {
@@ -111,11 +122,25 @@ impl Builder {
     }
 
     pub fn named_dense(&mut self, name: &str, units: usize) -> Result<Dense, String> {
-        let inputs: usize = self.shape.iter().product();
-        self.reserve(&[self.ensemble.map_or(1, |it| it.0), inputs + 1, units])?;
-        Ok(match self.ensemble {
-            Some(members) => members.dense(&mut self.params, name, [inputs, units], self.init),
-            None => Dense::with_init(&mut self.params, name, [inputs, units], self.init),
-        })
+        let (inputs, init, ensemble) =
+            (self.shape.iter().product::<usize>(), self.init, self.ensemble);
+        self.weighted(
+            &[ensemble.map_or(1, |it| it.0), inputs + 1, units],
+            |params| match ensemble {
+                Some(members) => members.dense(params, name, [inputs, units], init),
+                None => Dense::with_init(params, name, [inputs, units], init),
+            },
+        )
+    }
+
+    /// The next layer of a `kind` that has so many `arrays`, each with a weight for every channel.
+    pub fn by_channel<L>(
+        &mut self,
+        kind: &'static str,
+        arrays: usize,
+        make: fn(&mut Params, &str, usize) -> L,
+    ) -> Result<L, String> {
+        let (name, channels) = (self.name(kind), self.shape[self.shape.len() - 1]);
+        self.weighted(&[arrays, channels], |params| make(params, &name, channels))
     }
 }

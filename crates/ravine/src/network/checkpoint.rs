@@ -3,15 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::Network;
-use crate::Settings;
 use crate::coding::Coding;
 use crate::file::Arrays;
 use crate::graph::{Dtype, Params};
+use crate::job::Job;
 use crate::large::Identity;
 use crate::nn::Init;
 use crate::optim::{Patience, Progress};
 use crate::resume::Fingerprint;
 use crate::settings::ModelSpec;
+use crate::{Error, Model, Result, Settings};
 
 const WEIGHTS: &str = "training/weights/";
 const OPTIMIZER: &str = "training/optimizer/";
@@ -81,4 +82,31 @@ impl Network {
         }
         Ok(network)
     }
+}
+
+/// A model's checkpoint, if it has one and the job has the same data.
+pub(super) fn checkpoint_of<'a>(model: &'a Model, job: Job) -> Result<(&'a Model, &'a Checkpoint)> {
+    let refuse = |cause| Err(Error::input("cannot resume", cause));
+    let Some(checkpoint) = model.network()?.checkpoint.as_deref() else {
+        return refuse("the model was saved without its training state; use --init instead");
+    };
+    match (&checkpoint.position.file, job.windows.map(|windows| &windows.data.identity)) {
+        (saved, now) if saved.as_ref().map(|it| it.memory) != now.map(|it| it.memory) => {
+            return refuse("--memory differs from that of the run to resume; leave it out");
+        }
+        (saved, now) if saved.as_ref() != now => {
+            return refuse("the file differs from that of the run to resume; use --init instead");
+        }
+        _ => {}
+    }
+    if model.coding != *job.coding {
+        return refuse("the target has other classes than in the run to resume");
+    }
+    checkpoint.position.train.check(job.train, "training")?;
+    match (&checkpoint.position.valid, job.valid) {
+        (Some(saved), Some(valid)) => saved.check(valid, "validation")?,
+        (None, None) => {}
+        _ => return refuse("only one of the two runs has validation rows"),
+    }
+    Ok((model, checkpoint))
 }

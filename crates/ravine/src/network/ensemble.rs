@@ -13,15 +13,13 @@ pub(super) fn check(layers: &Layers) -> Result<(), String> {
     let holds_one = |spec: &LayerSpec| spec.holds(&|reads| matches!(reads, Reads::Members(_)));
     let has_one = layers.layers.iter().any(|(_, spec)| holds_one(spec));
     let mut is_inside = false;
-    for (text, spec) in layers.layers.iter().filter(|_| has_one) {
-        let fits =
-            match (text.split('(').next().unwrap_or_default().to_lowercase().as_str(), &spec.reads)
-            {
-                (_, Reads::Members(_)) => !std::mem::replace(&mut is_inside, true),
-                ("ramps", _) => !is_inside,
-                ("dense" | "dropout", _) => is_inside,
-                _ => is_inside && spec.suits.is_some(),
-            };
+    for ((text, spec), kind) in layers.layers.iter().zip(layers.kinds()).filter(|_| has_one) {
+        let fits = match (kind, &spec.reads) {
+            (_, Reads::Members(_)) => !std::mem::replace(&mut is_inside, true),
+            ("ramps", _) => !is_inside,
+            ("dense" | "dropout", _) => is_inside,
+            _ => is_inside && spec.suits.is_some(),
+        };
         if !fits {
             return Err(format!(
                 "`{text}` cannot be there: only `ramps` can come before `ensemble`, and only \

@@ -3,19 +3,20 @@
 #[cfg(feature = "curvature")]
 mod solve;
 
-use super::checkpoint::{Checkpoint, Position};
+use super::Network;
+use super::checkpoint::{Checkpoint, Position, checkpoint_of};
 use super::divergence::{diverged, has_blown_up};
+use super::scorer::Scorer;
 use super::temperature::best_factor;
-use super::{Network, Scorer};
 use crate::examples::Sample;
-use crate::graph::{Dtype, Params, Tensor, default_threads};
+use crate::graph::{Dtype, Params, Tensor};
+use crate::job::Job;
 use crate::model::Learner;
 use crate::nn::Mode;
 use crate::optim::{self, Patience, State, Trainer};
 use crate::ranks::{self, Ranks};
 use crate::resume::Fingerprint;
 use crate::settings::{Start, chosen};
-use crate::training::Job;
 use crate::watch::{Pause, Watch};
 use crate::{Epoch, Error, History, Metric, Model, Result, Settings, Status, Stop};
 
@@ -24,7 +25,7 @@ const CHECKED_ROWS: usize = 64;
 
 /// Trains a network.
 pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
-    let threads = job.settings.threads.unwrap_or_else(default_threads);
+    let threads = job.settings.thread_count();
     let resumed = job.resumed.map(|model| checkpoint_of(model, job)).transpose()?;
     // Pre-training keeps no checkpoints, so a run that stopped in it starts again.
     let pretrains = matches!(**chosen(&job.settings.init), Start::Pretrain { .. });
@@ -58,36 +59,18 @@ pub(crate) fn fit(job: Job, watch: &mut Watch) -> Result<(Model, Stop)> {
     Ok((fitting.model()?, stop))
 }
 
-/// A model's checkpoint, if it has one and the job has the same data.
-fn checkpoint_of<'a>(model: &'a Model, job: Job) -> Result<(&'a Model, &'a Checkpoint)> {
-    let refuse = |cause| Err(Error::input("cannot resume", cause));
-    let Some(checkpoint) = model.network()?.checkpoint.as_deref() else {
-        return refuse("the model was saved without its training state; use --init instead");
-    };
-    match (&checkpoint.position.file, job.windows.map(|windows| &windows.data.identity)) {
-        (saved, now) if saved.as_ref().map(|it| it.memory) != now.map(|it| it.memory) => {
-            return refuse("--memory differs from that of the run to resume; leave it out");
-        }
-        (saved, now) if saved.as_ref() != now => {
-            return refuse("the file differs from that of the run to resume; use --init instead");
-        }
-        _ => {}
-    }
-    if model.coding != *job.coding {
-        return refuse("the target has other classes than in the run to resume");
-    }
-    checkpoint.position.train.check(job.train, "training")?;
-    match (&checkpoint.position.valid, job.valid) {
-        (Some(saved), Some(valid)) => saved.check(valid, "validation")?,
-        (None, None) => {}
-        _ => return refuse("only one of the two runs has validation rows"),
-    }
-    Ok((model, checkpoint))
-}
-
 /// A seed for each epoch's order, such that runs of different seeds share none.
 pub(super) fn shuffle_seed(settings: &Settings, epoch: u64) -> u64 {
     chosen(&settings.seed).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(epoch)
+}
+
+impl Network {
+    /// What takes a job's steps.
+    pub(super) fn trainer(&self, job: Job, threads: usize) -> Trainer<'_> {
+        Trainer::new(|batch: &[Tensor]| self.loss(batch, Mode::Train), job.settings.rule())
+            .with_schedule(chosen(&job.settings.schedule).over(job.steps()))
+            .with_threads(threads)
+    }
 }
 
 /// A run in progress.
@@ -97,7 +80,6 @@ struct Fitting<'a> {
     trainer: Trainer<'a>,
     scorer: Scorer<'a>,
     ranks: &'a dyn Ranks,
-    total_steps: u64,
     params: Params,
     solver: Params,
     /// The weights of the history's best epoch.
@@ -110,21 +92,14 @@ struct Fitting<'a> {
 
 impl<'a> Fitting<'a> {
     fn new(job: Job<'a>, network: &'a Network, threads: usize, ranks: &'a dyn Ranks) -> Self {
-        let settings = job.settings;
-        let steps_in_epoch = job.rows().div_ceil(chosen(&settings.batch_size).0);
-        let total_steps = chosen(&settings.epochs).saturating_mul(steps_in_epoch as u64);
-        let loss = |batch: &[Tensor]| network.loss(batch, Mode::Train);
-        let trainer = Trainer::new(loss, settings.rule())
-            .with_schedule(chosen(&settings.schedule).over(total_steps))
-            .with_threads(threads)
-            .with_ranks(ranks);
+        let mut scorer = network.scorer(&job.coding.target, threads);
+        scorer.ranks = ranks;
         Self {
             job,
             network,
-            trainer,
-            scorer: Scorer { ranks, ..network.scorer(&job.coding.target, threads) },
+            trainer: network.trainer(job, threads).with_ranks(ranks),
+            scorer,
             ranks,
-            total_steps,
             params: network.params.clone(),
             solver: Params::new(Dtype::F64, 0),
             best: None,
@@ -220,7 +195,7 @@ impl<'a> Fitting<'a> {
     ) -> Result<Option<Stop>> {
         let (settings, rows) =
             (self.job.settings, train.examples.dataset.select(train.rows)?.shuffled(seed));
-        let (total, batch_size) = (self.total_steps, chosen(&settings.batch_size).0);
+        let (total, batch_size) = (self.job.steps(), chosen(&settings.batch_size).0);
         let mut saved_at = None;
         loop {
             let mut pause = None;
@@ -284,7 +259,7 @@ impl<'a> Fitting<'a> {
             self.trainer.scale_rate(factor);
             self.plateau.waited = 0;
         }
-        let optim::Epoch { loss, gradient_norm, rate: lr } = epoch;
+        let optim::Epoch { loss, gradient_norm, rate: lr, .. } = epoch;
         Ok(Epoch { loss, valid_loss, valid_metric, lr, gradient_norm })
     }
 
@@ -292,7 +267,7 @@ impl<'a> Fitting<'a> {
     fn result(&self) -> Result<Params> {
         let mut weights = self.trainer.result(&self.params);
         if weights.trained().count() < weights.iter().len() && weights != self.params {
-            let threads = self.job.settings.threads.unwrap_or_else(default_threads);
+            let threads = self.job.settings.thread_count();
             self.network.measure(&mut weights, self.job, threads, self.ranks)?;
         }
         Ok(weights)

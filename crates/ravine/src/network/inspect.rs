@@ -1,17 +1,17 @@
 //! The measurements that a diagnosis takes of a network. None of them changes it.
 
-use super::Network;
 use super::fit::shuffle_seed;
+use super::{GradientNorms, Network};
 use crate::data::{Target, Targets};
 use crate::diagnose::{Layer, Step, Units};
 use crate::examples::Sample;
 use crate::graph::ir::Primitive;
 use crate::graph::{Params, Tensor, grad, trace};
-use crate::nn::Mode;
-use crate::optim::{self, Runners, Trainer};
+use crate::job::Job;
+use crate::nn::{Activation, Mode};
+use crate::optim::{self, Runners};
 use crate::predictions::width_of;
 use crate::settings::chosen;
-use crate::training::Job;
 use crate::{Result, Settings};
 
 /// What a row and a step cost beside their products, as a number of weights.
@@ -93,30 +93,33 @@ impl Network {
         threads: usize,
     ) -> Result<Vec<Layer>> {
         let norms = self.gradient_norms(settings, sample.examples, sample.rows, threads)?;
-        let names: Vec<_> = norms.iter().map(|norms| norms.layer.as_str()).collect();
-        let units = self.units(&names, sample, threads)?;
-        let layer = |(norms, units): (super::GradientNorms, _)| {
-            let stem = format!("{}1.", norms.layer.split('(').next().unwrap_or_default());
-            let is_own = |param| self.params.name(param).starts_with(&stem);
-            let has_weights = norms.layer == "output" || self.params.trained().any(is_own);
-            Layer {
-                name: norms.layer,
-                has_weights,
-                signal: norms.norm,
-                by_step: norms.by_step,
-                units,
-            }
+        let layers = settings.layers();
+        let activations: Vec<_> = layers.layers.iter().map(|(_, spec)| spec.activation).collect();
+        let units = self.units(&activations, sample, threads)?.into_iter().chain([None]);
+        let trains = |kind| {
+            let stem = format!("{kind}1.");
+            self.params.trained().any(|param| self.params.name(param).starts_with(&stem))
         };
-        Ok(norms.into_iter().zip(units).map(layer).collect())
+        let have_weights = layers.kinds().map(trains).chain([true]);
+        let layer = |((norms, units), has_weights)| {
+            let GradientNorms { layer: name, norm: signal, by_step } = norms;
+            Layer { name, has_weights, signal, by_step, units }
+        };
+        Ok(norms.into_iter().zip(units).zip(have_weights).map(layer).collect())
     }
 
-    fn units(&self, names: &[&str], sample: Sample, threads: usize) -> Result<Vec<Option<Units>>> {
-        // The steepest slope of each activation that saturates, and 0 for the other activations.
-        let steepest = |at: usize| crate::settings::steepest_slope(names[at]).filter(|_| at > 0);
+    /// The units of each hidden layer that is an activation.
+    fn units(
+        &self,
+        layers: &[Option<Activation>],
+        sample: Sample,
+        threads: usize,
+    ) -> Result<Vec<Option<Units>>> {
+        let steepest = |at: usize| layers[at].map(|it| it.saturating_slope().unwrap_or(0.0));
         let (mut runners, mut measured) = (Runners::new(self.dtype(), threads), Vec::new());
         let rows = sample.examples.dataset.select(sample.rows)?;
         let Some(batch) = rows.batches(usize::MAX).next() else {
-            return Ok(vec![None; names.len()]);
+            return Ok(vec![None; layers.len()]);
         };
         let runner = runners.load(batch, |batch| {
             let mut probes = Vec::new();
@@ -134,7 +137,7 @@ impl Network {
             measured.iter().map(share_flat).collect()
         })?;
         runner.run(&[&self.params], &mut [])?;
-        let mut all = vec![None; names.len()];
+        let mut all = vec![None; layers.len()];
         for (output, at) in measured.into_iter().enumerate() {
             let (shares, saturates) = (runner.output(output), steepest(at) > Some(0.0));
             let dead =
@@ -154,14 +157,9 @@ impl Network {
     ) -> optim::Result<Vec<Step>> {
         let (settings, batch_size) = (job.settings, chosen(&job.settings.batch_size).0);
         let rows = job.train.examples.dataset.select(job.train.rows)?;
-        let epochs = *chosen(&settings.epochs);
-        let total = epochs.saturating_mul(rows.batches(batch_size).len() as u64);
-        let loss = |batch: &[Tensor]| self.loss(batch, Mode::Train);
-        let mut trainer = Trainer::new(loss, settings.rule())
-            .with_schedule(chosen(&settings.schedule).over(total))
-            .with_threads(threads);
+        let mut trainer = self.trainer(job, threads);
         let (mut params, mut steps) = (self.params.clone(), Vec::new());
-        for epoch in 0..epochs {
+        for epoch in 0..*chosen(&settings.epochs) {
             for batch in rows.clone().shuffled(shuffle_seed(settings, epoch)).batches(batch_size) {
                 if !keep_going() {
                     return Err(optim::Error::Interrupted);

@@ -3,9 +3,9 @@
 use super::{Builder, Network};
 use crate::data::Targets;
 use crate::graph::Data;
+use crate::job::Job;
 use crate::nn::{Observation, Ramps};
 use crate::optim::Field;
-use crate::training::Job;
 
 /// More rows than this hardly move a ramp.
 const SAMPLE: usize = 50_000;
@@ -15,8 +15,8 @@ impl Builder {
         let (&[inputs], true) = (&self.shape[..], self.is_at_inputs) else {
             return Err("ramps must be the first layer, on rows of numbers".into());
         };
-        self.reserve(&[inputs + 2, count])?;
-        let ramps = Ramps::new(&mut self.params, "ramps", inputs, count);
+        let make = |params: &mut _| Ramps::new(params, "ramps", inputs, count);
+        let ramps = self.weighted(&[inputs + 2, count], make)?;
         self.ramps = Some(Box::new(ramps));
         Ok(ramps)
     }

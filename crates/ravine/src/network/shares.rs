@@ -5,11 +5,11 @@ use super::fit::shuffle_seed;
 use super::{Builder, Network};
 use crate::examples::{Examples, Sample};
 use crate::graph::{Array, Dtype, Element, Values};
+use crate::job::Job;
 use crate::nn::hippo::Shares;
 use crate::nn::recurrent::{Outputs, Stack};
 use crate::nn::{Layer, Mode};
 use crate::optim::{Dataset, Field, Runners};
-use crate::training::Job;
 use crate::watch::Watch;
 use crate::{Result, Status, Stop};
 
@@ -50,9 +50,10 @@ impl Builder {
             return Err("shares must be the first layer, on sequences".into());
         }
         let channels: usize = self.shape.iter().product();
-        // The least that it has: a file is refused if its layers reserve more than it holds.
-        self.reserve(&[channels.saturating_mul(order).saturating_add(3), count])?;
-        let shares = Shares::new(&mut self.params, "shares", [channels, count], order, windows);
+        let make =
+            |params: &mut _| Shares::new(params, "shares", [channels, count], order, windows);
+        let shares =
+            self.weighted(&[channels.saturating_mul(order).saturating_add(3), count], make)?;
         self.shape = vec![shares.outputs()];
         self.shares = Some(Box::new(shares.clone()));
         Ok(shares)

@@ -11,6 +11,7 @@ use crate::{Data, Model, Result, Settings};
 
 /// The Euclidean norm of a row's loss's gradient at one layer, averaged over the rows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct GradientNorms {
     /// The layer as the model spells it, or `output`.
     pub layer: String,

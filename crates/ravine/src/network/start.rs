@@ -5,11 +5,11 @@ use super::fit::shuffle_seed;
 use super::{Builder, Network};
 use crate::data::Targets;
 use crate::graph::Tensor;
+use crate::job::Job;
 use crate::nn::{Init, Layer, Mode, loss};
 use crate::optim::rules::{Adam, clip_norm};
 use crate::optim::{Dataset, Rule, Schedule, Trainer};
 use crate::settings::{Choice, Loss, Start, chosen};
-use crate::training::Job;
 use crate::watch::Watch;
 use crate::{Error, Model, Result, Settings, Status, Stop};
 

@@ -6,10 +6,10 @@ use super::Network;
 use super::fit::shuffle_seed;
 use crate::Result;
 use crate::graph::{Param, Params, Ranks};
+use crate::job::Job;
 use crate::nn::{BatchNorm, Mode};
 use crate::optim::Runners;
 use crate::settings::chosen;
-use crate::training::Job;
 
 /// With more, a running average would have all but forgotten the first.
 const BATCHES: usize = 24;

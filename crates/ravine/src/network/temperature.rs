@@ -6,7 +6,7 @@
 
 use super::Network;
 use crate::graph::Params;
-use crate::metrics::Scored;
+use crate::scored::Scored;
 
 /// How strongly the factor is drawn to 1, as a number of rows. Without that it would be infinite
 /// whenever every validation row is right.

@@ -5,9 +5,9 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{Ranks, gather, together};
 use crate::graph::{Isa, Params, with_values};
+use crate::job::Job;
 use crate::resume::{FREE, Fingerprint};
 use crate::settings::{ModelSpec, chosen};
-use crate::training::Job;
 use crate::watch::Watch;
 use crate::{Error, Result};
 

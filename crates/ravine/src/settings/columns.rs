@@ -32,6 +32,7 @@ impl Named for ColumnKind {
 
 /// How much the rows of a class count.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum ClassWeight {
     /// All rows alike.
     None,
@@ -54,6 +55,7 @@ impl Named for ClassWeight {
 
 /// Whether numbers are standardised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scale {
     /// Tables by column, and images by one factor.
     Auto,
@@ -74,6 +76,7 @@ impl Named for Scale {
 
 /// Where validation rows come from.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Valid {
     /// This share of the training data.
     Share(f64),
@@ -109,6 +112,7 @@ impl Settings {
     }
 
     /// The file of validation rows, if they have one.
+    #[doc(hidden)]
     pub fn valid_file(&self) -> Option<&Path> {
         if let Some(Valid::File(path)) = self.valid.as_deref() { Some(path) } else { None }
     }
@@ -116,6 +120,7 @@ impl Settings {
 
 /// Which rows are held out for validation.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Split {
     /// Drawn by the seed, the same share of each class.
     Random,

@@ -1,7 +1,7 @@
 //! Convolutions, pools, norms and residual connections by name, and the `cnn` preset.
 
 use super::choice::Args;
-use super::grammar::{self, is_same_name};
+use super::grammar::is_same_name;
 use super::layers::Reads;
 use super::readers::{count, whole};
 use super::{LayerSpec, Layers, Problem, Settings};
@@ -49,13 +49,6 @@ impl Builder {
         }
     }
 
-    /// Reserves a norm's arrays, and returns their name and length.
-    fn norm(&mut self, kind: &'static str, arrays: usize) -> Result<(String, usize), String> {
-        let channels = self.shape[self.shape.len() - 1];
-        self.reserve(&[arrays, channels])?;
-        Ok((self.name(kind), channels))
-    }
-
     fn residual(&mut self, layers: &Layers) -> Result<Residual<Sequential>, String> {
         let earlier = self.params.trained().count();
         let branch = self.stack(layers)?;
@@ -97,10 +90,8 @@ pub(super) fn conv(args: &mut Args) -> Result<LayerSpec, String> {
     let conv = layer(move |builder| {
         let (inputs, axes) = builder.sliding()?;
         let shape = [vec![size; axes], vec![inputs, outputs]].concat();
-        builder.reserve(&shape)?;
-        builder.reserve(&[outputs])?;
-        let name = builder.name("conv");
-        let conv = Conv::new(&mut builder.params, &name, &shape[..], builder.init);
+        let (name, init) = (builder.name("conv"), builder.init);
+        let conv = builder.weighted(&shape, |params| Conv::new(params, &name, &shape[..], init))?;
         let delay = (before > pad).then_some(Delay(before));
         let layers = delay.into_iter().fold(Sequential::default(), Sequential::then);
         Ok(layers.then(Conv { stride, pad, ..conv }))
@@ -115,17 +106,14 @@ pub(super) fn pool(args: &mut Args, kind: fn(usize) -> Pool) -> Result<LayerSpec
 }
 
 pub(super) fn layernorm(_: &mut Args) -> Result<LayerSpec, String> {
-    Ok(LayerSpec::new(|builder| match builder.norm("layernorm", 2)? {
-        (_, 1) => Err("one channel has no spread, so nothing would be left of it".into()),
-        (name, channels) => Ok(LayerNorm::new(&mut builder.params, &name, channels)),
+    Ok(LayerSpec::new(|builder| match builder.shape[..] {
+        [.., 1] => Err("one channel has no spread, so nothing would be left of it".into()),
+        _ => builder.by_channel("layernorm", 2, LayerNorm::new),
     }))
 }
 
 pub(super) fn batchnorm(_: &mut Args) -> Result<LayerSpec, String> {
-    Ok(layer(|builder| {
-        let (name, channels) = builder.norm("batchnorm", 4)?;
-        Ok(BatchNorm::new(&mut builder.params, &name, channels))
-    }))
+    Ok(layer(|builder| builder.by_channel("batchnorm", 4, BatchNorm::new)))
 }
 
 pub(super) fn residual(args: &mut Args) -> Result<LayerSpec, String> {
@@ -157,8 +145,7 @@ pub(super) fn cnn(problem: &Problem) -> String {
 impl Settings {
     /// Convolutions cost far more for each row than dense layers do, and need fewer steps.
     pub(super) fn complete_convolutional(&mut self, problem: &Problem) -> Result<()> {
-        let terms = self.layers().layers.into_iter().flat_map(|(text, _)| grammar::parse(&text));
-        if !terms.flatten().any(|term| is_same_name("conv", &term.word)) {
+        if !self.layers().kinds().any(|kind| kind == "conv") {
             return Ok(());
         }
         if let ([1 | 3, (5..), (5..)], false) = (problem.shape, problem.is_resumed) {

@@ -4,6 +4,7 @@ use super::choice::{Entry, Named};
 
 /// When the costly probes run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Diagnose {
     /// When a cheap signal calls for them.
     Auto,

@@ -134,6 +134,7 @@ macro_rules! settings {
 
         impl Settings {
             /// Every setting.
+            #[doc(hidden)]
             pub const FIELDS: &[Field] = &[$($(Field {
                 name: stringify!($name),
                 group: $group,

@@ -9,6 +9,7 @@ use crate::nn::{Distribution, Init};
 
 /// Where a network's first weights come from.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Start {
     /// An initialiser.
     Drawn(Init),

@@ -41,6 +41,9 @@ pub struct LayerSpec {
     /// The initialiser that suits the weights that feed this layer, if it has a preference.
     pub(crate) suits: Option<&'static str>,
     pub(crate) reads: Reads,
+    /// The function, if it is an activation.
+    #[cfg_attr(not(feature = "diagnose"), expect(dead_code, reason = "only probes ask"))]
+    pub(crate) activation: Option<Activation>,
 }
 
 impl Named for LayerSpec {
@@ -105,16 +108,22 @@ impl LayerSpec {
             make: Arc::new(move |builder| Ok(Box::new(make(builder)?))),
             suits: None,
             reads: Reads::Rows,
+            activation: None,
         }
     }
 
     /// A layer that only a stack can hold.
     pub(super) fn of_steps(reads: Reads, suits: Option<&'static str>) -> Self {
-        Self { make: Arc::new(|_| Err("it reads a sequence".into())), suits, reads }
+        let make = Arc::new(|_: &mut Builder| Err("it reads a sequence".into()));
+        Self { make, suits, reads, activation: None }
     }
 
     fn activation(activation: Activation, suits: &'static str) -> Self {
-        Self { suits: Some(suits), ..Self::new(move |_| Ok(activation)) }
+        Self {
+            suits: Some(suits),
+            activation: Some(activation),
+            ..Self::new(move |_| Ok(activation))
+        }
     }
 }
 
@@ -140,6 +149,11 @@ impl Layers {
             all.meaning.push(meaning);
         }
         Ok(all)
+    }
+
+    /// Each layer's name in the table, however it was spelt.
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &str> {
+        self.meaning.iter().map(|meaning| meaning.split(' ').next().unwrap_or_default())
     }
 
     /// The number of members, if they are an ensemble.

@@ -6,6 +6,7 @@ use crate::data::Task;
 
 /// What training lowers. [`nn::loss`](crate::nn::loss) has the formulas.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Loss {
     /// The negative log-probability of the right class.
     CrossEntropy,
@@ -38,7 +39,7 @@ impl Named for Loss {
 
 impl Loss {
     /// The task that it serves.
-    pub fn task(self) -> Task {
+    pub(crate) fn task(self) -> Task {
         match self {
             Self::CrossEntropy | Self::Hinge => Task::Classify,
             _ => Task::Regress,

@@ -1,7 +1,7 @@
 //! [`Settings`], and the values that its fields take.
 //!
-//! Each setting is declared once, here. The command's flags, the keys of a TOML file, Python's
-//! keywords and the record in a model file are all made from [`Settings::FIELDS`].
+//! Start from [`Settings::with`], which takes a value as the command's flag would. The other types
+//! here are for reading what was chosen: each such field is a [`Choice`] of one of them.
 
 mod choice;
 mod columns;
@@ -34,30 +34,34 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
 
 use crate::data::Task;
-use crate::graph::Dtype;
+use crate::graph::{Dtype, default_threads};
 use crate::nn::recurrent::Outputs;
 use crate::{Error, Metric, Result};
 pub use choice::Choice;
 pub use columns::{ClassWeight, ColumnKind, Scale, Split, Valid};
 pub(crate) use defaults::{Problem, chosen};
 pub use diagnose::Diagnose;
+#[doc(hidden)]
 pub use field::Field;
 use field::{Item, Slot, settings};
 pub use init::Start;
+#[doc(hidden)]
+pub use layers::LayerSpec;
+pub use layers::Layers;
 pub(crate) use layers::Reads;
-pub use layers::{LayerSpec, Layers};
 pub use loss::Loss;
 pub use model::{ModelSpec, Preset};
 pub use optimizer::{Average, Clip, Optimizer};
+#[doc(hidden)]
 pub use readers::seconds;
 use readers::{count, from_zero, parsed, positive, whole};
-#[cfg(feature = "diagnose")]
-pub(crate) use remedy::steepest_slope;
 pub use run::{BatchSize, Patience};
 pub use schedule::ScheduleSpec;
 pub use svm::SvmSpec;
 pub(crate) use svm::{Family, Gamma};
 
+// Each setting is declared once, here. The command's flags, the keys of a TOML file, Python's
+// keywords and the record in a model file are all made from it.
 settings! {
     /// Everything that can be chosen about a run. What is left unset is chosen from the data.
     ///
@@ -157,6 +161,7 @@ settings! {
 
 impl Settings {
     /// The setting of this name, whatever its case, hyphens and underscores.
+    #[doc(hidden)]
     pub fn field(name: &str) -> Result<&'static Field> {
         let known = || Self::FIELDS.iter().map(|field| field.name).collect::<Vec<_>>();
         let found = Self::FIELDS.iter().find(|field| grammar::is_same_name(field.name, name));
@@ -175,6 +180,15 @@ impl Settings {
         self.set(name, value).map(|()| self)
     }
 
+    /// These settings, [`with`](Self::with) each of several more, such as a finding's
+    /// [`fix`](crate::Finding::fix).
+    pub fn with_all(
+        self,
+        entries: impl IntoIterator<Item = (impl AsRef<str>, Value)>,
+    ) -> Result<Self> {
+        entries.into_iter().try_fold(self, |all, (name, value)| all.with(name.as_ref(), value))
+    }
+
     /// A setting as text, a number or a list; null if it is not set.
     pub fn get(&self, name: &str) -> Result<Value> {
         Ok((Self::field(name)?.get)(self))
@@ -188,7 +202,12 @@ impl Settings {
 
     /// These settings, with each that `other` sets taken from there.
     pub fn overridden_by(&self, other: &Self) -> Result<Self> {
-        other.entries().try_fold(self.clone(), |merged, (name, value)| merged.with(name, value))
+        self.clone().with_all(other.entries())
+    }
+
+    /// How many threads a run uses.
+    pub(crate) fn thread_count(&self) -> usize {
+        self.threads.unwrap_or_else(default_threads)
     }
 
     /// The names of the settings that mean something else in `other`.
@@ -205,8 +224,6 @@ impl Serialize for Settings {
 
 impl<'de> Deserialize<'de> for Settings {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut entries = Map::deserialize(deserializer)?.into_iter();
-        let settings = entries.try_fold(Self::default(), |all, (name, to)| all.with(&name, to));
-        settings.map_err(de::Error::custom)
+        Self::default().with_all(Map::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }

@@ -11,13 +11,16 @@ use crate::optim::{Rule, Solver};
 /// An update rule, before it has a learning rate.
 #[derive(Clone)]
 pub struct Optimizer {
-    /// Makes the rule from a rate and a weight decay.
+    /// Makes the rule from a rate and a decoupled weight decay.
     make: Arc<dyn Fn(f64, f64) -> Box<dyn Rule> + Send + Sync>,
+    /// Whether it takes the weight decay itself. If not, that is added to the gradient before it.
+    pub(super) is_decoupled: bool,
     /// The defaults that suit it.
     pub(super) lr: f64,
     pub(super) schedule: &'static str,
     pub(super) is_full_batch: bool,
     /// The second-order solver that takes the rule's place, if this names one.
+    #[doc(hidden)]
     pub solver: Option<Solver>,
 }
 
@@ -56,7 +59,7 @@ impl Named for Optimizer {
         ("schedule-free", |a| {
             let Template(lr, rule) = rule!(a, ScheduleFree::new(2.5e-3), beta1: proper_share, beta2: below_one, eps: positive);
             let make = move |lr, weight_decay| ScheduleFree { weight_decay, ..rule(lr) };
-            Ok(Self { schedule: "constant", ..Self::new(lr, make) })
+            Ok(Self { schedule: "constant", is_decoupled: true, ..Self::new(lr, make) })
         }),
         ("lbfgs", solver::lbfgs),
         ("newton", solver::newton),
@@ -71,16 +74,13 @@ struct Template<F>(f64, F);
 
 impl<R: Rule + 'static, F: Fn(f64) -> R + Send + Sync + 'static> Template<F> {
     fn l2(self) -> Optimizer {
-        self.decayed_by(l2_decay)
+        Optimizer::new(self.0, move |lr, _| self.1(lr))
     }
 
     fn decoupled(self) -> Optimizer {
-        self.decayed_by(decoupled_decay)
-    }
-
-    fn decayed_by<D: Rule + 'static>(self, decay: fn(f64) -> D) -> Optimizer {
-        let Self(lr, rule) = self;
-        Optimizer::new(lr, move |lr, lambda| (lambda > 0.0).then(|| decay(lambda)).then(rule(lr)))
+        let make =
+            move |lr, decay: f64| (decay > 0.0).then(|| decoupled_decay(decay)).then(self.1(lr));
+        Optimizer { is_decoupled: true, ..Optimizer::new(self.0, make) }
     }
 }
 
@@ -90,12 +90,14 @@ impl Optimizer {
         make: impl Fn(f64, f64) -> R + Send + Sync + 'static,
     ) -> Self {
         let make = Arc::new(move |lr, decay| Box::new(make(lr, decay)) as Box<dyn Rule>);
-        Self { make, lr, schedule: "linear(final=0.01)", is_full_batch: false, solver: None }
+        let schedule = "linear(final=0.01)";
+        Self { make, is_decoupled: false, lr, schedule, is_full_batch: false, solver: None }
     }
 }
 
 /// A limit on the gradient.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Clip {
     /// There is none.
     None,
@@ -134,6 +136,7 @@ impl Named for Average {
 impl Settings {
     /// The chain of `clip`, `weight_decay`, `optimizer` at `lr`, and `average`. A part that is not
     /// set is left out, and the optimiser is Adam if none is named.
+    #[doc(hidden)]
     pub fn rule(&self) -> Box<dyn Rule> {
         let adam = Some("adam".parse().expect("it is in the table"));
         let optimizer: &Optimizer = self.optimizer.as_ref().unwrap_or(chosen(&adam));
@@ -142,9 +145,9 @@ impl Settings {
             Some(&Clip::Value(limit)) => Some(Box::new(clip_value(limit))),
             Some(Clip::None) | None => None,
         };
-        let lr = self.lr.unwrap_or(optimizer.lr);
-        let rule = (optimizer.make)(lr, self.weight_decay.unwrap_or(0.0));
-        let decay = self.average.as_ref().and_then(|average| average.0);
-        Box::new(clip.then(rule).then(decay.map(average)))
+        let (lr, decay) = (self.lr.unwrap_or(optimizer.lr), self.weight_decay.unwrap_or(0.0));
+        let l2 = (decay > 0.0 && !optimizer.is_decoupled).then(|| l2_decay(decay));
+        let averaging = self.average.as_ref().and_then(|it| it.0).map(average);
+        Box::new(clip.then(l2).then((optimizer.make)(lr, decay)).then(averaging))
     }
 }

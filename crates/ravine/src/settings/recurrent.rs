@@ -52,7 +52,7 @@ struct Site<'a> {
     init: Init,
 }
 
-/// A recurrent layer of `units`. `weights` gives a shape as large as its arrays, from its channels.
+/// A recurrent layer of `units`. `weights` gives a shape that fits in its arrays, from its channels.
 fn layer<L: Recurrent + 'static>(
     (kind, units): (&'static str, usize),
     weights: impl Fn(usize) -> [usize; 2] + Send + Sync + 'static,
@@ -60,10 +60,10 @@ fn layer<L: Recurrent + 'static>(
 ) -> Result<LayerSpec, String> {
     let reads = Reads::Steps(Arc::new(move |builder, steps| {
         let (name, channels) = (builder.name(kind), builder.shape.iter().product());
-        builder.reserve(&weights(channels))?;
+        let (name, shape, init) = (&name, [channels, units], builder.init);
         builder.shape = vec![units];
-        let (params, init) = (&mut builder.params, builder.init);
-        Ok(Box::new(make(Site { params, name: &name, shape: [channels, units], steps, init })))
+        let make = |params: &mut _| make(Site { params, name, shape, steps, init });
+        Ok(Box::new(builder.weighted(&weights(channels), make)?))
     }));
     Ok(LayerSpec::of_steps(reads, Some("lecun")))
 }
@@ -175,13 +175,14 @@ pub(super) fn hippo_preset(problem: &Problem) -> String {
 
 impl Settings {
     /// Whether the model has recurrent layers, or is a preset that will.
-    pub fn is_recurrent(&self) -> bool {
+    pub(crate) fn is_recurrent(&self) -> bool {
         let terms = self.model.iter().flat_map(|model| grammar::parse(&model.to_string()));
         terms.flatten().any(|term| PRESETS.iter().any(|name| is_same_name(name, &term.word)))
             || self.layers().layers.iter().any(|(_, layer)| layer.is_recurrent())
     }
 
     /// Whether the model reads its inputs as sequences, with no `pixels` to make them.
+    #[doc(hidden)]
     pub fn reads_sequences(&self) -> bool {
         let makes_them = |(_, layer): &(_, LayerSpec)| matches!(layer.reads, Reads::Pixels);
         self.is_recurrent() && !self.layers().layers.iter().any(makes_them)

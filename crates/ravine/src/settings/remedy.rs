@@ -9,14 +9,6 @@ use crate::data::Source;
 use crate::diagnose::Fix;
 use crate::diagnose::inquiry::Remedy;
 
-/// The steepest slope of an activation that saturates, 0 for any other, and none for other layers.
-pub(crate) fn steepest_slope(layer: &str) -> Option<f64> {
-    let name = layer.split('(').next()?;
-    let others = ["relu", "leaky-relu", "gelu", "silu", "selu"].map(|name| (name, 0.0));
-    let mut all = [("tanh", 1.0), ("sigmoid", 0.25)].into_iter().chain(others);
-    all.find(|(known, _)| is_same_name(known, name)).map(|(_, slope)| slope)
-}
-
 impl Settings {
     /// The settings that these remedies change, unless one of them has nothing to change.
     pub(crate) fn spell(&self, remedies: &[Remedy], source: &Source) -> Option<Fix> {

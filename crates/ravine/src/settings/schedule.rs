@@ -55,6 +55,7 @@ impl Shape {
 
 impl ScheduleSpec {
     /// The schedule for a run of this many steps.
+    #[doc(hidden)]
     pub fn over(&self, run: u64) -> Schedule {
         let or = |steps: Option<usize>, default| steps.map_or(default, |steps| steps as u64);
         let schedule = match self.shape {
@@ -68,6 +69,7 @@ impl ScheduleSpec {
     }
 
     /// For `plateau`: the factor of each cut, and how many epochs without progress are let pass.
+    #[doc(hidden)]
     pub fn plateau(&self) -> Option<(f64, u64)> {
         match self.shape {
             Shape::Plateau { factor, patience } => Some((factor, patience)),

@@ -7,10 +7,10 @@ use super::{
     Data, Fit, Fitted, Formulation, LinearSvm, Loss, Machine, Monitor, Search, Svm, Trial, inputs,
 };
 use crate::data::{Source, Targets, Task};
+use crate::job::Job;
 use crate::model::Learner;
 use crate::resume::Fingerprint;
 use crate::settings::{Family, Gamma, ModelSpec, SvmSpec, chosen};
-use crate::training::Job;
 use crate::watch::Watch;
 use crate::{Error, History, Model, Result, Settings, Stop};
 

@@ -1,5 +1,8 @@
 //! Support vector machines on arrays of your own. To train one on a file or a table, set `model`
 //! to `svm` or `linear-svm` in the [`Settings`](crate::Settings).
+//!
+//! Start from [`Svm`] or [`LinearSvm`]. With [`Data`] each gives a [`Fit`]: a model, and a
+//! [`Certificate`] of how near the optimum it is. A [`Search`] picks C and gamma.
 
 mod evidence;
 mod export;
@@ -17,10 +20,10 @@ use crate::coding::Coding;
 use crate::data::{Source, Value};
 use crate::examples::Sample;
 use crate::graph::Dtype;
-use crate::metrics::Scored;
 use crate::optim::Field;
 use crate::predictions::width_of;
 use crate::resume::Fingerprint;
+use crate::scored::Scored;
 use crate::watch::{KeepGoing, ask};
 
 /// The SVM inside a [`Model`](crate::Model).

@@ -9,6 +9,7 @@ mod ensembles;
 mod files;
 #[cfg(feature = "read")]
 mod large;
+mod layers;
 mod learning;
 mod metrics;
 mod prediction;

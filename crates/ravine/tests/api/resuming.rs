@@ -28,8 +28,10 @@ fn broken(data: &Data, settings: &Settings, steps: u64) -> Vec<u8> {
 #[test]
 fn every_rule_and_schedule_resumes_bit_for_bit() {
     let data = chequer(0, 120);
-    let rules = "sgd momentum nesterov adagrad adadelta rmsprop adam adamw adamax nadam rprop schedule-free";
-    for rule in rules.split(' ') {
+    let is_rule = |rule: &&str| {
+        Settings::default().with("optimizer", *rule).unwrap().optimizer.unwrap().solver.is_none()
+    };
+    for rule in (Settings::field("optimizer").unwrap().choices)().into_iter().filter(is_rule) {
         for schedule in (Settings::field("schedule").unwrap().choices)() {
             let settings = settings(&format!(
                 "model dense(6) relu dropout(0.2); optimizer {rule}; schedule {schedule}(warmup=60); \

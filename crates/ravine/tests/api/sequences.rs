@@ -204,7 +204,7 @@ fn presets_spell_their_layers_and_read_images_as_pixels() {
         assert!(spelt(&data).as_str().unwrap().starts_with(&format!("{first}(")));
         assert!(spelt(&images).as_str().unwrap().contains(&format!("pixels {preset}(")));
     }
-    assert!(train(&data, "epochs 1").model.settings().is_recurrent());
+    assert!(train(&data, "epochs 1").model.settings().reads_sequences());
     let permuted = train(&images, "model pixels(permute=bit-reversal) rnn(3); epochs 1").model;
     assert_says(&permuted.stream().err().unwrap().to_string(), &["sequences"]);
 }

@@ -24,7 +24,7 @@ type Found = Result<Option<Verdict>>;
 type Check = fn(&mut Case) -> Found;
 
 /// The more specific come first: another rate helps with most faults, but causes few of them.
-pub(super) const ALL: [(&str, Check); 12] = [
+pub(super) const ALL: &[(&str, Check)] = &[
     ("clip-too-tight", clip::too_tight),
     ("decay-too-strong", decay::too_strong),
     ("exploding-gradient", backward::exploding),

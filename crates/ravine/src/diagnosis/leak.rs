@@ -5,7 +5,7 @@ use crate::data::{Task, find_leak};
 use crate::{Data, Finding, Fix, Settings};
 
 /// A `target-leak` for each target that some of a table's inputs reproduce in these rows.
-pub(crate) fn target_leaks(
+pub(super) fn target_leaks(
     data: &Data,
     coding: &Coding,
     settings: &Settings,
@@ -19,7 +19,7 @@ pub(crate) fn target_leaks(
         let place = leak.columns.join(", ");
         let drop = [settings.drop.clone(), leak.columns].concat();
         let fix = Fix::from_iter([("drop".into(), drop.into())]);
-        Finding { id: "target-leak".into(), evidence: leak.evidence, place, fix }
+        Finding::new("target-leak", leak.evidence, place, fix)
     });
     findings.collect()
 }
