@@ -27,7 +27,7 @@ fn findings(data: &Data, text: &str) -> Vec<Finding> {
 #[test]
 fn each_planted_fault_is_named_first_and_its_fix_works_on_fresh_rows() {
     let deep = |activation: &str| format!("model {}", format!("dense(12) {activation} ").repeat(7));
-    let faults: [(&str, Make, String); 18] = [
+    let faults: [(&str, Make, String); _] = [
         ("diverged", wave, "optimizer sgd; lr 30; model dense(16) relu".into()),
         ("rate-too-high", wave, "lr 30".into()),
         ("rate-too-low", wave, "lr 1e-5".into()),
