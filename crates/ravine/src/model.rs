@@ -197,7 +197,11 @@ impl Model {
     /// can be resumed. Resuming needs the same.
     #[doc(hidden)]
     pub fn memory(&self) -> Option<usize> {
-        Some(self.network().ok()?.checkpoint.as_ref()?.position.file.as_ref()?.memory)
+        self.file().map(|file| file.memory)
+    }
+
+    pub(crate) fn file(&self) -> Option<&crate::large::Identity> {
+        self.network().ok()?.checkpoint.as_ref()?.position.file.as_ref()
     }
 
     /// The model without what only resuming needs, which is most of its file.
