@@ -16,14 +16,17 @@ const KINDS: [(&str, &str); 5] = [
     ("array", "rows.npy"),
 ];
 
+fn formats() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats")
+}
+
 /// Each saved model, with its rows as a quoted path.
 fn saved() -> Vec<(PathBuf, String)> {
-    let formats = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats");
-    let files = formats.join("1").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let files = formats().join("1").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let with_rows = |model: PathBuf| {
         let name = model.file_name().unwrap().to_str().unwrap();
         let kind = KINDS.iter().find(|(start, _)| name.starts_with(start));
-        let rows = quoted(&formats.join(kind.map_or("rows.csv", |(_, rows)| rows)));
+        let rows = quoted(&formats().join(kind.map_or("rows.csv", |(_, rows)| rows)));
         (model, rows)
     };
     files.filter(|path| path.extension().unwrap() == "ravine").map(with_rows).collect()
