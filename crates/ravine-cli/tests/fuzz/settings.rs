@@ -46,7 +46,9 @@ pub fn train(mut settings: Settings, name: &str) -> ravine::Result<(Model, Data)
 /// Whether it has a number that is within the limits, but may ask for much work.
 fn may_be_large(text: &str) -> bool {
     let mut numbers = text.split(|c: char| !c.is_ascii_alphanumeric()).flat_map(str::parse::<f64>);
-    text.len() > 2000 || numbers.any(|number| (64.0..3e8).contains(&number))
+    // Epochs have no limit.
+    let limit = if text.to_lowercase().contains("pretrain") { f64::INFINITY } else { 3e8 };
+    text.len() > 2000 || numbers.any(|number| (64.0..limit).contains(&number))
 }
 
 #[test]
