@@ -110,7 +110,7 @@ macro_rules! numbers {
             }
 
             /// One of them. Panics if there is no such position.
-            #[inline]
+            #[inline(always)]
             pub fn get(&self, at: usize) -> f64 {
                 match self {
                     $(Self::$variant(values) => values[at] as f64,)*

@@ -35,7 +35,7 @@ impl<'a> SparseRows<'a> {
         if u32::try_from(entries).is_err() {
             return Err(Error::input(format!("{entries} entries are over the limit of 2^32 - 1")));
         }
-        match columns.iter().find(|&&column| column as usize >= width) {
+        match columns.iter().copied().max().filter(|&column| column as usize >= width) {
             Some(column) => Err(Error::input(format!("column {column} is not below {width}"))),
             None => Ok(Self { width, starts, columns, values }),
         }

@@ -1,5 +1,7 @@
 //! What a model says about some rows.
 
+use std::hint::select_unpredictable;
+
 use crate::data::{Target, Value};
 
 /// A model's output for some rows.
@@ -47,7 +49,7 @@ impl<'a> Predictions<'a> {
         let scores = self.scores(row);
         match self.target {
             Target::Classes { .. } => (0..scores.len())
-                .fold(0, |best, at| if scores[at] > scores[best] { at } else { best }),
+                .fold(0, |best, at| select_unpredictable(scores[at] > scores[best], at, best)),
             _ => usize::from(scores[column] > if self.are_probabilities { 0.5 } else { 0.0 }),
         }
     }

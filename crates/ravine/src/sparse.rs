@@ -2,7 +2,7 @@
 
 use crate::coding::Coding;
 use crate::data::{Encoder, Numbers, Source, SparseRows};
-use crate::graph::{Array, Dtype};
+use crate::graph::{self, Array, Dtype};
 use crate::optim::{self, Field};
 use crate::settings::{Family, ModelSpec, SvmSpec};
 use crate::{Data, Result, Settings};
@@ -25,8 +25,11 @@ impl Coding {
         dtype: Dtype,
     ) -> Result<Field<'a>> {
         self.encoder.check_sparse(rows)?;
-        let largest = if dtype == Dtype::F32 { f32::MAX.into() } else { f64::MAX };
-        if let Some(at) = rows.values.iter().position(|x| x.is_nan() || x.abs() > largest) {
+        let values = match dtype {
+            Dtype::F32 => Array::new([rows.values.len()], rows.values.singles())?,
+            Dtype::F64 => Array::new([rows.values.len()], rows.values.doubles())?,
+        };
+        if let Some(at) = first_not_finite(&values) {
             let row = rows.starts.partition_point(|&start| start <= at) - 1;
             let (index, x) = (rows.indices[at], rows.values.get(at));
             let cause =
@@ -35,12 +38,8 @@ impl Coding {
         }
         let (width, used) = (self.encoder.width(), self.encoder.used_columns());
         if rows.columns <= width && used.is_none() {
-            let values = match dtype {
-                Dtype::F32 => Array::new([rows.values.len()], rows.values.singles()),
-                Dtype::F64 => Array::new([rows.values.len()], rows.values.doubles()),
-            };
             let (starts, indices) = (&rows.starts[..], &rows.indices[..]);
-            return Ok(optim::SparseRows::new(width, starts, indices, values?)?.into());
+            return Ok(optim::SparseRows::new(width, starts, indices, values)?.into());
         }
         let input_of = |column: usize| match used {
             Some(used) => used.binary_search(&(column as u32)).ok(),
@@ -59,5 +58,18 @@ impl Coding {
             Dtype::F64 => Array::new([values.len()], values),
         };
         Ok(optim::SparseRows::new(width, starts, indices, values?)?.into())
+    }
+}
+
+fn first_not_finite(array: &Array) -> Option<usize> {
+    fn first<T: Copy>(values: &[T], is_finite: impl Fn(T) -> bool) -> Option<usize> {
+        // A loop that cannot stop early is vectorised.
+        let is_sound = values.iter().fold(true, |is_sound, &x| is_sound & is_finite(x));
+        if is_sound { None } else { values.iter().position(|&x| !is_finite(x)) }
+    }
+    match array.data() {
+        graph::Data::F32(values) => first(values, f32::is_finite),
+        graph::Data::F64(values) => first(values, f64::is_finite),
+        _ => None,
     }
 }

@@ -5,6 +5,7 @@
 //! the tile or the thread that makes it.
 
 mod expansion;
+mod given;
 mod loops;
 mod points;
 mod space;
@@ -20,7 +21,7 @@ pub(crate) use self::space::{ROUNDING, Space};
 use self::strip::Strip;
 use crate::crew::{Crew, lock};
 use crate::simd::vectorised;
-use crate::{Kernel, Matrix};
+use crate::Kernel;
 
 /// The rows of a tile.
 pub(crate) const BAND: usize = 48;
@@ -181,56 +182,11 @@ impl<T: Real> Tiles<'_, T> {
                 vectorised!(simd => loops::sparse_product(simd, (starts, entries, rows), strip, tile));
             }
             Storage::Given { .. } => {
-                given(self.kernel, self.sides, rows, strip, tile);
+                given::fill(self.kernel, self.sides, rows, strip, tile);
                 return tile.len();
             }
         }
         vectorised!(simd => loops::apply_kernel(simd, self.kernel, &terms[top..], strip, tile));
         tile.len()
-    }
-}
-
-/// Fills a tile one value at a time, from rows that were left as they came.
-fn given<T: Real>(
-    kernel: &Kernel,
-    [left, right]: [&Points<T>; 2],
-    rows: &[u32],
-    strip: &Strip<T>,
-    tile: &mut [T],
-) {
-    let (Storage::Given { x, .. }, Storage::Given { x: other, first }) =
-        (&left.storage, &right.storage)
-    else {
-        unreachable!("both sides have one layout")
-    };
-    let width = match kernel {
-        Kernel::Precomputed => 0,
-        Kernel::Custom(_) => left.width,
-        _ => left.width.max(right.width),
-    };
-    let expand = |x: &Matrix, row: usize| {
-        let mut cells = vec![0.0; width];
-        if width > 0 {
-            x.expand(row, &mut cells);
-        }
-        (row, cells)
-    };
-    let columns: Vec<_> =
-        strip.points.iter().map(|&at| expand(other, first + at as usize)).collect();
-    let training = std::ptr::eq(left, right);
-    tile.fill(T::ZERO);
-    for (&row, cells) in rows.iter().zip(tile.chunks_exact_mut(strip.width)) {
-        let row = &expand(x, row as usize);
-        for (cell, column) in cells.iter_mut().zip(&columns) {
-            // In training the order is fixed, so that the matrix is symmetric to the last bit.
-            let (u, v) = if training && row.0 < column.0 { (row, column) } else { (column, row) };
-            *cell = T::from_f64(match kernel {
-                Kernel::Custom(function) => function.0(&u.1, &v.1),
-                Kernel::Rbf { gamma } => {
-                    (-gamma * u.1.iter().zip(&v.1).map(|(a, b)| (a - b).powi(2)).sum::<f64>()).exp()
-                }
-                _ => x.at(u.0, v.0),
-            });
-        }
     }
 }

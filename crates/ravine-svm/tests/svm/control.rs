@@ -132,6 +132,19 @@ fn a_tolerance_below_rounding_stalls_at_the_optimum() {
 }
 
 #[test]
+fn a_huge_value_at_a_huge_index_needs_no_dense_row() {
+    let fit = |last: u32| {
+        let (starts, values) = (vec![0, 2, 3, 5], vec![1.0, 3e9, 2.0, 1.5, 3e9]);
+        let x = Matrix::sparse(starts, vec![0, last, 1, 1, last], values, last as usize + 1);
+        let (x, svm) = (x.unwrap(), Svm::new(Formulation::CSvc, Kernel::Rbf { gamma: 0.5 }));
+        let model = svm.fit(Data::new(&x, &[0.0, 1.0, 1.0])).unwrap().model;
+        let dense = Matrix::dense(vec![1.0, 0.0, 3e9, 0.0, 2.0, 0.0, 0.0, 1.5, 3e9], 3).unwrap();
+        model.decisions(if last == 2 { &dense } else { &x }).unwrap()
+    };
+    assert_eq!(fit((1 << 31) - 1), fit(2));
+}
+
+#[test]
 fn bad_input_is_named() {
     assert_fails(Matrix::dense(vec![1.0, 2.0, 3.0, f64::NAN], 2), "row 1, column 1");
     assert_fails(Matrix::dense(vec![1.0_f32; 3], 2), "rows of 2");
