@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use ravine::diagnose::{Curvature, Diagnosis, Eigenvalues, figure};
 use ravine::settings::seconds;
-use ravine::{Data, Model, Settings, Training};
+use ravine::{Data, LargeData, Model, Settings};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
+use crate::memory::Rows;
 use crate::progress::{Checkpoints, Progress};
 use crate::report::{Account, Destination};
 use crate::show;
@@ -48,13 +49,18 @@ impl Diagnose {
         let inputs = [Some(&self.model), Some(&self.data), settings.labels.as_ref()];
         let inputs: Vec<_> = inputs.into_iter().flatten().map(PathBuf::as_path).collect();
         let destination = Destination::new(self.out.as_deref(), &self.model, &inputs)?;
-        let data = Data::read(&self.data, &mut settings)?;
+        // A run in blocks gets its own sample. Data that cannot be read so is other data anyway.
+        let memory = model.memory().filter(|_| self.data.is_file());
+        let data = match memory.map(|memory| LargeData::open(&self.data, &mut settings, memory)) {
+            Some(Ok(data)) => Rows::InBlocks(data),
+            _ => Rows::Whole(Data::read(&self.data, &mut settings)?),
+        };
 
         let mut limits = Settings::default();
         (limits.max_time, limits.threads) = (self.max_time, self.threads.map(usize::from));
         let mut unused = Checkpoints::new(&self.model, None, None);
         let mut progress = Progress::new(interrupt, &mut unused, false);
-        let training = Training::new(&data, &limits);
+        let training = data.training(&limits);
         let [train, valid] = training.scores(&model)?;
         let diagnosis = training.diagnose(&model, &mut progress)?;
         drop(progress);

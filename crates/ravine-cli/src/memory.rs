@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use ravine::{Data, LargeData, Settings, Training};
+
 const UNITS: [(&str, f64); 6] = [
     ("mib", 1_048_576.0),
     ("gib", 1_073_741_824.0),
@@ -10,6 +12,21 @@ const UNITS: [(&str, f64); 6] = [
     ("m", 1e6),
     ("g", 1e9),
 ];
+
+/// The data of a run.
+pub enum Rows {
+    Whole(Data),
+    InBlocks(LargeData),
+}
+
+impl Rows {
+    pub fn training<'a>(&'a self, settings: &'a Settings) -> Training<'a> {
+        match self {
+            Self::Whole(data) => Training::new(data, settings),
+            Self::InBlocks(data) => Training::in_blocks(data, settings),
+        }
+    }
+}
 
 /// Reads a size such as `500MB` or `1.5GiB`.
 pub fn bytes(text: &str) -> Result<usize, String> {
@@ -24,5 +41,7 @@ pub fn bytes(text: &str) -> Result<usize, String> {
 
 /// The memory for a file that is too large to be read whole.
 pub fn needed_by(data: &Path) -> Option<usize> {
-    data.metadata().is_ok_and(|it| it.is_file() && it.len() > 2 << 30).then_some(1_000_000_000)
+    data.metadata()
+        .is_ok_and(|it| it.is_file() && it.len() > ravine::data::MAX_BYTES)
+        .then_some(1_000_000_000)
 }

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use ravine::ranks::{Ranks, together};
 use ravine::settings::seconds;
-use ravine::{Data, Error, Folds, LargeData, Model, Run, Settings, Stop, Training};
+use ravine::{Data, Error, Folds, LargeData, Model, Run, Settings, Stop};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::SettingFlags;
 use crate::interrupt::Interrupt;
+use crate::memory::Rows;
 use crate::progress::{Checkpoints, Progress};
 use crate::ranks::Follower;
 use crate::report::{self, Account};
@@ -57,11 +58,6 @@ struct Loaded {
     data: Rows,
 }
 
-enum Rows {
-    Whole(Data),
-    InBlocks(LargeData),
-}
-
 impl Train {
     /// Where the model goes.
     fn path(&self) -> PathBuf {
@@ -98,7 +94,17 @@ impl Train {
             outputs::check(&self.path(), &inputs)?;
         }
         let inherited = resumed.as_ref().and_then(Model::memory);
-        let needed = || memory::needed_by(&self.data).filter(|_| self.folds.is_none());
+        let needed = || {
+            let memory = memory::needed_by(&self.data).filter(|_| self.folds.is_none())?;
+            if ranks.rank() == 0 {
+                let limit = "the limit of 2 GiB for a file that is read whole";
+                show::note(format!(
+                    "note: {} is over {limit}, so it is read in blocks",
+                    self.data.display()
+                ));
+            }
+            Some(memory)
+        };
         let data = match self.memory.or(inherited).or_else(needed) {
             Some(memory) => Rows::InBlocks(LargeData::open(&self.data, &mut settings, memory)?),
             None => Rows::Whole(Data::read(&self.data, &mut settings)?),
@@ -109,11 +115,10 @@ impl Train {
     pub fn run(self, ranks: &dyn Ranks, interrupt: &Interrupt) -> Outcome {
         let Loaded { settings, resumed, data } = together(ranks, self.load(ranks))?;
         let path = self.path();
-        let (training, data, rows) = match &data {
-            Rows::Whole(data) => (Training::new(data, &settings), data, data.inputs.rows()),
-            Rows::InBlocks(data) => {
-                (Training::in_blocks(data, &settings), data.sample(), data.rows())
-            }
+        let training = data.training(&settings);
+        let (data, rows) = match &data {
+            Rows::Whole(data) => (data, data.inputs.rows()),
+            Rows::InBlocks(data) => (data.sample(), data.rows()),
         };
         let folds = self.folds.map(|count| folds::run(data, &settings, count, interrupt));
         let folds = folds.transpose()?;

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use crate::cells::{Cell, Cells, MAX_ROWS, MAX_SHARED, Packed, Packer};
-use crate::number::Mark;
+use crate::number::{Evidence, Mark};
 #[cfg(feature = "parquet")]
 use crate::single::as_spelt;
 use crate::value::in_doubt;
-use crate::{Numbers, Value};
+use crate::{Numbers, Order, Value};
 
 /// A named column, of numbers or of text as it was written.
 #[derive(Clone, Debug)]
@@ -15,6 +15,10 @@ pub struct Column {
     pub(crate) name: String,
     store: Store,
     pub(crate) mark: Mark,
+    /// What its cells, and any others of its file that are known, say about that mark.
+    pub(crate) evidence: Evidence,
+    /// The order of day and month that other parts of its file have shown.
+    pub(crate) order: Option<Order>,
     /// A workbook's dates as the serial numbers that version 0.1 read, and that its models need.
     pub(crate) serials: Option<Box<Column>>,
 }
@@ -38,7 +42,14 @@ enum Store {
 
 impl Column {
     fn new(name: String, store: Store) -> Self {
-        Self { name, store, mark: Mark::Point, serials: None }
+        Self {
+            name,
+            store,
+            mark: Mark::Point,
+            evidence: Evidence::default(),
+            order: None,
+            serials: None,
+        }
     }
 
     /// A column of numbers, in which NaN is missing.
@@ -48,6 +59,7 @@ impl Column {
 
     /// A column that shares `rows` of these numbers: every `step`th, from the one at `first`.
     /// Panics if there are too few.
+    #[doc(hidden)]
     pub fn strided(
         name: impl Into<String>,
         values: Numbers,
@@ -194,6 +206,7 @@ impl Column {
     }
 
     /// The rows whose cell is not spelt like an earlier one. Some that are may be among them.
+    #[doc(hidden)]
     pub fn first_rows(&self) -> impl Iterator<Item = usize> {
         let mut seen = foldhash::HashSet::default();
         (0..self.rows()).filter(move |&row| seen.insert(self.key(row)))
@@ -229,6 +242,14 @@ impl Column {
 
     pub(crate) fn is_blank(&self) -> bool {
         (0..self.rows()).all(|row| self.cell(row).is_empty())
+    }
+
+    /// Keeps the first rows of a column of text.
+    #[cfg(feature = "read")]
+    pub(crate) fn truncate(&mut self, rows: usize) {
+        if let Store::Text(cells) = &mut self.store {
+            cells.codes.truncate(rows);
+        }
     }
 
     pub(crate) fn is_too_large(&self) -> bool {

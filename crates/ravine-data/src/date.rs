@@ -71,23 +71,34 @@ pub(crate) fn is_date(text: &str) -> bool {
 
 /// The order that a column's cells show, if any does.
 pub(crate) fn order_of(column: &Column) -> Option<Order> {
-    let starts_with_year = |word: &&str| word.bytes().take_while(u8::is_ascii_digit).count() == 4;
-    column.words().filter(|word| !starts_with_year(word)).find_map(|word| {
-        match readings(word.trim()) {
+    column.order.or_else(|| {
+        both_ways(column).find_map(|readings| match readings {
             [Some(_), None] => Some(Order::DayFirst),
             [None, Some(_)] => Some(Order::MonthFirst),
             _ => None,
-        }
+        })
     })
+}
+
+/// Whether some cell is another date in each order.
+pub(crate) fn depends_on_order(column: &Column) -> bool {
+    both_ways(column).any(|readings| matches!(readings, [Some(a), Some(b)] if a != b))
+}
+
+fn both_ways(column: &Column) -> impl Iterator<Item = [Option<f64>; 2]> {
+    let starts_with_year = |word: &&str| word.bytes().take_while(u8::is_ascii_digit).count() == 4;
+    column.words().filter(move |word| !starts_with_year(word)).map(|word| readings(word.trim()))
 }
 
 impl Table {
     /// The first column of dates by which the rows are sorted, and whether the latest come first.
+    #[doc(hidden)]
     pub fn sorted_by_date(&self) -> Option<(&Column, bool)> {
         self.follows_dates(0.0)
     }
 
     /// The first column of dates that the rows follow but for a few, or group by group.
+    #[doc(hidden)]
     pub fn nearly_sorted_by_date(&self) -> Option<&Column> {
         self.follows_dates(0.1).map(|(column, _)| column)
     }
@@ -124,13 +135,21 @@ fn direction(column: &Column, order: Order, slack: f64) -> Option<bool> {
     (rises + falls >= 10 && !is_mixed(rises, falls, rises + falls)).then_some(falls > rises)
 }
 
+impl Column {
+    /// Reads a row as a date or a number. One that has neither comes before all that have.
+    #[doc(hidden)]
+    pub fn times(&self) -> impl FnMut(usize) -> f64 {
+        let (order, mut memo) = (order_of(self).unwrap_or(Order::DayFirst), Memo::new(self));
+        move |row| {
+            let read = || self.number(row).or_else(|_| days(self.value(row), Some(order)));
+            memo.get(self, row, read).ok().flatten().unwrap_or(f64::NEG_INFINITY)
+        }
+    }
+}
+
 /// Puts rows in order of a column's dates or numbers, with those that have none first.
 pub(crate) fn sort_by_time(rows: &mut [u32], column: &Column) {
-    let (order, mut memo) = (order_of(column).unwrap_or(Order::DayFirst), Memo::new(column));
-    let mut time = |row| {
-        let read = || column.number(row).or_else(|_| days(column.value(row), Some(order)));
-        memo.get(column, row, read).ok().flatten().unwrap_or(f64::NEG_INFINITY)
-    };
+    let mut time = column.times();
     let mut timed: Vec<_> = rows.iter().map(|&row| (time(row as usize), row)).collect();
     timed.sort_by(|a, b| a.0.total_cmp(&b.0));
     rows.iter_mut().zip(timed).for_each(|(slot, (_, row))| *slot = row);

@@ -54,20 +54,30 @@ pub use column::Column;
 pub use date::Order;
 pub use encoder::{Decision, EncodeOptions, Encoder, Kind, Real};
 pub use error::{Error, Result};
-#[cfg(feature = "images")]
-pub use folder::ImageFolder;
-pub use leak::{Leak, find_leak};
-pub use names::nearest;
-pub use parallel::with_threads;
 #[cfg(feature = "read")]
-pub use read::{
-    Blocks, Labelled, MnistFolder, Parts, ReadOptions, Room, Wanted, read, read_bytes,
-    read_labelled, read_labels, read_libsvm,
-};
+pub use read::{ReadOptions, read, read_labels, read_libsvm};
 pub use shared::{Numbers, Shared};
 pub use source::{Images, Source};
 pub use sparse::SparseRows;
-pub use split::{Split, folds, split};
 pub use table::Table;
-pub use target::{Strangers, Target, Targets, Task, labelled_rows, row_weights};
+pub use target::{Target, Task};
 pub use value::Value;
+
+// The rest is for Ravine's own crates.
+#[cfg(feature = "images")]
+#[doc(hidden)]
+pub use folder::ImageFolder;
+#[cfg(feature = "read")]
+#[doc(hidden)]
+pub use read::{
+    Blocks, Labelled, MAX_BYTES, MnistFolder, Parts, Room, Wanted, read_bytes, read_labelled,
+};
+#[doc(hidden)]
+pub use {
+    encoder::Habits,
+    leak::{Leak, find_leak},
+    names::nearest,
+    parallel::with_threads,
+    split::{Split, folds, split},
+    target::{MAX_CLASSES, Strangers, Targets, labelled_rows, row_weights},
+};

@@ -1,8 +1,8 @@
 //! Numbers as they are dressed up for display: `1,234.50`, `1.234,5`, `$5`, `12 %`, `(300)`.
 
+use crate::Column;
 use crate::cells::Cell;
 use crate::decimal::Decimal;
-use crate::{Column, parallel};
 
 /// A column's decimal mark, which settles cells such as `1,234` that could be read both ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,15 +81,43 @@ fn bare(text: &str, mark: char, other: char) -> Option<f64> {
 }
 
 /// What the cells of a column say about its decimal mark.
-#[derive(Clone, Copy, Default)]
-struct Evidence {
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Evidence {
     point: bool,
     comma: bool,
     /// Some cell has the form `1,234`.
     doubtful_comma: bool,
+    /// Some cell has the form `1.234`. That is not looked for once a point has been shown.
+    doubtful_point: bool,
 }
 
 impl Evidence {
+    pub(crate) fn of(column: &Column) -> Self {
+        let mut found = Self::of_words(column);
+        let shows_point = |cell: Cell| {
+            found.doubtful_point |= cell.may_be_grouped();
+            match cell {
+                Cell::Decimal(Decimal { places, .. }) => places > 0 && !cell.may_be_grouped(),
+                _ => matches!(cell, Cell::Float(_)),
+            }
+        };
+        found.point |= column.has_floats() || column.written().any(shows_point);
+        found
+    }
+
+    /// Adds that of other cells.
+    pub(crate) fn add(&mut self, other: Self) {
+        self.point |= other.point;
+        self.comma |= other.comma;
+        self.doubtful_comma |= other.doubtful_comma;
+        self.doubtful_point |= other.doubtful_point;
+    }
+
+    /// Whether some cells can be read in two ways, and no other settles which.
+    pub(crate) fn is_open(self) -> bool {
+        !self.point && !self.comma && (self.doubtful_comma || self.doubtful_point)
+    }
+
     fn of_words(column: &Column) -> Self {
         let (mut found, mut numbers, mut others) = (Self::default(), 0, 0);
         for word in column.words().filter(|word| word.contains(['.', ','])).take(10_000) {
@@ -112,18 +140,7 @@ impl Evidence {
 /// the file's separator. Returns the mark that the table as a whole shows.
 pub(crate) fn choose_marks(columns: &mut [Column], separator: Option<u8>) -> Option<Mark> {
     let has = |column: &Column, test: fn(Cell) -> bool| column.written().any(test);
-    let threads = parallel::threads_for(columns.len() * columns[0].rows());
-    let evidence = parallel::map(threads, columns.iter(), |column| {
-        let words = Evidence::of_words(column);
-        let shows_point = |cell: Cell| match cell {
-            Cell::Decimal(Decimal { places, .. }) => places > 0 && !cell.may_be_grouped(),
-            _ => matches!(cell, Cell::Float(_)),
-        };
-        Evidence {
-            point: words.point || column.has_floats() || column.written().any(shows_point),
-            ..words
-        }
-    });
+    let evidence: Vec<_> = columns.iter().map(|column| column.evidence).collect();
     let anywhere = (evidence.iter().any(|it| it.point), evidence.iter().any(|it| it.comma));
     for (column, own) in columns.iter_mut().zip(evidence) {
         // A writer of three places would not leave some numbers with none.

@@ -9,6 +9,7 @@ const FEWEST_STEPS: usize = 15;
 impl Table {
     /// Whether it is named and laid out like a file of the UCR archive, whatever the name's case:
     /// no header, a column of recurring whole numbers, and then many of measurements.
+    #[doc(hidden)]
     pub fn looks_like_series(&self) -> bool {
         let (name, [classes, steps @ ..]) = (self.source().to_lowercase(), self.columns()) else {
             return false;
@@ -24,6 +25,7 @@ impl Table {
     }
 
     /// Whether it is one column with every whole number from 0 to its largest, and no other value.
+    #[doc(hidden)]
     pub fn numbers_classes(&self) -> bool {
         let [column] = self.columns() else { return false };
         let mut is_seen = vec![false; self.rows() / 2];
@@ -35,6 +37,7 @@ impl Table {
     }
 
     /// The position of each row's one 1, as a column `name`, if all its other cells are 0.
+    #[doc(hidden)]
     pub fn one_hot_classes(&self, name: &str) -> Option<Self> {
         let class = |row| {
             let cells = (0u32..).zip(self.columns()).map(|(at, column)| (at, column.number(row)));

@@ -23,6 +23,7 @@ pub struct Shared<T>(Bytes, PhantomData<T>);
 
 impl<T: Pod> Shared<T> {
     /// The bytes of `owner`, unless they are not aligned or do not make whole values.
+    #[doc(hidden)]
     pub fn lent(owner: impl AsRef<[u8]> + Send + 'static) -> Option<Self> {
         let bytes = Bytes::from_owner(owner);
         bytemuck::try_cast_slice::<_, T>(&bytes).is_ok().then_some(Self(bytes, PhantomData))
@@ -85,6 +86,7 @@ macro_rules! numbers {
         impl Numbers {
             /// The bytes of `owner` as the type that NumPy calls `code`, such as `f4`, in this
             /// machine's byte order. There are none for another type, or if it is not aligned.
+            #[doc(hidden)]
             pub fn lent(code: &str, owner: impl AsRef<[u8]> + Send + 'static) -> Option<Self> {
                 match code {
                     $($code => Shared::lent(owner).map(Self::$variant),)*
@@ -159,6 +161,7 @@ impl Numbers {
     }
 
     /// All in single precision, which is a copy only if they have another type.
+    #[doc(hidden)]
     pub fn singles(&self) -> Cow<'_, [f32]> {
         match self {
             Self::F32(values) => Cow::Borrowed(values),
@@ -167,6 +170,7 @@ impl Numbers {
     }
 
     /// The same in double precision.
+    #[doc(hidden)]
     pub fn doubles(&self) -> Cow<'_, [f64]> {
         match self {
             Self::F64(values) => Cow::Borrowed(values),

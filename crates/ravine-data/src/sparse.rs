@@ -57,6 +57,7 @@ impl SparseRows {
     }
 
     /// The labels, as a table with the one column `label`. Whole numbers are classes.
+    #[doc(hidden)]
     pub fn label_table(&self) -> &Table {
         self.table.get_or_init(|| {
             let column = Column::numbers("label", self.labels.clone());
@@ -70,6 +71,7 @@ impl SparseRows {
     }
 
     /// The file and line of a row, for a message.
+    #[doc(hidden)]
     pub fn place(&self, row: usize) -> String {
         match self.lines.get(row) {
             Some(line) => format!("{}, line {line}", self.source),

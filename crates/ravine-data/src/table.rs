@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use crate::error::quoted;
 use crate::names::{loose, unknown};
-use crate::number::{Mark, choose_marks};
-use crate::{Column, Error, Result};
+use crate::number::{Evidence, Mark, choose_marks};
+use crate::{Column, Error, Result, parallel};
 
 /// Named columns of equal length, from a file or from memory.
 #[derive(Clone, Debug)]
@@ -19,6 +19,9 @@ pub struct Table {
     pub(crate) lines: Vec<u32>,
     /// What those count: lines, unless the rows are some of another format's.
     unit: &'static str,
+    /// Each row's position in its file, if the table has only some of them.
+    pub(crate) places: Vec<u32>,
+    separator: Option<u8>,
     /// Whether the format itself says that these numbers are classes.
     pub(crate) holds_classes: bool,
     /// The decimal mark that its cells or separator show.
@@ -54,7 +57,11 @@ impl Table {
             };
             return Err(Error::new(source, cause));
         }
+        let threads = parallel::threads_for(columns.len() * rows);
+        parallel::map(threads, columns.iter_mut(), |column| column.evidence = Evidence::of(column));
         Ok(Self {
+            separator,
+            places: Vec::new(),
             mark: choose_marks(&mut columns, separator),
             notes: Vec::new(),
             source: source.into(),
@@ -75,6 +82,7 @@ impl Table {
     }
 
     /// One column of all the cells, row after row.
+    #[doc(hidden)]
     pub fn stacked(&self, name: &str) -> Result<Self> {
         let row = |row| self.columns.iter().map(move |column| Some(column.cell(row)));
         let cells = (0..self.rows()).flat_map(row);
@@ -113,6 +121,16 @@ impl Table {
             Some(line) => format!("{}, {} {line}", self.source, self.unit),
             None => format!("{}, row {}", self.source, row + 1),
         }
+    }
+
+    /// Whether its rows are lines of text.
+    pub(crate) fn is_text(&self) -> bool {
+        !self.lines.is_empty() && self.unit == "line"
+    }
+
+    /// Settles the decimal marks again, once the columns have more evidence.
+    pub(crate) fn choose_marks(&mut self) {
+        self.mark = choose_marks(&mut self.columns, self.separator);
     }
 
     /// Gives each row its number in a file that has others too.

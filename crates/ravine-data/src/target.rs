@@ -13,7 +13,8 @@ use crate::names::unknown;
 use crate::typing::{Content, FEW_VALUES, any_unit, are_identifiers, content, numbers_in, truth};
 use crate::{Column, Error, Result, Table, Value};
 
-const MAX_CLASSES: usize = 10_000;
+/// The most classes of one target.
+pub const MAX_CLASSES: usize = 10_000;
 
 /// The kind of prediction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +78,7 @@ impl Target {
     ///
     /// One column classifies if it holds text, IDX labels or whole numbers with at most 20 values.
     /// Several classify if each has two values.
+    #[doc(hidden)]
     pub fn task_of(table: &Table, names: &[String], task: Option<Task>) -> Result<Task> {
         let columns = find_all(table, names)?;
         let few = if columns.len() == 1 { FEW_VALUES } else { 2 };
@@ -111,6 +113,7 @@ impl Target {
 
     /// Fits a target. Classes come from the whole table, so that none is unknown in validation;
     /// statistics come from `rows` alone. `weights` has an entry for each row of the table.
+    #[doc(hidden)]
     pub fn fit(
         table: &Table,
         names: &[String],
@@ -157,6 +160,7 @@ impl Target {
     }
 
     /// The classes of a column in which every cell that is not empty is one, even `NA` or `?`.
+    #[doc(hidden)]
     pub fn literal(table: &Table, name: &str) -> Result<Self> {
         let column = table.column(name)?;
         let (levels, _) = tally(column, (0..column.rows()).map(|row| (row, 1.0)), Column::literal);
@@ -165,12 +169,14 @@ impl Target {
     }
 
     /// Like [`labelled_rows`], but a class counts even if it is spelt like a missing value.
+    #[doc(hidden)]
     pub fn labelled_rows(&self, table: &Table) -> Result<Vec<u32>> {
         let classes = if let Self::Classes { classes, .. } = self { &classes[..] } else { &[] };
         rows_with_labels(table, self.names(), classes)
     }
 
     /// What to tell of a word such as `NA` that leaves rows without a class, if a column has one.
+    #[doc(hidden)]
     pub fn doubt(table: &Table, name: &str) -> Option<String> {
         doubt(table.column(name).ok()?)
     }
@@ -190,12 +196,14 @@ impl Target {
 
     /// Encodes every row. Columns match by name, so pass a table that may lack a header through
     /// [`Encoder::align`](crate::Encoder::align) first.
+    #[doc(hidden)]
     pub fn encode(&self, table: &Table) -> Result<Targets> {
         let (targets, strangers) = self.encode_known(table)?;
         strangers.first.map_or(Ok(targets), Err)
     }
 
     /// Like [`encode`](Self::encode), but a class that training did not have is no error.
+    #[doc(hidden)]
     pub fn encode_known(&self, table: &Table) -> Result<(Targets, Strangers)> {
         self.validate()?;
         let mut strangers = Strangers::default();
@@ -223,6 +231,7 @@ impl Target {
     }
 
     /// Checks a target that was read from a file.
+    #[doc(hidden)]
     pub fn validate(&self) -> Result<()> {
         let sound = match self {
             Self::Classes { classes, .. } => classes.len() >= 2 && are_distinct(classes),
@@ -258,7 +267,7 @@ fn rows_with_labels(table: &Table, names: &[String], classes: &[String]) -> Resu
     Ok(rows)
 }
 
-/// Reads a column as the weight of each row: finite, not negative, and not all zero.
+/// Reads a column as the weight of each row: finite, and not negative.
 pub fn row_weights(table: &Table, name: &str) -> Result<Vec<f64>> {
     let column = table.column(name)?;
     let weight = |row| match column.finite(row, "", String::new)? {
@@ -266,13 +275,8 @@ pub fn row_weights(table: &Table, name: &str) -> Result<Vec<f64>> {
         Some(weight) => Err(format!("the weight {weight} is negative")),
         None => Err("the weight is missing".into()),
     };
-    let weights: Vec<_> = (0..table.rows())
-        .map(|row| weight(row).map_err(|cause| table.cell_error(column, row, cause)))
-        .collect::<Result<_>>()?;
-    if weights.iter().all(|&weight| weight == 0.0) {
-        return Err(table.column_error(column, "every weight is 0"));
-    }
-    Ok(weights)
+    let at = |row| weight(row).map_err(|cause| table.cell_error(column, row, cause));
+    (0..table.rows()).map(at).collect()
 }
 
 fn find_all<'a>(table: &'a Table, names: &[String]) -> Result<Vec<&'a Column>> {

@@ -161,10 +161,12 @@ pub(crate) fn are_identifiers(distinct: usize, cells: usize) -> bool {
 }
 
 /// Whether a column of numbers only names its rows. Values seldom tell (1, 2, 3 may be a time), so
-/// its name must say so too, unless it `leads` a file with several other inputs.
+/// its name must say so too, unless it `leads` a file with several other inputs. The rows have
+/// these `places` in the file, if it has others.
 pub(crate) fn is_numeric_identifier(
     column: &Column,
     rows: impl Iterator<Item = usize> + Clone,
+    places: &[u32],
     leads: bool,
 ) -> bool {
     let name = column.name();
@@ -188,7 +190,8 @@ pub(crate) fn is_numeric_identifier(
     // Serial numbers are long, and mostly rise down the file.
     let rising = values.windows(2).filter(|pair| pair[0] >= 1e5 && pair[1] >= pair[0]).count();
     let are_serial = leads && name == "1" && 4 * rising > 3 * values.len();
-    let mut offsets = rows.zip(&values).map(|(row, x)| x - row as f64);
+    let place = |row| places.get(row).map_or(row as f64, |&place: &u32| place.into());
+    let mut offsets = rows.zip(&values).map(|(row, x)| x - place(row));
     let counts_rows = offsets.next().is_some_and(|first| offsets.all(|offset| offset == first));
     let is_frame_index = plain == "unnamed:0" || plain.starts_with("indexlevel");
     let distinct = || values.iter().map(|x| x.to_bits()).collect::<HashSet<_>>().len();

@@ -28,12 +28,18 @@ fn assert_reads_alike(path: &Path, room: Room) {
     let parts: Vec<_> = parts.map(|part| rows(&part.unwrap().inputs)).collect();
     assert!(parts.len() > 1 && parts.concat() == whole, "{} parts", parts.len());
 
-    let blocks =
-        Blocks::open(path, &options, wanted, room, &mut |_, _| Ok::<_, ravine_data::Error>(()))
-            .unwrap();
+    let blocks = Blocks::open(path, (&options, wanted), room, false, &mut |_, _| {
+        Ok::<_, ravine_data::Error>(())
+    })
+    .unwrap();
     let runs: Vec<_> = blocks.starts().windows(2).rev().map(|ends| ends[0]..ends[1]).collect();
     let wanted: Vec<_> = runs.iter().flat_map(|run| whole[run.clone()].to_vec()).collect();
     assert!(blocks.rows() == whole.len() && rows(&blocks.read(&runs).unwrap().inputs) == wanted);
+
+    let count = whole.len();
+    let runs = [count - 1..count, 0..1, count / 3..count / 2 + 1, 1..2];
+    let wanted: Vec<_> = runs.iter().flat_map(|run| whole[run.clone()].to_vec()).collect();
+    assert!(rows(&blocks.read(&runs).unwrap().inputs) == wanted);
 }
 
 fn saved(bytes: &[u8]) -> tempfile::NamedTempFile {
@@ -103,4 +109,38 @@ fn a_fault_far_into_a_file_has_its_line() {
         let error = parts.unwrap().find_map(Result::err).unwrap();
         assert!(error.place().ends_with("line 7002") && error.cause().contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_cell_of_very_many_lines_with_quotes_is_read_once() {
+    let long = format!("1,\"{}\"\n", "a \"\"b\"\"\n".repeat(100_000));
+    let text =
+        text(
+            "x,note\n",
+            |row| if row == 500 { long.clone() } else { format!("{row},some words\n") },
+        );
+    assert_reads_alike(saved(text.as_bytes()).path(), ROOM);
+}
+
+#[test]
+fn blank_rows_count_only_if_a_row_follows_however_many_parts_they_fill() {
+    let blanks = ",\n".repeat(100_000);
+    let file = saved(format!("x,y\n1,2\n{blanks}3,4\n{blanks}").as_bytes());
+    let options = ReadOptions { expected: vec!["x".into()], header: Some(true) };
+    let parts = Parts::open(file.path(), &options, Wanted::default(), ROOM).unwrap();
+    assert_eq!(parts.map(|part| part.unwrap().inputs.rows()).sum::<usize>(), 100_002);
+}
+
+#[test]
+fn an_array_that_is_replaced_is_not_read_on() {
+    let array = |columns: usize| {
+        let header = format!("{{'descr': '|u1', 'fortran_order': False, 'shape': (9, {columns})}}");
+        [b"\x93NUMPY\x01\0\x76\0", format!("{header:117}\n").as_bytes(), &vec![0; 9 * columns]]
+            .concat()
+    };
+    let file = saved(&array(2));
+    let mut parts =
+        Parts::open(file.path(), &ReadOptions::default(), Wanted::default(), ROOM).unwrap();
+    std::fs::write(file.path(), array(3)).unwrap();
+    assert!(parts.next().unwrap().unwrap_err().cause().contains("changed"));
 }

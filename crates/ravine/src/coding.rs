@@ -198,6 +198,12 @@ fn inherit(encoder: &Encoder, data: &Data, settings: &Settings) -> Result<Encode
     Ok(encoder.clone())
 }
 
+/// The share of so many rows that validates by default.
+pub(crate) fn valid_share(rows: usize) -> f64 {
+    // Beyond some thousands of rows, a score hardly gets more exact.
+    (500_000.0 / rows as f64).clamp(1.0, 10.0).round() / 100.0
+}
+
 fn split(
     data: &Data,
     settings: &mut Settings,
@@ -207,8 +213,7 @@ fn split(
 ) -> Result<(Vec<u32>, Vec<u32>)> {
     let has_members = data.table().is_some() && settings.will_have_members(rows.len());
     let fewest = if data.sequences().is_some() { FEWEST_SEQUENCES } else { FEWEST_TO_SPLIT };
-    // Beyond some thousands of rows, a score hardly gets more exact.
-    let share = (500_000.0 / rows.len() as f64).clamp(1.0, 10.0).round() / 100.0;
+    let share = valid_share(rows.len());
     match rows.len() >= fewest || settings.split.is_some() {
         true if has_members => settings.default_to("valid", format!("each({share})"))?,
         is_worth_it => settings.default_to("valid", if is_worth_it { share } else { 0.0 })?,
@@ -247,16 +252,14 @@ pub(crate) fn way_to_split<'a>(
     settings: &Settings,
     classes: Option<&'a [u32]>,
 ) -> Result<data::Split<'a>> {
-    let column =
-        |name| Ok::<_, Error>(data.table().map_or_else(|| data.label_table(), Ok)?.column(name)?);
     Ok(match &**chosen(&settings.split) {
         Split::Random => classes.map_or(data::Split::Random, data::Split::Stratified),
         Split::Last => match data.table().and_then(Table::sorted_by_date) {
             Some((_, true)) => data::Split::First,
             _ => data::Split::Last,
         },
-        Split::Latest(name) => data::Split::Latest(column(name)?),
-        Split::Group(name) => data::Split::Group(column(name)?),
+        Split::Latest(name) => data::Split::Latest(data.column(name)?),
+        Split::Group(name) => data::Split::Group(data.column(name)?),
     })
 }
 
@@ -270,20 +273,30 @@ fn class_weights(
     if settings.class_weight.iter().all(|weight| matches!(**weight, ClassWeight::None)) {
         return Ok(None);
     }
-    let (Target::Classes { name, classes: names }, Some(classes)) = (target, classes) else {
+    let (Target::Classes { classes: names, .. }, Some(classes)) = (target, classes) else {
         return Err(Error::setting("class_weight", "it needs one target column of classes"));
     };
     let mut totals = vec![0.0; names.len()];
     for &row in rows {
         totals[classes[row as usize] as usize] += row_weights.map_or(1.0, |w| w[row as usize]);
     }
+    weights_of_classes(settings, target, &totals).map(Some)
+}
+
+/// How much each class counts, given the `totals` of its rows' weights.
+pub(crate) fn weights_of_classes(
+    settings: &Settings,
+    target: &Target,
+    totals: &[f64],
+) -> Result<Vec<f64>> {
+    let name = &target.names()[0];
     let even = totals.iter().sum::<f64>() / totals.iter().filter(|&&t| t > 0.0).count() as f64;
-    let mut weights = vec![1.0; names.len()];
+    let mut weights = vec![1.0; totals.len()];
     for weight in &settings.class_weight {
         match &**weight {
             ClassWeight::None => {}
             ClassWeight::Balanced => {
-                let present = weights.iter_mut().zip(&totals).filter(|(_, total)| **total > 0.0);
+                let present = weights.iter_mut().zip(totals).filter(|(_, total)| **total > 0.0);
                 present.for_each(|(weight, total)| *weight *= even / total);
             }
             ClassWeight::Of(class, factor) => {
@@ -297,8 +310,8 @@ fn class_weights(
             }
         }
     }
-    if weights.iter().zip(&totals).all(|(weight, total)| weight * total == 0.0) {
+    if weights.iter().zip(totals).all(|(weight, total)| weight * total == 0.0) {
         return Err(Error::setting("class_weight", "it gives every row a weight of 0"));
     }
-    Ok(Some(weights))
+    Ok(weights)
 }

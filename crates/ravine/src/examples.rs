@@ -46,6 +46,8 @@ pub(crate) struct Weighting<'a> {
     pub classes: Option<&'a [f64]>,
     /// The rows over which the weights that a loss gets have mean 1.
     pub train: &'a [u32],
+    /// What to divide them by instead, if those are only some of the rows.
+    pub mean: Option<f64>,
 }
 
 impl Coding {
@@ -114,10 +116,10 @@ impl Coding {
         let mut fields = vec![inputs, owners.field(array?)?];
         let weights = weigh(row_weights.clone(), weighting.classes.zip(classes));
         if owners.are_steps() {
-            fields.push(owners.step_weights(weights.as_deref(), &rows, weighting.train)?);
+            fields.push(owners.step_weights(weights.as_deref(), &rows, weighting)?);
         } else if let Some(weights) = weights.as_ref().filter(|_| !weighting.train.is_empty()) {
             let share = |&row: &u32| weights[row as usize] / weighting.train.len() as f64;
-            let mean: f64 = weighting.train.iter().map(share).sum();
+            let mean = weighting.mean.unwrap_or_else(|| weighting.train.iter().map(share).sum());
             let normalised: Vec<f64> = weights.iter().map(|weight| weight / mean).collect();
             fields.push(Array::new([count], normalised)?.into());
         }

@@ -1,6 +1,6 @@
 //! Data as the user gives it.
 
-use crate::data::{Images, Source, Table};
+use crate::data::{Column, Images, Source, Table};
 use crate::{Error, Result};
 
 /// Rows to learn from or to score.
@@ -50,6 +50,11 @@ impl Data {
             return Err(Error::input(table.source(), cause));
         }
         Ok(table)
+    }
+
+    /// A column of the inputs, or of the labels if the inputs have none.
+    pub(crate) fn column(&self, name: &str) -> Result<&Column> {
+        Ok(self.table().map_or_else(|| self.label_table(), Ok)?.column(name)?)
     }
 
     /// Each row's weight: those given, times those in `column`.

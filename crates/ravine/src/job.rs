@@ -75,8 +75,9 @@ impl Training<'_> {
 
         let has_validation = valid_data.is_some() || !valid.is_empty() || settings.takes_turns();
         let steps = self.data.mean_steps(&train);
-        let windows =
-            |data| Windows::new(data, &settings, [&train, &valid], class_weights.as_deref());
+        let windows = |data| {
+            Windows::new(data, &settings, &coding, [&train, &valid], class_weights.as_deref())
+        };
         let windows = self.large.map(windows).transpose()?;
         let (rows, shape) =
             (windows.as_ref().map_or(train.len(), |it| it.rows), &coding.encoder.shape());
@@ -96,9 +97,10 @@ impl Training<'_> {
             watch.observer.note(&windows.check(&settings)?);
         }
 
+        let class_weights = windows.as_ref().map_or(&class_weights, |it| &it.class_weights);
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());
         let encode = |data, train| {
-            let weighting = Weighting { column, classes, train };
+            let weighting = Weighting { column, classes, train, mean: None };
             with_threads(threads, || coding.examples(data, **chosen(&settings.dtype), weighting))
         };
         let examples = encode(self.data, &train)?;

@@ -53,6 +53,8 @@ mod members;
 mod metrics;
 mod model;
 mod network;
+#[cfg(feature = "read")]
+mod parts;
 #[cfg(feature = "images")]
 mod pictures;
 mod predictions;

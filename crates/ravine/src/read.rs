@@ -4,17 +4,13 @@ use std::path::Path;
 
 use crate::coding::Coding;
 use crate::data::{
-    self, Labelled, MnistFolder, Parts, ReadOptions, Room, Source, Table, Target, Targets, Task,
-    Wanted, with_threads,
+    self, Labelled, MnistFolder, ReadOptions, Source, Table, Target, Targets, Task, Wanted,
+    with_threads,
 };
 use crate::graph::Array;
 use crate::nn::recurrent::Outputs;
 use crate::optim::Dataset;
-use crate::predictions::width_of;
 use crate::{Data, Error, Model, Result, Settings};
-
-/// The memory for one part of a file to predict. It has enough rows to settle how they are written.
-const PART: usize = 32 << 20;
 
 impl Data {
     /// Reads training data, and the `labels` file if the settings name one.
@@ -125,30 +121,6 @@ impl Model {
         let wanted = Wanted { test: false, ..self.coding.hints().1 };
         with_threads(Some(self.threads), || self.coding.read_set(path.as_ref(), labels, wanted))
     }
-
-    /// The same data in parts of some thousands of rows, so that a CSV, Parquet or `.npy` file of any
-    /// size can be predicted in little memory. Other data is one part.
-    pub fn read_in_parts(
-        &self,
-        path: impl AsRef<Path>,
-    ) -> Result<impl Iterator<Item = Result<Data>>> {
-        let (coding, path, threads) = (&self.coding, path.as_ref(), Some(self.threads));
-        let mut whole = with_threads(threads, || coding.folder(path, None, true))?;
-        let (options, wanted) = coding.hints();
-        let each_row = 8 * (coding.encoder.width() + width_of(&coding.target));
-        let room = Room { bytes: PART, each_row };
-        let parts = whole
-            .is_none()
-            .then(|| with_threads(threads, || Parts::open(path, &options, wanted, room)));
-        let mut parts = parts.transpose()?;
-        Ok(std::iter::from_fn(move || match &mut parts {
-            None => whole.take().map(Ok),
-            Some(parts) => {
-                let part = with_threads(threads, || parts.next())?;
-                Some(part.map_err(Error::from).and_then(|found| coding.aligned(found, None)))
-            }
-        }))
-    }
 }
 
 impl Coding {
@@ -165,7 +137,12 @@ impl Coding {
     }
 
     /// The data in a folder or a picture, if the path is one: its `test` or its training rows.
-    fn folder(&self, path: &Path, labels: Option<&Path>, test: bool) -> Result<Option<Data>> {
+    pub(crate) fn folder(
+        &self,
+        path: &Path,
+        labels: Option<&Path>,
+        test: bool,
+    ) -> Result<Option<Data>> {
         #[cfg(feature = "images")]
         if MnistFolder::find(path).is_err()
             && let Some(found) = self.pictures(path, labels, test)?
@@ -183,14 +160,14 @@ impl Coding {
         Ok(None)
     }
 
-    fn hints(&self) -> (ReadOptions, Wanted) {
+    pub(crate) fn hints(&self) -> (ReadOptions, Wanted) {
         let expected = self.encoder.columns().into_iter().map(String::from).collect();
         let options = ReadOptions { expected, header: self.encoder.has_header() };
         let sequences = self.encoder.reads_arrays();
         (options, Wanted { test: true, valid: false, sequences, labels: false })
     }
 
-    fn aligned(&self, mut found: Labelled, labels: Option<&Path>) -> Result<Data> {
+    pub(crate) fn aligned(&self, mut found: Labelled, labels: Option<&Path>) -> Result<Data> {
         if let Source::Table(table) = &mut found.inputs {
             self.encoder.align(table)?;
         }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::coding::Coding;
 use crate::data::{Arrays, Column, Real, Source, Table};
+use crate::examples::Weighting;
 use crate::graph::{Array, Dtype, Element};
 use crate::nn::recurrent::Outputs;
 use crate::optim::{Field, Ragged};
@@ -68,7 +69,7 @@ impl Data {
     }
 
     /// If labels are wanted for every step but come as a column for each, makes them one column.
-    pub fn with_outputs(mut self, outputs: Outputs) -> Result<Self> {
+    pub(crate) fn with_outputs(mut self, outputs: Outputs) -> Result<Self> {
         if let (Outputs::Every, Some(arrays), Some(labels)) =
             (outputs, self.sequences(), &self.labels)
             && [labels.rows(), labels.columns().len()] == [arrays.rows(), arrays.shape()[0]]
@@ -82,6 +83,7 @@ impl Data {
 impl Model {
     /// If it predicts at each step, the `row` and `step` of each prediction, counted from 1.
     /// If the data is a part of a file, `before` is the number of rows in the earlier parts.
+    #[doc(hidden)]
     pub fn places(&self, data: &Data, before: usize) -> Option<Table> {
         let arrays = data.sequences().filter(|_| self.coding.reading == Reading::Every)?;
         let places = |(row, steps): (u32, _)| (1..=steps as u32).map(move |step| (row, step));
@@ -169,11 +171,12 @@ impl<'a> Owners<'a> {
         self,
         given: Option<&[f64]>,
         labels: &[u32],
-        train: &[u32],
+        Weighting { train, mean, .. }: Weighting,
     ) -> Result<Field<'a>> {
         let weight = |&label: &u32| given.map_or(1.0, |all| all[label as usize]);
         let rows = if train.is_empty() { &self.rows(labels) } else { train };
-        let mean = self.labels(labels, rows).iter().map(weight).sum::<f64>() / rows.len() as f64;
+        let own = || self.labels(labels, rows).iter().map(weight).sum::<f64>() / rows.len() as f64;
+        let mean = mean.unwrap_or_else(own);
         let mut weights = vec![0.0; self.0.and_then(<[_]>::last).copied().unwrap_or(0)];
         labels.iter().for_each(|label| weights[*label as usize] = weight(label) / mean);
         self.field(Array::new([weights.len()], weights)?)

@@ -80,3 +80,125 @@ fn a_damaged_parquet_file_gives_one_line() {
     let wanted = "error: data.parquet: it cannot be read as Parquet (it is damaged)\n";
     assert_eq!(String::from_utf8_lossy(&errors), wanted);
 }
+
+/// A folder with `data.csv`, of 60,000 rows that are made from their number and a number in -1..1.
+fn with_rows(head: &str, row: impl Fn(usize, f64) -> String) -> Folder {
+    let (folder, noise) = (Folder::new(), |row: usize| (row * 7919 % 2001) as f64 / 1000.0 - 1.0);
+    let rows: String = (0..60_000).map(|at| row(at, noise(at)) + "\n").collect();
+    folder.write("data.csv", head.to_owned() + &rows);
+    folder
+}
+
+const IN_BLOCKS: &str = "train data.csv --model linear --diagnose none --memory 2MB";
+
+#[test]
+fn weights_count_in_blocks_as_they_do_in_the_whole_file() {
+    // The few rows of ones weigh as much as all the zeros, and the first rows weigh nothing.
+    let folder = with_rows("x,w,y\n", |row, x| match row {
+        ..20_000 => format!("{x},0,1"),
+        30_000..30_200 => format!("{x},199,1"),
+        _ => format!("{x},1,0"),
+    });
+    folder.write("one.csv", "x\n0\n");
+    let slowly = "--target y --weight w --valid 0 --epochs 6 --optimizer sgd --schedule linear";
+    for flags in ["--task regress --lr 0.002", "--class-weight balanced --lr 0.004"] {
+        folder.run(&format!("{IN_BLOCKS} {slowly} {flags} -o model"));
+        let proba = if flags.contains("regress") { "" } else { "--proba" };
+        let predicted = folder.run(&format!("predict model one.csv {proba}"));
+        let found: f64 = predicted.trim().rsplit([',', '\n']).next().unwrap().parse().unwrap();
+        assert!((found - 0.5).abs() < 0.1, "{flags}: {found}");
+    }
+}
+
+#[test]
+fn the_sample_knows_a_counter_a_short_stretch_and_a_lone_value() {
+    let folder = with_rows(",promo,shop,once,x,y\n", |row, x| {
+        let promo = u8::from((3000..6000).contains(&row));
+        let shop = if row == 777 { "C" } else { ["A", "B"][row % 2] };
+        format!(
+            "{row},{promo},{shop},{},{x},{}",
+            u8::from(row == 4321),
+            x + 10.0 * f64::from(promo)
+        )
+    });
+    let run = folder.json(&format!("{IN_BLOCKS} --target y --epochs 1 --valid 0 -o model"));
+    let columns = run["columns"].as_array().unwrap();
+    let kinds: Vec<_> = columns.iter().map(|column| column["kind"].as_str().unwrap()).collect();
+    assert_eq!(kinds, ["identifier", "number", "category", "number", "number", "ignore"]);
+    assert_eq!(columns[2]["values"], 3);
+    let diagnosis = folder.json("diagnose model data.csv --max-time 0");
+    assert_eq!(diagnosis["metrics"]["train"], run["metrics"]["train"]);
+}
+
+#[test]
+fn only_the_rows_that_train_count_towards_the_schedule() {
+    let folder = with_rows("x,y\n", |row, x| match row {
+        3000..6000 => format!("{x},{x}"),
+        _ => format!("{x},"),
+    });
+    folder.fails(&format!("{IN_BLOCKS} --target y --valid 0 --epochs 1"), 0, &["and 3000 train"]);
+
+    // Three shops, each in order of dates.
+    let folder =
+        with_rows("day,x,y\n", |row, x| format!("{}-01-15,{x},{x}", 1900 + row % 20_000 / 200));
+    let run = folder.json(&format!("{IN_BLOCKS} --target y --epochs 1 --batch-size 10"));
+    assert_eq!(run["settings"]["split"], "latest(day)");
+    assert!((5300..5550).contains(&run["steps"].as_u64().unwrap()), "{}", run["steps"]);
+}
+
+#[test]
+fn a_file_is_judged_as_a_whole_in_blocks() {
+    let folder = with_rows("name,x,y\n", |row, _| match row {
+        59_999 => "Total,59999,119998".into(),
+        _ => "a,1,2".into(),
+    });
+    folder.fails(&format!("{IN_BLOCKS} --target y"), 1, &["line 60001", "totals"]);
+    folder.fails(&format!("{IN_BLOCKS} --target y --drop nope"), 1, &["nope"]);
+
+    let folder = with_rows("x,y\n", |row, x| format!("{x},c{}", row / 3));
+    folder.fails(&format!("{IN_BLOCKS} --target y --task classify"), 1, &["limit of 10000"]);
+
+    let folder = with_rows("", |row, x| {
+        format!("{},{x},{row},{}", x > 0.0, if row < 300 { "1" } else { "" })
+    });
+    let run = folder.json(&format!("{IN_BLOCKS} --target 1 --drop 3 --epochs 1"));
+    assert!(run["metrics"]["valid"]["accuracy"].as_f64().unwrap() > 0.9);
+}
+
+#[test]
+fn labels_for_each_step_train_in_blocks() {
+    let folder = Folder::new();
+    let labels: Vec<u8> = (0..40_000).map(|at| u8::from(at >= 39_990)).collect();
+    npy(&folder, "x.npy", "|i1", "2000, 20, 1").write_all(&labels).unwrap();
+    npy(&folder, "y.npy", "|u1", "2000, 20, 1").write_all(&labels).unwrap();
+    folder
+        .run("train x.npy --labels y.npy --model 'rnn(2)' --epochs 1 --memory 1MB --diagnose none");
+}
+
+#[test]
+fn every_part_of_a_file_to_predict_is_read_as_its_last_row_shows() {
+    let folder = Folder::new();
+    let rows =
+        (13..28).map(|day| format!("{day}/0{}/2020,{day}.5,{}\n", day % 9 + 1, day * day % 17));
+    folder.write("data.csv", "day,x,y\n".to_owned() + &rows.collect::<String>());
+    folder.run("train data.csv --target y --task regress --model linear --diagnose none");
+    folder.write("clear.csv", "day,x\n2020-04-08,2500\n");
+    let wanted = folder.run("predict data.ravine clear.csv").lines().last().unwrap().to_owned();
+
+    let unclear = format!("04/08/2020\t2.500\t{}\n", "n".repeat(1000)).repeat(12_000);
+    let clear = "04/30/2020\t1.500,5\tn\n";
+    folder.write("late.tsv", format!("day\tx\tnote\n{unclear}{clear}"));
+    folder.write("early.tsv", format!("day\tx\tnote\n{clear}{unclear}"));
+    let piped = |name| {
+        folder
+            .command("predict data.ravine -")
+            .stdin(File::open(folder.path(name)).unwrap())
+            .output()
+            .unwrap()
+    };
+    let early = String::from_utf8(piped("early.tsv").stdout).unwrap();
+    for predicted in [early, folder.run("predict data.ravine late.tsv")] {
+        assert_eq!(predicted.lines().filter(|line| *line == wanted).count(), 12_000);
+    }
+    assert!(String::from_utf8_lossy(&piped("late.tsv").stderr).contains("were read wrongly"));
+}

@@ -88,6 +88,7 @@ fn is_faint(sample: &[(f64, f64)]) -> bool {
 
 impl Encoder {
     /// How many steps each row has before any that only pad it with missing values.
+    #[doc(hidden)]
     pub fn lengths(&self, arrays: &Arrays) -> Vec<usize> {
         let width: usize = arrays.shape()[1..].iter().product();
         match self.0 {
@@ -99,6 +100,7 @@ impl Encoder {
     }
 
     /// Encodes every row, one after another. Rows may have any number of steps.
+    #[doc(hidden)]
     pub fn encode_arrays<T: Real>(&self, arrays: &Arrays) -> Result<Vec<T>> {
         let (found, wanted) = (arrays.shape(), self.shape());
         let refuse = |cause| Err(Error::new(arrays.source(), cause));
@@ -134,6 +136,7 @@ impl Encoder {
 
     /// Encodes one value of each channel over `latest`, which a missing value leaves as it is.
     /// At the start of a sequence, `latest` is zeros.
+    #[doc(hidden)]
     pub fn encode_step<T: Real>(
         &self,
         step: impl IntoIterator<Item = f64>,
@@ -154,6 +157,7 @@ impl Encoder {
     }
 
     /// Whether it was fitted on [`Arrays`].
+    #[doc(hidden)]
     pub fn reads_arrays(&self) -> bool {
         matches!(self.0, Input::Arrays(_))
     }

@@ -44,7 +44,7 @@ pub(super) fn fit(
     }
     let rows = &WeightedRows::new(table, rows, options.weights)?;
     let others = kinds.iter().skip(1).filter(|&&kind| kind != Some(Kind::Ignore)).count();
-    let first_may_name_rows = !table.lines.is_empty() && others >= 4;
+    let first_may_name_rows = table.is_text() && others >= 4;
     let new = || Fitter { table, rows, options, first_may_name_rows, notes: Vec::new() };
     let threads = parallel::threads_for(rows.len() * kinds.len());
     let fitted = parallel::map(threads, table.columns().iter().zip(&kinds), |(column, &kind)| {
@@ -102,7 +102,7 @@ impl Fitter<'_> {
         let leads = self.first_may_name_rows && std::ptr::eq(column, &self.table.columns()[0]);
         let content = content(column, self.rows());
         if content == Content::Numbers && !holds_compact_dates(column, self.rows()) {
-            return match is_numeric_identifier(column, self.rows(), leads) {
+            return match is_numeric_identifier(column, self.rows(), &self.table.places, leads) {
                 true => Ok(self.identifier(column, "it identifies rows", "number")),
                 false if holds_codes(column) => Ok(self.category(column, Some(content))),
                 false => self.number(

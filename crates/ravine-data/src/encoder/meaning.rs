@@ -6,6 +6,7 @@ use crate::error::quoted;
 
 impl Encoder {
     /// The table's column that this position in an encoded row comes from.
+    #[doc(hidden)]
     pub fn column_of_input(&self, position: usize) -> Option<&str> {
         let Input::Table(schema) = &self.0 else { return None };
         let inputs = schema.inputs();
@@ -13,6 +14,7 @@ impl Encoder {
     }
 
     /// Unless encoded rows are just the data's own numbers: the first difference, and its remedy.
+    #[doc(hidden)]
     pub fn change(&self) -> Option<String> {
         let unscale = "train with --scale none";
         let change = |(name, feature): (&str, &Feature)| {

@@ -3,6 +3,7 @@
 mod channels;
 pub(crate) mod feature;
 mod fit;
+mod habits;
 mod meaning;
 mod pixels;
 mod reader;
@@ -19,6 +20,7 @@ use crate::number::Mark;
 use crate::source::size;
 use crate::{Error, Images, Result, Source, Table, Value};
 use channels::Channels;
+pub use habits::Habits;
 use schema::Schema;
 
 /// The most values that one encoded table may hold.
@@ -32,6 +34,7 @@ fn is_same_image(a: &[usize], b: &[usize]) -> bool {
 /// How to treat a column, whatever it looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Kind {
     /// A measurement. Text that is no number counts as missing.
     Number,
@@ -69,6 +72,7 @@ impl FromStr for Kind {
 
 /// What an encoder made of one column of its training table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Decision<'a> {
     /// The column.
     pub name: &'a str,
@@ -205,6 +209,7 @@ impl Encoder {
     }
 
     /// The position of each input that takes more than two values, with their number up to 256.
+    #[doc(hidden)]
     pub fn measurements(&self) -> Vec<(usize, usize)> {
         let Ok(schema) = self.schema("") else {
             return (0..self.width()).map(|input| (input, fit::MAX_LEVELS)).collect();
@@ -219,16 +224,19 @@ impl Encoder {
     }
 
     /// Notes on the values in a table that training did not have. They set none of their inputs.
+    #[doc(hidden)]
     pub fn unseen(&self, table: &Table) -> Result<Vec<String>> {
         self.schema(table.source())?.unseen(table)
     }
 
     /// Whether the training table had a header; `None` for images.
+    #[doc(hidden)]
     pub fn has_header(&self) -> Option<bool> {
         self.schema("").ok().map(|schema| schema.header)
     }
 
     /// The factor that turns a pixel's byte into an input; `None` for a table.
+    #[doc(hidden)]
     pub fn pixel_scale(&self) -> Option<f64> {
         match self.0 {
             Input::Images { scale, .. } => Some(scale),
@@ -237,6 +245,7 @@ impl Encoder {
     }
 
     /// Checks that images are whole, and of the shape seen in training.
+    #[doc(hidden)]
     pub fn check_images(&self, images: &Images) -> Result<()> {
         let (found, bytes) = (&images.shape, images.pixels.len());
         let cause = match &self.0 {
@@ -255,6 +264,7 @@ impl Encoder {
     /// If a table's columns match by position, gives them the names that they had in training,
     /// so that its targets and weights can be found by name. If it shows no decimal mark,
     /// it gets that of training.
+    #[doc(hidden)]
     pub fn align(&self, table: &mut Table) -> Result<()> {
         let schema = self.schema(table.source())?;
         if schema.decimal_comma {
@@ -295,6 +305,7 @@ impl Encoder {
     }
 
     /// Checks an encoder that was read from a file.
+    #[doc(hidden)]
     pub fn validate(&self) -> Result<()> {
         let damage = match &self.0 {
             Input::Sparse { width } => (!(1..=MAX_VALUES).contains(width)).then_some("width"),

@@ -8,6 +8,7 @@ const FARTHEST: f64 = 8.0;
 
 impl Encoder {
     /// Refuses fractions of 1, if it was fitted on bytes.
+    #[doc(hidden)]
     pub fn check_range_of_arrays(&self, arrays: &Arrays) -> Result<()> {
         let mut values = (0..arrays.values().len()).map(|at| arrays.values().get(at));
         if self.pixel_scale().is_some()
@@ -22,6 +23,7 @@ impl Encoder {
     }
 
     /// Refuses bytes, if it was fitted on far smaller numbers.
+    #[doc(hidden)]
     pub fn check_range_of_images(&self, images: &Images) -> Result<()> {
         let Input::Arrays(channels) = &self.0 else { return Ok(()) };
         let total: u64 = images.pixels.iter().map(|&byte| u64::from(byte)).sum();

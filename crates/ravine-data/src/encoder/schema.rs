@@ -106,7 +106,7 @@ impl Schema {
         Ok(all)
     }
 
-    fn readers<'a>(&'a self, table: &'a Table) -> Result<Vec<Reader<'a>>> {
+    pub(super) fn readers<'a>(&'a self, table: &'a Table) -> Result<Vec<Reader<'a>>> {
         let inputs = self.inputs().zip(self.find_inputs(table)?);
         Ok(inputs.map(|((_, feature), column)| Reader::new(feature, column)).collect())
     }

@@ -11,11 +11,13 @@ const MOST_LISTED: usize = 1 << 22;
 #[doc(hidden)]
 impl Encoder {
     /// Whether it was fitted on [`SparseRows`], whose values it leaves as they are.
+    #[doc(hidden)]
     pub fn reads_sparse(&self) -> bool {
         matches!(self.0, Input::Sparse { .. } | Input::SomeSparse { .. })
     }
 
     /// Checks that it was fitted on rows of this kind.
+    #[doc(hidden)]
     pub fn check_sparse(&self, rows: &SparseRows) -> Result<()> {
         let cause =
             || format!("it holds sparse rows, but the model was trained on {}", self.input_kind());
@@ -24,6 +26,7 @@ impl Encoder {
 
     /// An encoder of only the columns that some rows use, if most are empty, as with hashed
     /// features. Weights for the others would learn nothing, and take nearly all of the time.
+    #[doc(hidden)]
     pub fn of_used_columns(all: &SparseRows, rows: &[u32]) -> Option<Self> {
         if all.columns <= FEW_EMPTY {
             return None;
@@ -46,11 +49,13 @@ impl Encoder {
     }
 
     /// The column of each input, in rising order, if it reads only some columns of sparse rows.
+    #[doc(hidden)]
     pub fn used_columns(&self) -> Option<&[u32]> {
         if let Input::SomeSparse { columns } = &self.0 { Some(columns) } else { None }
     }
 
     /// The index that the data has for an input of sparse rows, or else the input's own.
+    #[doc(hidden)]
     pub fn index_of_input(&self, position: usize) -> usize {
         self.used_columns().map_or(position, |columns| columns[position] as usize)
     }

@@ -27,11 +27,11 @@ pub struct ImageFolder {
 
 impl ImageFolder {
     /// The column of classes: the subfolder that an image is under, if any.
-    pub const LABEL: &str = "label";
+    const LABEL: &str = "label";
     /// The column of paths, from the folder.
     pub const FILE: &str = "file";
     /// The longest side that images keep unless more is asked for.
-    pub const DEFAULT_SIDE: usize = 64;
+    const DEFAULT_SIDE: usize = 64;
 
     /// Lists the images under a folder, or one image file. It is `None` if there are none.
     pub fn find(path: impl AsRef<Path>) -> Result<Option<Self>> {
@@ -59,7 +59,7 @@ impl ImageFolder {
     }
 
     /// The shape that suits these images: their median height and width, scaled to a longest
-    /// `side` or else to at most [`Self::DEFAULT_SIDE`]. Three channels follow, unless all are grey.
+    /// `side` or else to at most 64. Three channels follow, unless all are grey.
     pub fn shape(&self, side: Option<usize>) -> Result<Vec<usize>> {
         let headers = self.all(self.files.iter().map(|file| Header::read(&file.path)))?;
         let median = [0, 1].map(|axis| {
@@ -74,7 +74,7 @@ impl ImageFolder {
     }
 
     /// Reads the images on every core, and stretches each to `shape`: a height, a width and
-    /// perhaps 1 or 3 channels. The labels have the columns [`Self::LABEL`] and [`Self::FILE`].
+    /// perhaps 1 or 3 channels. The labels have the columns `label` and [`Self::FILE`].
     pub fn read(&self, shape: &[usize]) -> Result<Labelled> {
         let source = self.root.display().to_string();
         let target = match *shape {

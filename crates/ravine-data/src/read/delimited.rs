@@ -2,13 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::ReadOptions;
 use super::input::Input;
 use super::layout::Layout;
 use super::lines::Lines;
 use super::rows::{Block, Rows};
-use crate::names::loose;
-use crate::typing::numbers_in;
+use super::{ReadOptions, totals};
 use crate::{Column, Error, Result, Table};
 
 pub(super) const MAX_COLUMNS: usize = 100_000;
@@ -62,7 +60,9 @@ fn table(
     // A separator at the end of each line leaves a blank column. In a later file without a
     // header, though, it may be an input that happens to be missing.
     if layout.header.is_some() || options.header.is_none() {
-        while columns.last().is_some_and(Column::is_blank) && heading(columns.len() - 1).is_empty()
+        while columns.len() > layout.filled_width
+            && columns.last().is_some_and(Column::is_blank)
+            && heading(columns.len() - 1).is_empty()
         {
             columns.pop();
         }
@@ -73,9 +73,8 @@ fn table(
     let mut table = Table::separated(name, columns, Some(layout.dialect.separator))?;
     table.lines = lines;
     table.notes.extend(layout.note.iter().filter(|_| is_end).map(|note| format!("{name}: {note}")));
-    if is_end && ends_in_totals(&table) {
-        let cause = "this row holds totals, which are not data; remove it";
-        return Err(Error::new(table.place(table.rows() - 1), cause));
+    if is_end {
+        totals::check(&table)?;
     }
     Ok(Some(if layout.header.is_some() { table } else { table.without_header() }))
 }
@@ -98,35 +97,4 @@ pub(super) fn check_width(name: &str, width: usize) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-/// Whether the last row is a spreadsheet's totals: called so and with the sum or mean of some
-/// column, or else with nothing but those of several.
-fn ends_in_totals(table: &Table) -> bool {
-    let (last, columns) = (table.rows() - 1, table.columns());
-    let is_called_total = |column: &Column| {
-        let word: String = loose(column.cell(last).trim_end_matches(':')).collect();
-        ["total", "totals", "grandtotal", "sum", "average", "mean"].contains(&word.as_str())
-    };
-    let ends_in = |column: &Column, may_be_mean: bool| {
-        let add = |(sum, count), x| (sum + x, count + 1.0);
-        let (sum, count): (f64, f64) = numbers_in(column, 0..last).fold((0.0, 0.0), add);
-        let is = |value: f64| {
-            numbers_in(column, last..last + 1).any(|it| (it - value).abs() < 1e-3 * value.abs())
-        };
-        is(sum) || (may_be_mean && is(sum / count))
-    };
-    let mut filled = columns.iter().filter(|column| numbers_in(column, last..last + 1).count() > 0);
-    if columns.iter().any(is_called_total) {
-        return last > 1 && filled.any(|column| ends_in(column, true));
-    }
-    // A total is larger than what it adds up, which spares most files the sums.
-    let stands_out = |column: &Column| {
-        let size = |rows| numbers_in(column, rows).map(f64::abs).fold(0.0, f64::max);
-        last < 1000 || size(last..last + 1) > size(last - 1000..last)
-    };
-    last >= 10
-        && filled.clone().count() >= 2
-        && filled.clone().any(stands_out)
-        && filled.all(|column| ends_in(column, false))
 }

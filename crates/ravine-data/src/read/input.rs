@@ -10,7 +10,7 @@ use super::stored::Stored;
 use crate::{Error, Result};
 
 /// The size of the largest file, after decompression.
-pub(super) const MAX_BYTES: u64 = 2 << 30;
+pub const MAX_BYTES: u64 = 2 << 30;
 /// How many times over packed data may grow, once it is past [`FREE_BYTES`].
 const MAX_EXPANSION: u64 = 500;
 const FREE_BYTES: u64 = 64 << 20;

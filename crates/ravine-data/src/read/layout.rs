@@ -18,6 +18,8 @@ pub(super) struct Layout {
     pub(super) dialect: Dialect,
     /// The number of cells in a row.
     pub(super) width: usize,
+    /// So many columns are kept even where they are blank, as other rows are known to fill them.
+    pub(super) filled_width: usize,
     pub(super) header: Option<Record>,
     /// The number of records above the first row.
     pub(super) skip: usize,
@@ -82,6 +84,7 @@ impl Layout {
         Some(Self {
             dialect: Dialect { separator, spaced_quotes },
             width,
+            filled_width: 0,
             header,
             skip,
             has_comments: !records[skip..].iter().any(is_marked_row),
@@ -116,6 +119,7 @@ impl Layout {
         Some(Self {
             dialect,
             width,
+            filled_width: 0,
             header,
             skip,
             has_comments: true,

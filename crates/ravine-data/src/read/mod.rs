@@ -18,6 +18,7 @@ mod rows;
 mod series;
 mod stamps;
 mod stored;
+mod totals;
 mod ucr;
 #[cfg(feature = "xlsx")]
 mod xlsx;
@@ -27,6 +28,7 @@ use std::path::Path;
 use crate::names::loose;
 use crate::{Error, Result, Source, SparseRows, Table};
 use input::Input;
+pub use input::MAX_BYTES;
 pub use labelled::{Labelled, Wanted, read_labelled};
 pub use large::{Blocks, Parts, Room};
 use lines::as_text;

@@ -26,6 +26,7 @@ pub(super) struct Rows<'a> {
 }
 
 /// Some whole records of a file, which start on this line.
+#[derive(Clone)]
 pub(super) struct Block {
     pub(super) bytes: Vec<u8>,
     pub(super) line: u32,

@@ -69,7 +69,8 @@ impl Training<'_> {
             let doubt = model.doubt_about(job);
             doubt.iter().for_each(|doubt| watch.observer.note(doubt));
             watch.observer.started(job.settings);
-            let ending = Ending::Fitted { model, is_own_data: doubt.is_none() };
+            let ending =
+                Ending::Fitted { model, is_own_data: doubt.is_none() && self.large.is_none() };
             let mut diagnosis = training.diagnosis(job, ending, Diagnose::Full, watch);
             diagnosis.unchecked.splice(..0, doubt.map(|doubt| format!("the run itself: {doubt}")));
             Ok(diagnosis)
@@ -96,8 +97,12 @@ impl Training<'_> {
         let settings = crate::Settings { threads, max_time, ..Default::default() };
         let training = Training { settings: &settings, resumed: Some(model), ..self };
         training.with_job(false, &mut Watch::new(observer, max_time), |job, _, watch| {
-            let job = Job { settings: &model.settings().overridden_by(&settings)?, ..job };
-            work(training, job, watch)
+            let settings = &model.settings().overridden_by(&settings)?;
+            work(
+                Training { large: None, ..training },
+                Job { settings, windows: None, ..job },
+                watch,
+            )
         })
     }
 

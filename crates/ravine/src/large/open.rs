@@ -1,14 +1,16 @@
 //! Going through a large file once, and drawing its sample.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{Identity, LargeData, ReadRuns, Reopen};
-use crate::coding::{input_kinds, target_names};
+use super::spread::{finer, spread, with_rows};
+use super::survey::Survey;
+use super::{Edition, Identity, LargeData, Reopen, check_settings};
+use crate::coding::{input_kinds, valid_share};
 use crate::data::{
-    self, Blocks, EncodeOptions, Encoder, Labelled, ReadOptions, Room, Target, Task, Wanted,
-    with_threads,
+    Blocks, EncodeOptions, Encoder, Labelled, MAX_BYTES, MAX_CLASSES, ReadOptions, Room, Source,
+    Wanted, with_threads,
 };
 use crate::graph::Dtype;
 use crate::read::{hints, training_data};
@@ -19,72 +21,163 @@ use crate::{Data, Error, Result, Settings};
 const PARTS: usize = 4;
 /// What a row takes beside its inputs: its target, weight and places in lists.
 const ROW_OVERHEAD: usize = 96;
-/// A target with more values than this has no classes.
-const MOST_CLASSES: usize = 10_000;
+/// What scoring takes for each class of each row.
+const SCORE: usize = 12;
+/// The sample has at least so many stretches of the file, and a window so many.
+const SAMPLE_PIECES: usize = 512;
+const WINDOW_PIECES: usize = 16;
 
 impl LargeData {
     /// Reads through a CSV, Parquet or `.npy` file, and the `.npy` file of `labels` if the settings
     /// name one. The data will then take about half of so many bytes of `memory`.
     pub fn open(path: impl AsRef<Path>, settings: &mut Settings, memory: usize) -> Result<Self> {
-        with_threads(settings.threads, || Self::cut(path.as_ref(), settings, memory, false))
+        let path = path.as_ref();
+        check_settings(settings)?;
+        if path.is_dir() {
+            return Err(Error::input(
+                path.display(),
+                "a folder cannot be read in blocks; leave --memory out",
+            ));
+        }
+        with_threads(settings.threads, || {
+            Arc::new(File::open(path, settings, memory, Edition::Second)?)
+                .draw(settings, Edition::Second)
+        })
     }
+}
 
-    fn cut(path: &Path, settings: &mut Settings, memory: usize, as_text: bool) -> Result<Self> {
-        let given = (path.to_owned(), settings.clone());
-        // A table may hold no more than a file that is read whole.
-        let room = Room { bytes: (memory / PARTS).min(2 << 30), each_row: ROW_OVERHEAD };
-        let (mut classes, (options, wanted)) = (Classes::new(settings), hints(settings));
-        let labels = settings.labels.as_deref().map(|path| {
-            let wanted = Wanted { labels: true, ..Wanted::default() };
-            Blocks::open(path, &ReadOptions::default(), wanted, room, &mut |part, at| {
-                classes.look(part, at)
-            })
-        });
-        let labels = labels.transpose()?;
-        let open = if as_text { Blocks::open_as_text } else { Blocks::open };
-        let inputs = open(path, &options, wanted, room, &mut |part, at| match labels {
-            Some(_) => Ok(()),
-            None => classes.look(part, at),
-        })?;
+/// A file that has been read through, with the settings as they were then.
+struct File {
+    path: PathBuf,
+    settings: Settings,
+    memory: usize,
+    inputs: Blocks,
+    labels: Option<Blocks>,
+    survey: Survey,
+}
+
+fn room(memory: usize) -> Room {
+    // A table may hold no more than a file that is read whole.
+    Room { bytes: (memory / PARTS).min(MAX_BYTES as usize), each_row: ROW_OVERHEAD }
+}
+
+impl File {
+    fn open(path: &Path, settings: &Settings, memory: usize, edition: Edition) -> Result<Self> {
+        let (mut survey, (options, wanted)) = (Survey::new(settings), hints(settings));
+        let mut open = |path, hints| {
+            let as_text = edition == Edition::First;
+            Blocks::open(path, hints, room(memory), as_text, &mut |part, at| survey.look(part, at))
+        };
+        let of_labels = (&ReadOptions::default(), Wanted { labels: true, ..Wanted::default() });
+        let labels = settings.labels.as_deref().map(|path| open(path, of_labels)).transpose()?;
+        let inputs = open(path, (&options, wanted))?;
         if let (Some(labels), Some(name)) = (&labels, &settings.labels) {
             check_labels(labels, inputs.rows()).map_err(|why| Error::input(name.display(), why))?;
         }
+        Ok(Self { path: path.into(), settings: settings.clone(), memory, inputs, labels, survey })
+    }
 
-        let as_text = inputs.is_parquet().then(|| -> Box<Reopen> {
-            Box::new(move || {
-                let (path, mut settings) = given.clone();
-                let data = with_threads(settings.threads, || {
-                    Self::cut(&path, &mut settings, memory, true)
-                })?;
-                Ok((data, settings))
-            })
-        });
-        let hash = inputs.hash() ^ labels.as_ref().map_or(0, Blocks::hash).rotate_left(1);
-        let (starts, row_bytes) = (inputs.starts().to_vec(), inputs.row_bytes());
-        let read = move |runs: &[Range<usize>], settings: &mut Settings| {
-            let found = inputs.read(runs)?;
-            let labels = labels.as_ref().map(|labels| labels.read(runs)).transpose()?;
-            let labels = labels.and_then(|it| it.labels);
-            training_data(Labelled { labels, ..found }, None, settings)
+    fn read(
+        &self,
+        runs: &[Range<usize>],
+        settings: &mut Settings,
+        edition: Edition,
+    ) -> Result<Data> {
+        let mut found = self.inputs.read(runs)?;
+        if let (Source::Table(table), Edition::Second) = (&mut found.inputs, edition) {
+            self.survey.habits.apply(table);
+        }
+        let labels = self.labels.as_ref().map(|labels| labels.read(runs)).transpose()?;
+        training_data(Labelled { labels: labels.and_then(|it| it.labels), ..found }, None, settings)
+    }
+
+    fn draw(self: Arc<Self>, settings: &mut Settings, edition: Edition) -> Result<LargeData> {
+        let Self { inputs, labels, survey, memory, .. } = &*self;
+        let fit = |each_row| Room { each_row, ..room(*memory) }.rows(inputs.row_bytes());
+        let cut = |rows: usize| match edition {
+            Edition::First => inputs.starts().to_vec(),
+            Edition::Second => finer(inputs.starts(), rows),
         };
+        let evenly = |rows, needed: &[usize]| spread(&cut(rows / SAMPLE_PIECES), rows, needed);
 
         // Only an encoder can tell how large a row becomes.
-        let first_look = read(&spread(&starts, room.rows(row_bytes), &[]), settings)?;
+        let first_look = self.read(&evenly(fit(ROW_OVERHEAD), &[]), settings, edition)?;
         let number = settings.dtype.as_deref().copied().unwrap_or(Dtype::F32).bytes();
         let each_row = ROW_OVERHEAD + (number + 4) * encoded_width(&first_look, settings);
-        let needed = classes.first_rows(&first_look, settings)?;
+        let (window, mut classes) = (fit(each_row), survey.classes(&first_look)?);
         drop(first_look);
-        let window = Room { each_row, ..room }.rows(row_bytes);
+        let has_too_many = classes.len() > MAX_CLASSES;
+        classes.retain(|_| !has_too_many);
 
-        let sampled = spread(&starts, window, &needed);
-        let sample = read(&sampled, settings)?;
-        let rows = sample.inputs.rows();
-        let share = (500_000.0 / rows as f64).clamp(1.0, 10.0).round() / 100.0;
-        settings.default_to("valid", share)?;
-        let own = settings.clone();
-        let read: Box<ReadRuns> = Box::new(move |runs| read(runs, &mut own.clone()));
-        let identity = Identity { memory, hash: format!("{hash:016x}") };
-        Ok(Self { sample, sampled, starts, read, window, identity, as_text })
+        let (sampled, sample) = if edition == Edition::First {
+            let needed = classes.iter().map(|first| first.at_first.min(inputs.rows() - 1));
+            let sampled = evenly(window, &needed.collect::<Vec<_>>());
+            self.read(&sampled, settings, edition).map(|sample| (sampled, sample))?
+        } else {
+            let sampled = evenly(fit(each_row + SCORE * classes.len()), &[]);
+            self.completed(sampled, !classes.is_empty(), settings)?
+        };
+        settings.default_to("valid", valid_share(sample.inputs.rows()))?;
+        let fault = match edition {
+            Edition::First => None,
+            Edition::Second if has_too_many => {
+                let cause = format!(
+                    "its classes are over the limit of {MAX_CLASSES}; for numbers, use --task regress"
+                );
+                Some([self.path.display().to_string(), cause])
+            }
+            Edition::Second => {
+                inputs.check_end().err().map(|it| [it.place(), it.cause()].map(String::from))
+            }
+        };
+
+        let hash = inputs.hash() ^ labels.as_ref().map_or(0, Blocks::hash).rotate_left(1);
+        let (file, own) = (self.clone(), settings.clone());
+        Ok(LargeData {
+            sample,
+            sampled,
+            starts: cut((window / WINDOW_PIECES).max(8)),
+            read: Box::new(move |runs| file.read(runs, &mut own.clone(), edition)),
+            window,
+            has_gaps: survey.has_gaps,
+            fault,
+            identity: Identity { memory: *memory, hash: format!("{hash:016x}"), edition },
+            as_at_first: (edition != Edition::First).then(|| self.clone().at_first()),
+        })
+    }
+
+    /// A sample of these rows, and of one for each class or value that they lack.
+    fn completed(
+        &self,
+        runs: Vec<Range<usize>>,
+        has_classes: bool,
+        settings: &mut Settings,
+    ) -> Result<(Vec<Range<usize>>, Data)> {
+        let sample = self.read(&runs, settings, Edition::Second)?;
+        let values = sample.table().into_iter().flat_map(|table| self.survey.lacking_values(table));
+        let mut lacking: Vec<_> = values.take(sample.inputs.rows() / 8).collect();
+        if has_classes {
+            lacking.extend(self.survey.lacking_classes(&sample, self.inputs.rows())?);
+        }
+        if lacking.is_empty() {
+            return Ok((runs, sample));
+        }
+        drop(sample);
+        let runs = with_rows(runs, lacking);
+        self.read(&runs, settings, Edition::Second).map(|sample| (runs, sample))
+    }
+
+    fn at_first(self: Arc<Self>) -> Box<Reopen> {
+        Box::new(move || {
+            let (mut settings, first) = (self.settings.clone(), Edition::First);
+            with_threads(settings.threads, || {
+                let file = match self.inputs.is_parquet() {
+                    true => Arc::new(Self::open(&self.path, &settings, self.memory, first)?),
+                    false => self.clone(),
+                };
+                file.draw(&mut settings, first).map(|data| (data, settings))
+            })
+        })
     }
 }
 
@@ -104,65 +197,4 @@ fn encoded_width(data: &Data, settings: &Settings) -> usize {
     let kinds = input_kinds(data, settings);
     let options = EncodeOptions { kinds, exclude: settings.drop.clone(), ..Default::default() };
     Encoder::fit(&data.inputs, &rows, &options).map_or(0, |(encoder, _)| encoder.width())
-}
-
-/// The rows of evenly spaced blocks that have about `rows` between them, from the first block to
-/// the last; and those of the blocks that hold the `needed` rows.
-fn spread(starts: &[usize], rows: usize, needed: &[usize]) -> Vec<Range<usize>> {
-    let (count, all) = (starts.len() - 1, starts[starts.len() - 1]);
-    let gaps = ((rows as f64 / all as f64 * count as f64) as usize).clamp(1, count);
-    let spaced = (0..=gaps).map(|at| at * (all - 1) / gaps);
-    let block = |row| starts.partition_point(|&start| start <= row) - 1;
-    let mut blocks: Vec<_> = spaced.chain(needed.iter().copied()).map(block).collect();
-    if rows >= all {
-        blocks.extend(0..count);
-    }
-    blocks.sort_unstable();
-    blocks.dedup();
-    blocks.into_iter().map(|block| starts[block]..starts[block + 1]).collect()
-}
-
-/// Where each value of the targets first occurs. However rare a class is, the sample must have it.
-struct Classes {
-    targets: Vec<String>,
-    /// By the column and the cell, unless there are no classes.
-    first: Option<HashMap<(usize, String), usize>>,
-}
-
-impl Classes {
-    fn new(settings: &Settings) -> Self {
-        let first = (task_of(settings) != Some(Task::Regress)).then(HashMap::new);
-        Self { targets: settings.target.clone(), first }
-    }
-
-    fn look(&mut self, part: &Labelled, before: usize) -> Result<()> {
-        let table = match (&part.labels, &part.inputs) {
-            (Some(table), _) | (None, data::Source::Table(table)) => table,
-            _ => return Ok(()),
-        };
-        let names = target_names(table, part.labels.is_some(), &self.targets, None)?;
-        for (number, name) in names.iter().enumerate() {
-            let Some(first) = &mut self.first else { break };
-            let column = table.column(name)?;
-            for row in column.first_rows() {
-                first.entry((number, column.cell(row).into())).or_insert(before + row);
-            }
-            if first.len() > MOST_CLASSES {
-                self.first = None;
-            }
-        }
-        Ok(())
-    }
-
-    /// Those rows, unless some of the data shows that the targets are no classes.
-    fn first_rows(self, some: &Data, settings: &Settings) -> Result<Vec<usize>> {
-        let table = some.label_table()?;
-        let names = target_names(table, some.labels.is_some(), &self.targets, None)?;
-        let classifies = Target::task_of(table, &names, task_of(settings))? == Task::Classify;
-        Ok(self.first.filter(|_| classifies).into_iter().flat_map(HashMap::into_values).collect())
-    }
-}
-
-fn task_of(settings: &Settings) -> Option<Task> {
-    settings.task.as_deref().copied().or(settings.loss.as_ref().map(|loss| loss.task()))
 }

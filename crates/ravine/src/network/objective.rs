@@ -40,8 +40,9 @@ impl Model {
     pub fn objective<'a>(&self, data: &'a Data) -> Result<NetworkLoss<'a>> {
         let network = self.network()?;
         let (column, dtype) = (self.settings.weight.as_deref(), network.dtype());
-        let encode =
-            |train| self.coding.examples(data, dtype, Weighting { column, classes: None, train });
+        let encode = |train| {
+            self.coding.examples(data, dtype, Weighting { column, train, ..Weighting::default() })
+        };
         let mut examples = encode(&[])?;
         network.head.check_targets(examples.all())?;
         let rows = examples.rows.clone();

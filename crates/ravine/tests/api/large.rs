@@ -26,7 +26,8 @@ fn open(path: &Path, text: &str) -> (LargeData, Settings) {
 }
 
 fn run(path: &Path, text: &str) -> ravine::Result<Run> {
-    let (data, settings) = open(path, text);
+    let mut settings = settings(&format!("weight w; diagnose none; {text}"));
+    let data = LargeData::open(path, &mut settings, MEMORY)?;
     assert!(3 * data.sample().inputs.rows() < data.rows());
     Training::in_blocks(&data, &settings).run(&mut ())
 }

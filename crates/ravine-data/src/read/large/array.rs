@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use filebuffer::FileBuffer;
 use npyz::{NpyHeader, Order};
@@ -9,8 +10,12 @@ use npyz::{NpyHeader, Order};
 use crate::read::{Labelled, Wanted, numpy};
 use crate::{Error, Result, Source};
 
+/// A file's length, and when it was last written.
+type Stamp = (usize, Option<SystemTime>);
+
 pub(super) struct Mapped {
     path: PathBuf,
+    stamp: Stamp,
     wanted: Wanted,
     header: NpyHeader,
     /// Where its elements are in the file.
@@ -19,10 +24,10 @@ pub(super) struct Mapped {
 
 impl Mapped {
     pub fn open(path: &Path, wanted: Wanted) -> Result<Self> {
-        let file = map(path)?;
+        let (file, stamp) = map(path)?;
         let (header, start) = numpy::header(&path.display().to_string(), &file, file.len())?;
         let elements = start..file.len();
-        Ok(Self { path: path.into(), wanted, header, elements })
+        Ok(Self { path: path.into(), stamp, wanted, header, elements })
     }
 
     pub fn rows(&self) -> usize {
@@ -36,9 +41,11 @@ impl Mapped {
     /// These runs of rows, as an `.npy` file of their own.
     pub fn cut(&self, runs: &[Range<usize>]) -> Result<Vec<u8>> {
         // Pages count as the process's own for as long as they are mapped, so the map is not kept.
-        let file = map(&self.path)?;
-        let changed = || Error::new(self.path.display(), "it was changed while it was being read");
-        let elements = file.get(self.elements.clone()).ok_or_else(changed)?;
+        let (file, stamp) = map(&self.path)?;
+        if stamp != self.stamp {
+            return Err(Error::new(self.path.display(), "it was changed while it was being read"));
+        }
+        let elements = &file[self.elements.clone()];
         let rows: usize = runs.iter().map(Range::len).sum();
         let (rest, is_fortran) = (&self.header.shape()[1..], self.header.order() == Order::Fortran);
         let text = format!(
@@ -72,12 +79,16 @@ impl Mapped {
         let mut found = numpy::parse_array(&name, bytes, bytes.len(), self.wanted)?;
         let inputs = if let Source::Table(table) = &mut found.inputs { Some(table) } else { None };
         for table in inputs.into_iter().chain(&mut found.labels) {
-            table.number_rows(runs.iter().cloned().flatten().map(|row| row as u32 + 1).collect());
+            let steps = table.rows() / runs.iter().map(Range::len).sum::<usize>();
+            let labels = runs.iter().flat_map(|run| run.start * steps..run.end * steps);
+            table.number_rows(labels.map(|row| (row + 1) as u32).collect());
         }
         Ok(found)
     }
 }
 
-fn map(path: &Path) -> Result<FileBuffer> {
-    FileBuffer::open(path).map_err(|why| Error::new(path.display(), why))
+fn map(path: &Path) -> Result<(FileBuffer, Stamp)> {
+    let file = FileBuffer::open(path).map_err(|why| Error::new(path.display(), why))?;
+    let stamp = (file.len(), path.metadata().and_then(|about| about.modified()).ok());
+    Ok((file, stamp))
 }

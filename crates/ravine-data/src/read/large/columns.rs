@@ -1,11 +1,10 @@
 //! A Parquet file's rows, decoded once into a temporary file from which any block can be read.
 
 use std::io::{BufWriter, Write};
-use std::ops::Range;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::blocks::{Blocks, Look, Store, no_copy};
+use super::blocks::{Blocks, Look, Piece, Store, no_copy};
 use super::{BLOCK, Room};
 use crate::read::parquet::{Gathered, Rows, Schema};
 use crate::read::stored::Stored;
@@ -43,21 +42,18 @@ impl Columns {
         Ok(Blocks { store, starts, bytes, hash: hash.digest() })
     }
 
-    /// Some blocks, each with its rows.
-    pub fn read(&self, blocks: &[(usize, &Range<usize>)]) -> Result<Table> {
+    pub fn read(&self, pieces: &[Piece]) -> Result<Table> {
         let (name, mut all) = (&self.schema.name, Gathered::new(&self.schema));
-        let read = |&(block, rows): &(usize, &Range<usize>)| {
+        let read = |&Piece { block, ref rows, of }: &Piece| {
             let (start, end) = (self.places[block], self.places[block + 1]);
             let bytes = self.file.stretch(start, (end - start) as usize);
-            Ok((bytes.map_err(|why| Error::new(name, why))?, rows.len()))
+            Ok((bytes.map_err(|why| Error::new(name, why))?, rows.clone(), of))
         };
-        for some in blocks.chunks(AT_ONCE) {
+        for some in pieces.chunks(AT_ONCE) {
+            let blocks = some.iter().map(read).collect::<Result<Vec<_>>>()?;
             let changed = || Error::new(name, "its copy was changed while it was being read");
-            all.add_blocks(&some.iter().map(read).collect::<Result<Vec<_>>>()?)
-                .ok_or_else(changed)?;
+            all.add_blocks(&blocks).ok_or_else(changed)?;
         }
-        let (mut table, rows) = (all.into_table()?, blocks.iter().flat_map(|it| it.1.clone()));
-        table.number_rows(rows.map(|row| row as u32 + 1).collect());
-        Ok(table)
+        all.into_table()
     }
 }

@@ -5,6 +5,7 @@ mod blocks;
 #[cfg(feature = "parquet")]
 mod columns;
 mod parts;
+mod places;
 mod text;
 
 pub use blocks::Blocks;

@@ -1,5 +1,6 @@
 //! Reading a file in order, a part at a time.
 
+use std::collections::VecDeque;
 use std::path::Path;
 
 use super::Room;
@@ -8,7 +9,7 @@ use super::text::Cutter;
 use crate::read::format::Format;
 use crate::read::input::Input;
 use crate::read::{Labelled, ReadOptions, Wanted, delimited, labelled};
-use crate::{Result, Source};
+use crate::{Result, Source, Table};
 
 /// The rows of a file, in parts that each fit in some [`Room`]. CSV, Parquet and `.npy` files may
 /// be of any size, and CSV may come from a pipe. Any other file is one part.
@@ -18,6 +19,10 @@ pub struct Parts {
     room: Room,
     /// How many rows it has given.
     rows: usize,
+    /// Parts of text that it has read, and how many of them can be given. The others end in blank
+    /// rows, which count only if a row follows.
+    held: VecDeque<Table>,
+    ready: usize,
 }
 
 pub(super) enum Reader {
@@ -55,42 +60,69 @@ impl Parts {
     /// Opens a file, as [`read_labelled`](crate::read_labelled) would.
     pub fn open(path: &Path, options: &ReadOptions, wanted: Wanted, room: Room) -> Result<Self> {
         let (reader, _) = Reader::open(path, options, wanted)?;
-        Ok(Self { reader, options: options.clone(), room, rows: 0 })
+        Ok(Self {
+            reader,
+            options: options.clone(),
+            room,
+            rows: 0,
+            held: VecDeque::new(),
+            ready: 0,
+        })
     }
 
     fn read(&mut self) -> Result<Option<Labelled>> {
         let table = |table| Some(Source::Table(table).into());
-        Ok(match &mut self.reader {
-            Reader::Text(cutter) => loop {
-                let blocks = cutter.take(self.room)?;
-                let has_ended = blocks.is_empty();
-                match delimited::of_blocks(&cutter.name, &cutter.layout, blocks, &self.options)? {
-                    Some(part) => break table(part),
-                    None if has_ended && self.rows == 0 => {
-                        return Err(delimited::no_rows(&cutter.name));
+        let Self { reader, options, room, rows, held, ready } = self;
+        Ok(match reader {
+            Reader::Text(cutter) => {
+                while *ready == 0 {
+                    let blocks = cutter.take(*room)?;
+                    if blocks.is_empty() {
+                        return match held.drain(..).next() {
+                            None if *rows == 0 => Err(delimited::no_rows(&cutter.name)),
+                            last => Ok(last.and_then(|it| trimmed(it, *rows == 0)).and_then(table)),
+                        };
                     }
-                    None if has_ended => break None,
-                    None => {}
+                    let part = delimited::of_blocks(&cutter.name, &cutter.layout, blocks, options)?;
+                    let Some(part) = part else { continue };
+                    match if cutter.layout.keeps_blank_rows { filled(&part) } else { part.rows() } {
+                        0 => {}
+                        filled => *ready = held.len() + usize::from(filled == part.rows()),
+                    }
+                    held.push_back(part);
                 }
-            },
+                *ready -= 1;
+                held.pop_front().and_then(table)
+            }
             Reader::Array(array) => {
-                let run =
-                    self.rows..array.rows().min(self.rows + self.room.rows(array.row_bytes()));
+                let run = *rows..array.rows().min(*rows + room.rows(array.row_bytes()));
                 let runs = std::slice::from_ref(&run);
                 (!run.is_empty()).then(|| array.parse(&array.cut(runs)?, runs)).transpose()?
             }
             #[cfg(feature = "parquet")]
-            Reader::Parquet(rows) => match rows.next(self.room)? {
+            Reader::Parquet(rows) => match rows.next(*room)? {
                 Some(batch) => table(batch.table(&rows.schema)?),
                 None => None,
             },
             Reader::Whole(input, wanted) => {
-                let whole =
-                    |input: Input| labelled::parse(input.limited()?, &self.options, *wanted);
+                let whole = |input: Input| labelled::parse(input.limited()?, options, *wanted);
                 input.take().map(whole).transpose()?
             }
         })
     }
+}
+
+/// The number of rows, up to the last that is not blank.
+fn filled(table: &Table) -> usize {
+    let is_filled = |row| table.columns().iter().any(|column| !column.cell(row).is_empty());
+    (0..table.rows()).rposition(is_filled).map_or(0, |last| last + 1)
+}
+
+/// A file's last part without the blank rows at its end. Its only part keeps a row.
+fn trimmed(mut table: Table, is_only: bool) -> Option<Table> {
+    let rows = filled(&table).max(is_only.into());
+    table.columns.iter_mut().for_each(|column| column.truncate(rows));
+    (rows > 0).then_some(table)
 }
 
 impl Iterator for Parts {

@@ -45,11 +45,14 @@ impl Cutter {
 
     /// The same for text that we wrote: rows of commas and quotes, to be counted from 1.
     #[cfg(feature = "parquet")]
-    pub fn of_rows(input: Input<'static>, names: Vec<String>) -> Result<Self> {
+    pub fn of_rows(rows: crate::read::parquet::Rows) -> Result<Self> {
+        let name = rows.schema.name.clone();
+        let (names, lines) = rows.into_lines();
+        let input = Input::with_head(&name, lines)?;
         let plain = delimited::layout(&input.name, "a,b\n1,2\n", &ReadOptions::default())?;
         let layout =
             Layout { width: names.len(), header: Some(names), keeps_blank_rows: true, ..plain };
-        let (name, lines) = (input.name.clone(), Lines::new(input));
+        let lines = Lines::new(input);
         Ok(Self {
             name,
             layout,
@@ -76,7 +79,8 @@ impl Cutter {
     }
 
     fn next(&mut self) -> Result<Option<Block>> {
-        let mut length = BLOCK;
+        // The text up to `open` has been seen to end inside quotes.
+        let (mut length, mut open) = (BLOCK, 0);
         let is_last = loop {
             // The last block is never short, so that any remarks at the end are all in it.
             while self.text.len() - self.at <= length + BLOCK && !self.lines.has_ended {
@@ -86,12 +90,13 @@ impl Cutter {
             length = line_end(rest, if rest.len() <= length + BLOCK { rest.len() } else { length });
             if length == rest.len() && self.lines.has_ended {
                 break true;
-            } else if !self.ends_in_quotes(&rest[..length]) {
+            } else if !self.ends_in_quotes(open > 0, &rest[open..length]) {
                 break false;
             } else if length > MAX_LINE {
                 // As the end of the text, it is refused for its open quote.
                 break true;
             }
+            open = length;
             length += memchr(b'"', &rest.as_bytes()[length..]).unwrap_or(rest.len() - length);
         };
         let (bytes, line) = (self.text.as_bytes()[self.at..][..length].to_vec(), self.line);
@@ -114,9 +119,10 @@ impl Cutter {
         Ok(())
     }
 
-    fn ends_in_quotes(&self, text: &str) -> bool {
-        text.contains('"') && {
-            let (tidy, mut bounds) = (self.layout.dialect.tidy(text), Vec::new());
+    fn ends_in_quotes(&self, starts_in_quotes: bool, text: &str) -> bool {
+        (starts_in_quotes || text.contains('"')) && {
+            let text = [if starts_in_quotes { "\"" } else { "" }, text].concat();
+            let (tidy, mut bounds) = (self.layout.dialect.tidy(&text), Vec::new());
             let mut records = Records::new(&tidy, self.layout.dialect.separator);
             std::iter::from_fn(|| records.split(&mut bounds)).any(|found| found.is_cut_short)
         }
@@ -124,7 +130,7 @@ impl Cutter {
 }
 
 /// Where the line that holds this byte ends, after its break.
-fn line_end(text: &str, at: usize) -> usize {
+pub(super) fn line_end(text: &str, at: usize) -> usize {
     let rest = &text.as_bytes()[at..];
     let after = |end: usize| end + 1 + usize::from(rest[end..].starts_with(b"\r\n"));
     at + memchr2(b'\r', b'\n', rest).map_or(rest.len(), after)

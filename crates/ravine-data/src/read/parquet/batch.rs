@@ -1,5 +1,7 @@
 //! Rows as a strip of each column, and the tables that are made of them.
 
+use std::ops::Range;
+
 use super::strip::{Form, Growing};
 use crate::read::Room;
 use crate::{Result, Table, parallel};
@@ -78,17 +80,20 @@ impl<'a> Gathered<'a> {
         parallel::map(threads, columns, |(column, strip)| column.add(strip));
     }
 
-    /// Adds some of [`Batch::blocks`], unless one is not as it was made.
-    pub fn add_blocks(&mut self, blocks: &[(Vec<u8>, usize)]) -> Option<()> {
+    /// Adds some rows of [`Batch::blocks`] that have so many, unless one is not as it was made.
+    pub fn add_blocks(&mut self, blocks: &[(Vec<u8>, Range<usize>, usize)]) -> Option<()> {
         let width = self.columns.len();
         let mut strips = Vec::with_capacity(blocks.len() * width);
-        for (block, rows) in blocks {
+        for (block, rows, all) in blocks {
             let mut rest = &block[..];
             for (_, form) in &self.schema.columns {
-                strips.push(form.split(&mut rest, *rows)?);
+                form.split(&mut rest, rows.start)?;
+                strips.push(form.split(&mut rest, rows.len())?);
+                form.split(&mut rest, all - rows.end)?;
             }
         }
-        let threads = parallel::threads_for(blocks.iter().map(|(_, rows)| rows * width).sum());
+        let threads =
+            parallel::threads_for(blocks.iter().map(|(_, rows, _)| rows.len() * width).sum());
         parallel::map(threads, self.columns.iter_mut().enumerate(), |(at, column)| {
             strips.iter().skip(at).step_by(width).for_each(|strip| column.add(strip));
         });

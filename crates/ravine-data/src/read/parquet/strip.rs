@@ -44,6 +44,7 @@ impl Form {
         let length = match self {
             Self::Single => 4 * cells,
             Self::Double | Self::Whole => 8 * cells,
+            Self::Text if cells == 0 => 0,
             Self::Text => memchr::memchr_iter(END, strip).nth(cells - 1)? + 1,
         };
         strip.split_off(..length)
