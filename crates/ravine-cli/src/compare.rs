@@ -52,9 +52,7 @@ impl Compare {
         let default = PathBuf::from(format!("{}.compare.ravine", outputs::stem_of(&self.data)));
         let inputs = [vec![self.data.as_path()], self.flags.files(&shared)].concat();
         let destination = Destination::new(self.out.as_deref(), &default, &inputs)?;
-        let vary = |shared: &Settings, variant: &Fix| {
-            variant.iter().try_fold(shared.clone(), |all, (name, to)| all.with(name, to.clone()))
-        };
+        let vary = |shared: &Settings, variant: &Fix| shared.clone().with_all(variant.clone());
         // A misspelt value is found before the data is read.
         variants.iter().try_for_each(|variant| vary(&shared, variant).map(drop))?;
         let given = shared.clone();
@@ -156,9 +154,15 @@ fn table(comparison: &Comparison, names: &[String]) -> Vec<Vec<String>> {
     };
     let shown = [Metric::Loss, Metric::Accuracy, Metric::Rmse, Metric::R2];
     let metrics: Vec<_> = shown.into_iter().filter(is_there).collect();
+    let test = |entry: &Entry, metric| entry.run.as_ref().ok()?.test.get(metric);
+    let is_tested =
+        |&metric: &Metric| comparison.entries.iter().any(|it| test(it, metric).is_some());
+    let tested = [Metric::Accuracy, Metric::Rmse].into_iter().find(is_tested);
+    let test_name = tested.map(|metric| format!("test {}", metric.name()));
     let header = ["run"]
         .into_iter()
         .chain(metrics.iter().map(|it| it.name()))
+        .chain(test_name.as_deref())
         .chain(["steps", "seconds", "stop"]);
     let row = |(rank, entry): (usize, &Entry)| {
         let score =
@@ -169,7 +173,14 @@ fn table(comparison: &Comparison, names: &[String]) -> Vec<Vec<String>> {
         };
         let name = format!("{rank}. {}", names[entry.position]);
         let stop = stop(entry).as_str().unwrap_or_default().to_owned();
-        [name].into_iter().chain(metrics.iter().map(score)).chain(effort).chain([stop]).collect()
+        let test = tested.map(|metric| test(entry, metric).map_or("-".into(), show::figure));
+        [name]
+            .into_iter()
+            .chain(metrics.iter().map(score))
+            .chain(test)
+            .chain(effort)
+            .chain([stop])
+            .collect()
     };
     [header.map(String::from).collect()]
         .into_iter()

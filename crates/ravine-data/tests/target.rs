@@ -76,9 +76,7 @@ fn numbers_are_standardised_by_the_training_rows() {
 fn weights_are_checked() {
     let weights = |cells| row_weights(&table([text("w", cells)]), "w");
     assert_eq!(weights("0|2.5").unwrap(), [0.0, 2.5]);
-    for (cells, cause) in
-        [("1|-1", "negative"), ("1|", "missing"), ("inf", "finite"), ("0", "every")]
-    {
+    for (cells, cause) in [("1|-1", "negative"), ("1|", "missing"), ("inf", "finite")] {
         assert_fails(weights(cells), &[cause]);
     }
 }

@@ -159,3 +159,14 @@ fn a_file_like_the_ucr_archives_holds_series_whatever_the_case_of_its_name() {
     let run = folder.json(&format!("{train} --labels y.csv --model linear"));
     assert_eq!(run["columns"].as_array().unwrap().len(), 21);
 }
+
+#[test]
+fn a_race_shows_its_test_scores_and_a_strange_table_is_called_so() {
+    let folder = Folder::new();
+    let flags = "penguins.csv --target species --model linear --epochs 1";
+    let race = folder.run(&format!("compare {flags} --lr 0.1 --lr 0.01 --test penguins.csv"));
+    assert!(race.contains("test accuracy"), "{race}");
+    folder.run(&format!("train {flags} --diagnose none"));
+    folder.write("other.csv", "slag,ash\n1,2\n");
+    folder.fails("predict penguins.ravine other.csv", 1, &["none of the model's columns"]);
+}

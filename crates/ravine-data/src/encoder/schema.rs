@@ -191,8 +191,19 @@ impl Schema {
         }
     }
 
-    fn absent<'a>(&self, place: &str, name: &str, given: impl Iterator<Item = &'a str>) -> Error {
+    fn absent<'a>(
+        &self,
+        place: &str,
+        name: &str,
+        given: impl Iterator<Item = &'a str> + Clone,
+    ) -> Error {
         let known = self.names();
+        let is_given = |(input, _): (&str, _)| given.clone().any(|it| loose(it).eq(loose(input)));
+        // Trying every pair would take long in a wide table.
+        if (3..=100).contains(&self.inputs().count()) && !self.inputs().any(is_given) {
+            let cause = format!("it has none of the model's columns, such as {}", quoted(name));
+            return Error::new(place, cause);
+        }
         // Only a name that training did not have can be a misspelling.
         let strangers = given.filter(|name| !known.contains(name));
         let cause = match nearest(name, strangers) {
