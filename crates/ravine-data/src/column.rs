@@ -19,6 +19,8 @@ pub struct Column {
     pub(crate) evidence: Evidence,
     /// The order of day and month that other parts of its file have shown.
     pub(crate) order: Option<Order>,
+    /// Whether its first cell is in a row of units, and so is no label.
+    pub(crate) starts_with_unit: bool,
     /// A workbook's dates as the serial numbers that version 0.1 read, and that its models need.
     pub(crate) serials: Option<Box<Column>>,
 }
@@ -48,6 +50,7 @@ impl Column {
             mark: Mark::Point,
             evidence: Evidence::default(),
             order: None,
+            starts_with_unit: false,
             serials: None,
         }
     }

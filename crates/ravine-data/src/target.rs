@@ -292,6 +292,7 @@ fn label_test(column: &Column) -> impl Fn(usize) -> bool {
     let numeric = numbers_in(column, all.clone()).next().is_some()
         && content(column, all) == Content::Numbers;
     move |row| match column.value(row) {
+        _ if row == 0 && column.starts_with_unit => false,
         value if numeric => !value.is_blank(),
         value => value != Value::Missing,
     }

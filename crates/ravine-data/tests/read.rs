@@ -121,9 +121,14 @@ fn a_first_row_with_few_values_is_not_taken_for_units() {
     assert_fails(encoded("a,b\n<0.5,\n1,2\n3,4\n"), &["line 2", "not a number"]);
     let later = ReadOptions { expected: names(&["a"]), header: Some(true) };
     let rows = |first| csv_with(format!("a,b\n{first}\n1,x\n3,y\n"), &later).unwrap().rows();
-    assert_eq!([rows("-,-"), rows("kg,"), rows(",(none)")], [3, 2, 3]);
+    assert_eq!([rows("-,-"), rows("kg,"), rows(",(none)")], [2, 2, 3]);
     let dashed = csv("a,b\n-,-\n1,2\n3,4\n").unwrap();
     assert_eq!(dashed.rows(), 3);
+    let (words, y) = (csv("a,y\n-,-\n1,u\n3,v\n").unwrap(), names(&["y"]));
+    let target = |classes| Target::Classes { name: "y".into(), classes: names(classes) };
+    assert_eq!(Target::fit(&words, &y, None, &[1], false, None), Ok(target(&["u", "v"])));
+    assert_eq!(target(&["u", "v"]).labelled_rows(&words).unwrap(), [1, 2]);
+    assert_eq!(target(&["-", "u", "v"]).labelled_rows(&words).unwrap(), [0, 1, 2]);
     assert!(fit(&dashed, &unscaled()).unwrap().1[0].contains("looks like units"));
     assert_fails(encoded("a,b\nunknown,\n1,2\n3,4\n"), &["line 2", "not a number"]);
 }

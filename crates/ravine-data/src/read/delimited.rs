@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::input::Input;
-use super::layout::Layout;
+use super::layout::{Layout, is_dash};
 use super::lines::Lines;
 use super::rows::{Block, Rows};
 use super::{ReadOptions, totals};
@@ -69,6 +69,10 @@ fn table(
     }
     if options.header.is_some() {
         number_twins(&mut columns, options);
+    }
+    let is_unit = |column: &Column| column.cell(0).is_empty() || is_dash(&column.cell(0));
+    if layout.note.is_some() && columns.iter().all(is_unit) {
+        columns.iter_mut().for_each(|column| column.starts_with_unit = true);
     }
     let mut table = Table::separated(name, columns, Some(layout.dialect.separator))?;
     table.lines = lines;

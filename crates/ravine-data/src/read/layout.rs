@@ -60,7 +60,7 @@ impl Layout {
         // A header of the wrong width is left among the rows, which reports it as ragged.
         let (header, skip) = match header {
             Some(i) if sample.fits(&records[i]) => {
-                let units = units_row(&records[i + 1..]);
+                let units = units_row(&records[i + 1..], options);
                 let skip = i + 1 + usize::from(matches!(units, Some((true, _))));
                 note = units.map(|(_, note)| note);
                 (Some(records[i].clone()), skip)
@@ -262,9 +262,8 @@ fn has_row_names(header: &Record, rows: &[Record]) -> bool {
 
 /// Whether to skip the first of the records under a header, and a note, if it gives units for most
 /// columns of numbers: `mm`, `[kg]`, or `-` for none. Unlike marks of missing values, they do not recur.
-fn units_row(records: &[Record]) -> Option<(bool, String)> {
+fn units_row(records: &[Record], options: &ReadOptions) -> Option<(bool, String)> {
     let [first, rows @ ..] = records else { return None };
-    let is_dash = |cell: &str| !cell.is_empty() && cell.chars().all(|c| "-–—".contains(c));
     let is_unit = |(i, cell): (usize, &String)| {
         let is_bracketed = cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
         let is_short = cell.chars().count() <= 6 || cell.contains('/');
@@ -280,9 +279,9 @@ fn units_row(records: &[Record]) -> Option<(bool, String)> {
         && rows.first()?.len() == first.len()
         && filled().all(is_unit)
         && 2 * measured().filter(|&i| !first[i].is_empty()).count() > measured().count();
-    // Nothing but dashes may as well be a row of missing values, which must get its prediction.
-    let is_skipped = !filled().all(|(_, cell)| is_dash(cell));
-    let fate = if is_skipped { "is skipped" } else { "is read as a row; remove it if it is none" };
+    // Saved runs counted a row of nothing but dashes, and must resume. It stays, with no target.
+    let is_skipped = options.header.is_some() || !filled().all(|(_, cell)| is_dash(cell));
+    let fate = if is_skipped { "is skipped" } else { "is not trained on" };
     let cells = quoted(&first.join(","));
     are_units
         .then(|| (is_skipped, format!("{cells} under the header looks like units, and {fate}")))
@@ -297,6 +296,10 @@ fn values_in(rows: &[Record], column: usize) -> impl Iterator<Item = &String> {
 fn holds_measures(rows: &[Record], column: usize) -> bool {
     let values = || values_in(rows, column);
     2 * values().filter(|cell| is_measure(cell)).count() > values().count()
+}
+
+pub(super) fn is_dash(cell: &str) -> bool {
+    !cell.is_empty() && cell.chars().all(|c| "-–—".contains(c))
 }
 
 fn is_measure(cell: &str) -> bool {

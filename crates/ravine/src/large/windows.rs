@@ -63,7 +63,7 @@ impl<'a> Windows<'a> {
             _ => 0..data.rows(),
         };
         let until = match settings.split.as_deref() {
-            Some(Split::Latest(name)) => {
+            Some(Split::Latest(name)) if !valid.is_empty() => {
                 let mut time = data.sample.column(name)?.times();
                 let held = valid.iter().map(|&row| (time(row as usize), places[row as usize]));
                 held.min_by(|a, b| a.0.total_cmp(&b.0)).map(|earliest| (name.clone(), earliest))
