@@ -185,6 +185,17 @@ fn with_labels(found: Labelled, labels: Option<&Path>, targets: &[String]) -> Re
 }
 
 impl Data {
+    /// If labels are wanted for every step but come as a column for each, makes them one column.
+    fn with_outputs(mut self, outputs: Outputs) -> Result<Self> {
+        if let (Outputs::Every, Some(arrays), Some(labels)) =
+            (outputs, self.sequences(), &self.labels)
+            && [labels.rows(), labels.columns().len()] == [arrays.rows(), arrays.shape()[0]]
+        {
+            self.labels = Some(labels.stacked("label")?);
+        }
+        Ok(self)
+    }
+
     fn has_images(&self) -> bool {
         match &self.inputs {
             Source::Arrays(arrays) => arrays.shape().len() == 3,

@@ -67,17 +67,6 @@ impl Data {
         let steps = rows.iter().map(|&row| starts[row as usize + 1] - starts[row as usize]);
         Some(steps.sum::<usize>().div_ceil(rows.len().max(1)))
     }
-
-    /// If labels are wanted for every step but come as a column for each, makes them one column.
-    pub(crate) fn with_outputs(mut self, outputs: Outputs) -> Result<Self> {
-        if let (Outputs::Every, Some(arrays), Some(labels)) =
-            (outputs, self.sequences(), &self.labels)
-            && [labels.rows(), labels.columns().len()] == [arrays.rows(), arrays.shape()[0]]
-        {
-            self.labels = Some(labels.stacked("label")?);
-        }
-        Ok(self)
-    }
 }
 
 impl Model {
