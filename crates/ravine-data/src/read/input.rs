@@ -24,6 +24,7 @@ pub(super) struct Input<'a> {
     /// Its first bytes, unpacked.
     pub(super) head: Vec<u8>,
     /// The sheet that its path names, as in `book.xlsx#Sheet2`.
+    #[cfg(feature = "xlsx")]
     pub(super) sheet: Option<String>,
     /// The file in which its bytes lie just as they are read, if there is one.
     pub(super) file: Option<File>,
@@ -43,6 +44,7 @@ impl<'a> Input<'a> {
         if path == Path::new("-") {
             return Self::with_head("standard input", io::stdin())?.unpacked();
         }
+        #[cfg(feature = "xlsx")]
         if let Some((book, sheet)) = path.to_str().and_then(|it| it.rsplit_once(".xlsx#"))
             && !path.exists()
         {
@@ -85,7 +87,15 @@ impl<'a> Input<'a> {
     pub(super) fn with_head(name: &str, mut rest: impl Read + Send + 'a) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD).read_to_end(&mut head).map_err(|why| Error::new(name, why))?;
-        Ok(Self { name: name.into(), head, sheet: None, file: None, size: 0, rest: Box::new(rest) })
+        Ok(Self {
+            name: name.into(),
+            head,
+            #[cfg(feature = "xlsx")]
+            sheet: None,
+            file: None,
+            size: 0,
+            rest: Box::new(rest),
+        })
     }
 
     /// As much of its head as is text.
