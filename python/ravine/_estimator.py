@@ -120,6 +120,8 @@ class Estimator(BaseEstimator, ABC):
         settings = _settings.from_keywords(vars(self))
         if settings.setdefault("task", self._task) != self._task:
             raise ValueError(f"task: a {type(self).__name__} can only {self._task}")
+        if type(X).__name__ == "DataLoader":
+            raise ValueError("X: give the tensors themselves, since Ravine makes its own batches")
         if y is None and "target" not in settings and not _inputs.is_path(X):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"

@@ -11,11 +11,27 @@ import numpy as np
 from ravine import _core
 
 KEYWORDS = {name: keyword for name, keyword, _, _ in _core.fields()}
+# What scikit-learn's networks call some of them.
+_FAMILIAR = {
+    "alpha": "weight_decay",
+    "hidden_layer_sizes": "model",
+    "learning_rate": "lr",
+    "learning_rate_init": "lr",
+    "max_iter": "epochs",
+    "n_iter_no_change": "patience",
+    "solver": "optimizer",
+    "validation_fraction": "valid",
+}
 
 
 def from_keywords(keywords: Mapping[str, object]) -> dict[str, object]:
     """The settings among some keywords, by name, as text, numbers, lists and dicts."""
     given = {name: keywords.get(keyword) for name, keyword in KEYWORDS.items()}
+    if not isinstance(given["model"], str | None):
+        raise ValueError(
+            "model: expected text such as 'dense(64) relu dense(64) relu', but found a "
+            + type(given["model"]).__name__
+        )
     seed, threads = given["seed"], given["threads"]
     if isinstance(seed, np.random.RandomState):
         given["seed"] = seed.randint(2**31)
@@ -46,7 +62,8 @@ def thread_count(n_jobs: int) -> int:
 
 def suggestion(unknown: str) -> str:
     """The end of a message about an unknown keyword, naming the one that was probably meant."""
-    near = difflib.get_close_matches(KEYWORDS.get(unknown, unknown), KEYWORDS.values(), n=1)
+    meant = (_FAMILIAR | KEYWORDS).get(unknown, unknown)
+    near = difflib.get_close_matches(meant, KEYWORDS.values(), n=1)
     return f"; did you mean {near[0]!r}?" if near else ""
 
 

@@ -163,6 +163,10 @@ def test_every_setting_is_a_documented_keyword():
     assert all(f"\n{keyword} : " in ravine.Regressor.__doc__ for keyword in keywords)
     with pytest.raises(TypeError, match="did you mean 'random_state'"):
         ravine.Classifier(seed=1)
+    with pytest.raises(TypeError, match="did you mean 'epochs'"):
+        ravine.Classifier(max_iter=1)
+    with pytest.raises(ValueError, match=r"model: expected text such as 'dense.*a list"):
+        ravine.Classifier(model=[64, 64]).fit([[0], [1]], [0, 1])
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 use ravine::Settings;
+use ravine::settings::{Field, LayerSpec};
 use serde_json::{Map, Value};
 
 use crate::error::guarded;
@@ -19,8 +20,11 @@ pub fn keyword(name: &str) -> &str {
 /// Each setting's name, keyword and meaning, and the names that its value can take.
 #[pyfunction]
 pub fn fields() -> Vec<(&'static str, &'static str, &'static str, Vec<&'static str>)> {
-    let fields = Settings::FIELDS.iter();
-    fields.map(|field| (field.name, keyword(field.name), field.help(), (field.choices)())).collect()
+    let describe = |field: &'static Field| {
+        let layers = if field.name == "model" { LayerSpec::names() } else { Vec::new() };
+        (field.name, keyword(field.name), field.help(), [(field.choices)(), layers].concat())
+    };
+    Settings::FIELDS.iter().map(describe).collect()
 }
 
 /// Reads a dict of settings by name. Use it as `#[pyo3(from_py_with = settings::extract)]`.

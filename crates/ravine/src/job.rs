@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::caveats::caveats;
 use crate::coding::{Coding, Division};
 use crate::data::with_threads;
 use crate::examples::{Examples, Sample, Weighting};
@@ -81,14 +82,14 @@ impl Training<'_> {
         let (rows, shape) =
             (windows.as_ref().map_or(train.len(), |it| it.rows), &coding.encoder.shape());
         let Coding { encoder, target, .. } = &coding;
-        let is_resumed = self.resumed.is_some();
+        let resumed = self.resumed.map(|model| &model.settings);
         settings.complete(&Problem {
             rows,
             shape,
             encoder,
             target,
             has_validation,
-            is_resumed,
+            resumed,
             steps,
         })?;
         self.check_resumed(&settings)?;
@@ -127,6 +128,7 @@ impl Training<'_> {
             windows: windows.as_ref(),
             base: base.as_ref(),
         };
+        caveats(job).for_each(|note| watch.observer.note(&note));
         work(job, test_examples.as_ref().map(Examples::all), watch)
     }
 
@@ -142,6 +144,9 @@ impl Training<'_> {
             Some(Start::File(path)) if self.resumed.is_none() => Some(Model::load(path)?),
             _ => None,
         };
+        if let Some(earlier) = self.resumed.or(base.as_ref()) {
+            settings.repeat_table_scale(&earlier.settings);
+        }
         if let Some(base) = &base {
             base.network()?;
             settings.inherit_from(&base.settings)?;

@@ -36,6 +36,7 @@
 //! say `ravine_nn`, write `ravine::nn`.
 #![forbid(unsafe_code)]
 
+mod caveats;
 mod coding;
 mod compare;
 mod diagnosis;

@@ -85,7 +85,7 @@ impl Fingerprint {
     }
 }
 
-fn bytes_of<'a>(array: &'a Array) -> &'a [u8] {
+pub(crate) fn bytes_of<'a>(array: &'a Array) -> &'a [u8] {
     match array.data() {
         Data::F32(values) => bytemuck::cast_slice(values),
         Data::F64(values) => bytemuck::cast_slice(values),

@@ -42,8 +42,8 @@ fn spectrum(title: &str, values: &Eigenvalues, limit: Option<f64>, more: &str) -
     );
     if let Some(limit) = limit.map(figure) {
         caption += &format!(
-            " At its highest rate the optimiser is stable up to {limit}; healthy runs often sit \
-             near that limit."
+            " At its highest rate the optimiser is stable up to a curvature of {limit}; healthy \
+             runs often sit near that limit."
         );
     }
     Chart::new(title, "eigenvalue", [Signed(unit), Log])

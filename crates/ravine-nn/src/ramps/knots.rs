@@ -36,11 +36,12 @@ pub struct Observation {
 pub(super) fn choose_ramps(
     inputs: impl ExactSizeIterator<Item = (usize, Vec<f64>)>,
     rows: &[Observation],
+    weights_are_repeats: bool,
     count: usize,
 ) -> Vec<Ramp> {
     let bins = (count / inputs.len().max(1)).min(BINS);
     let (mut ramps, mut steps, variance) = (Vec::new(), Vec::new(), variance(rows));
-    let least_gain = SIGNIFICANT * variance * weight_of_a_row(rows);
+    let least_gain = SIGNIFICANT * variance * weight_of_a_row(rows, weights_are_repeats);
     for (input, values) in inputs {
         let mut sorted: Vec<_> = values.into_iter().zip(rows.iter().copied()).collect();
         sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -74,13 +75,14 @@ fn variance(rows: &[Observation]) -> f64 {
     (squares - all.explained()).max(1e-9 * squares) / all.weight
 }
 
-/// Weights that are whole multiples of the least count rows. Others do not say how many rows they
-/// stand for.
-fn weight_of_a_row(rows: &[Observation]) -> f64 {
+/// Repeats that are whole multiples of the least count rows. With any other weights, the gain that
+/// chance gives grows as `Σw² / Σw` (Kish, *Survey Sampling*, 1965).
+fn weight_of_a_row(rows: &[Observation], are_repeats: bool) -> f64 {
     let weights = || rows.iter().map(|row| row.weight);
     let least = weights().filter(|&weight| weight > 0.0).fold(f64::MAX, f64::min);
     let are_counts = weights().all(|it| (it / least - (it / least).round()).abs() < 1e-9);
-    if are_counts { least } else { weights().sum::<f64>() / rows.len() as f64 }
+    let total: f64 = weights().sum();
+    if are_repeats && are_counts { least } else { weights().map(|it| it * (it / total)).sum() }
 }
 
 type Sorted = [(f64, Observation)];

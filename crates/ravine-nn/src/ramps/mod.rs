@@ -44,19 +44,20 @@ impl Ramps {
     /// Places the ramps over some inputs, each given with its position and its value in every row.
     ///
     /// Each input gets up to 16 that together cover its values. The room that is left goes to steps,
-    /// at the best splits of a regression tree on one input. A row of weight 2 acts as that row
-    /// twice.
+    /// at the best splits of a regression tree on one input. If `weights_are_repeats`, a row of
+    /// weight 2 acts as that row twice. If not, it is still the evidence of only one row.
     pub fn place(
         &self,
         params: &mut Params,
         inputs: impl ExactSizeIterator<Item = (usize, Vec<f64>)>,
         rows: &[Observation],
+        weights_are_repeats: bool,
     ) {
         let count = self.offsets.shape().size();
         let mut slopes = vec![0.0; self.slopes.shape().size()];
         let (mut offsets, mut heights) = (vec![0.0; count], vec![0.0; count]);
         for (at, Ramp { input, from, to, height }) in
-            (0..count).zip(choose_ramps(inputs, rows, count))
+            (0..count).zip(choose_ramps(inputs, rows, weights_are_repeats, count))
         {
             slopes[input * count + at] = 2.0 / (to - from);
             (offsets[at], heights[at]) = (-(from + to) / (to - from), height);

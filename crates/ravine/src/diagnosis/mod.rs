@@ -168,7 +168,7 @@ fn flags(fix: &Fix) -> String {
         let quote = if text.contains([' ', '(']) { "'" } else { "" };
         format!("--{} {quote}{text}{quote}", name.replace('_', "-"))
     };
-    fix.iter().map(flag).collect::<Vec<_>>().join(" and ")
+    fix.iter().map(flag).collect::<Vec<_>>().join(" ")
 }
 
 fn epochs(epochs: &[crate::Epoch]) -> Vec<Epoch> {

@@ -49,6 +49,9 @@ impl Network {
         };
         let column = |input| (input, rows.iter().map(|row| value(row * width + input)).collect());
         let columns = job.coding.encoder.measurements().into_iter().map(|(input, _)| column(input));
-        ramps.place(&mut self.params, columns, &observations);
+        // Only a full batch promises that a weight repeats a row. Where held-out rows help to place
+        // the steps, that would let chance put one at a heavy row, and flatter its score.
+        let weights_are_repeats = job.settings.is_full_batch() && !job.settings.takes_turns();
+        ramps.place(&mut self.params, columns, &observations, weights_are_repeats);
     }
 }

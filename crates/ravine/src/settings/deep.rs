@@ -148,7 +148,7 @@ impl Settings {
         if !self.layers().kinds().any(|kind| kind == "conv") {
             return Ok(());
         }
-        if let ([1 | 3, (5..), (5..)], false) = (problem.shape, problem.is_resumed) {
+        if let ([1 | 3, (5..), (5..)], None) = (problem.shape, problem.resumed) {
             let cause = format!(
                 "conv reads images as height, width and channels, but these have shape {:?}; put \
                  the channels last, as x.transpose(0, 2, 3, 1) does",

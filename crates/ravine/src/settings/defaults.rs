@@ -18,7 +18,8 @@ pub(crate) struct Problem<'a> {
     pub encoder: &'a Encoder,
     pub target: &'a Target,
     pub has_validation: bool,
-    pub is_resumed: bool,
+    /// The settings of the run that this continues.
+    pub resumed: Option<&'a Settings>,
     /// The rows' mean length, if each is a sequence of shape `[steps, channels]`.
     pub steps: Option<usize>,
 }

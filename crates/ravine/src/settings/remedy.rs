@@ -61,6 +61,10 @@ impl Settings {
                 vec![("patience", epochs.into()), ("metric", "loss".into())]
             }
             Remedy::Standardise if matches!(source, Source::Sparse(_)) => return None,
+            // To the table recipe `auto` means this, and the replay must be the run that is advised.
+            Remedy::Standardise if self.layers().kinds().any(|kind| kind == "ramps") => {
+                one("scale", "robust")
+            }
             Remedy::Standardise => one("scale", "auto"),
             Remedy::Reinitialise => one("init", self.layers().suited_init()),
             Remedy::Restart(later) => vec![("seed", chosen(&self.seed).wrapping_add(later).into())],

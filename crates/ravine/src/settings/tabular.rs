@@ -20,6 +20,10 @@ impl Settings {
         self.optimizer.as_ref().is_some_and(|it| it.solver.is_some())
     }
 
+    pub(crate) fn is_full_batch(&self) -> bool {
+        self.batch_size.as_ref().is_some_and(|it| it.0 == usize::MAX)
+    }
+
     /// Whether the model for a table of so many rows is an ensemble, or is going to be.
     pub(crate) fn will_have_members(&self, rows: usize) -> bool {
         let pretrains = matches!(self.init.as_deref(), Some(Start::Pretrain { .. }));
@@ -40,6 +44,14 @@ impl Settings {
         }
     }
 
+    /// Takes `auto` for what the recipe made of it in an earlier run, whose model is now spelt out.
+    pub(crate) fn repeat_table_scale(&mut self, earlier: &Self) {
+        let scales = (self.scale.as_deref(), earlier.scale.as_deref());
+        if let (Some(Scale::Auto), Some(Scale::Robust)) = scales {
+            self.scale.clone_from(&earlier.scale);
+        }
+    }
+
     /// Gives the recipe's value to each of its settings that is open.
     pub(super) fn complete_for_table(&mut self, problem: &Problem) -> Result<()> {
         if !self.wants_mlp() || problem.encoder.columns().is_empty() {
@@ -49,8 +61,13 @@ impl Settings {
         if rows < FEW_ROWS || self.optimizer.as_ref().is_some_and(|it| it.is_full_batch) {
             self.default_to("batch_size", "full")?;
         }
-        let is_full_batch = self.batch_size.as_ref().is_some_and(|it| it.0 == usize::MAX);
-        let shape = Shape::of(problem, is_full_batch, self.will_have_members(rows));
+        let is_full_batch = self.is_full_batch();
+        let has_members = match problem.resumed {
+            // The optimiser that it inherits would pass for one that the user named.
+            Some(earlier) => earlier.layers().members() > Some(1),
+            None => self.will_have_members(rows),
+        };
+        let shape = Shape::of(problem, is_full_batch, has_members);
         let batch_size = (rows.isqrt() as f64 * shape.batch) as usize;
         let least = if rows < 256 { 32 } else { 64 };
         self.default_to("batch_size", batch_size.next_power_of_two().clamp(least, 512))?;

@@ -41,6 +41,12 @@ pub fn failure(data: &Data, text: &str) -> String {
     Training::new(data, &settings(text)).run(&mut ()).unwrap_err().to_string()
 }
 
+/// All that a run notes.
+pub fn notes(data: &Data, text: &str) -> String {
+    let mut notes = Notes(String::new());
+    Training::new(data, &settings(text)).run(&mut notes).map(|_| notes.0).unwrap()
+}
+
 /// Every number that a run's model gives for `data`.
 pub fn outputs(run: &Run, data: &Data) -> Vec<f64> {
     run.model.predict(&data.inputs).unwrap().into_scores()
@@ -65,5 +71,13 @@ pub struct StopAfter(pub u64);
 impl Observer for StopAfter {
     fn keep_going(&mut self, status: Status) -> bool {
         status.done < self.0
+    }
+}
+
+pub struct Notes(pub String);
+
+impl Observer for Notes {
+    fn note(&mut self, note: &str) {
+        self.0 += note;
     }
 }

@@ -1,9 +1,9 @@
 //! Small sets of series, as people store them.
 
 use ravine::data::{Arrays, Column, Images, Source, Table};
-use ravine::{Data, Metric, Model, Observer, Training};
+use ravine::{Data, Metric, Model, Training};
 
-use crate::common::{StopAfter, assert_close, assert_says, chequer, noise, outputs};
+use crate::common::{Notes, StopAfter, assert_close, assert_says, chequer, noise, outputs};
 use crate::sequences::{delayed, rises, settings, train, uneven, walks};
 
 /// Noise with a burst of one of two pitches somewhere in it.
@@ -91,14 +91,6 @@ fn each_prediction_of_a_step_has_its_place() {
     let places = train(&data, "model rnn(2); epochs 0").model.places(&data, 0).unwrap();
     let cells = |name| (0..5).map(|at| places.column(name).unwrap().cell(at)).collect::<String>();
     assert_eq!([cells("row"), cells("step")], ["11222", "12123"]);
-}
-
-struct Notes(String);
-
-impl Observer for Notes {
-    fn note(&mut self, note: &str) {
-        self.0 += note;
-    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use ravine::curvature::{Survey, sensitivity};
 use ravine::prelude::{Objective, flatten};
-use ravine::{Metric, Model, Observer, Settings, Stop, Training};
+use ravine::{Metric, Model, Settings, Stop, Training};
 
 use crate::common::*;
 
@@ -51,18 +51,11 @@ fn what_a_solver_cannot_do_is_said() {
     assert_says(&wide, &["optimizer: newton", "5000", "hessian-free or lbfgs"]);
     assert_says(&failure(&data, "optimizer levenberg-marquardt"), &["squared loss"]);
 
-    struct Notes(String);
-    impl Observer for Notes {
-        fn note(&mut self, note: &str) {
-            self.0 += note;
-        }
-    }
-    let notes = |text| {
-        let mut notes = Notes(String::new());
-        Training::new(&data, &settings(text)).run(&mut notes).map(|_| notes.0).unwrap()
-    };
-    assert_eq!(notes("optimizer lbfgs; epochs 1"), "");
-    assert_says(&notes("optimizer lbfgs; epochs 1; lr 0.1; batch_size 8"), &["lr, batch_size"]);
+    assert_eq!(notes(&data, "optimizer lbfgs; epochs 1"), "");
+    assert_says(
+        &notes(&data, "optimizer lbfgs; epochs 1; lr 0.1; batch_size 8"),
+        &["lr, batch_size"],
+    );
 }
 
 #[test]

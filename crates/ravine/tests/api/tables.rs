@@ -52,11 +52,43 @@ fn the_preset_takes_weights_of_0_and_2_as_dropped_and_repeated_rows() {
 
 #[test]
 fn a_resumed_run_of_the_preset_equals_the_unbroken_one() {
-    let (data, settings) = (chequer(0, 300), settings("model mlp; epochs 6"));
-    let training = Training::new(&data, &settings);
-    let first = training.run(&mut StopAfter(31)).unwrap().model;
-    let resumed = training.resume(&first).run(&mut ()).unwrap().model;
-    assert!(resumed.to_bytes() == training.run(&mut ()).unwrap().model.to_bytes());
+    for more in ["", "valid 0.1", "valid 0; scale auto", "optimizer adam"] {
+        let (data, settings) = (chequer(0, 300), settings(&format!("model mlp; epochs 6; {more}")));
+        let training = Training::new(&data, &settings);
+        let first = training.run(&mut StopAfter(21)).unwrap().model;
+        let resumed = training.resume(&first).run(&mut ()).unwrap().model;
+        assert!(resumed.to_bytes() == training.run(&mut ()).unwrap().model.to_bytes(), "{more}");
+    }
+}
+
+#[test]
+fn heavy_rows_of_noise_get_no_steps() {
+    let weights = noise(2, 600).iter().map(|x| (500.0 * x.abs()).ceil()).chain([1.0]).collect();
+    let data = table([("x", noise(0, 601)), ("y", noise(1, 601))]);
+    let data = Data { weights: Some(weights), ..data };
+    let run = train(&data, "model mlp; epochs 1; diagnose none");
+    let weights = run.model.weights();
+    let heights = weights[weights.find("ramps.heights").unwrap()].to_vec();
+    assert_eq!(heights.iter().filter(|&&height| height != 0.0).count(), 16);
+}
+
+#[test]
+fn validation_scores_that_would_mislead_get_a_note() {
+    let rows = |scale: f64, times| {
+        let column =
+            |seed| noise(seed, 150).iter().map(|x| (scale * x).round()).collect::<Vec<_>>();
+        table([("a", 0), ("b", 1), ("y", 2)].map(|(name, seed)| (name, column(seed).repeat(times))))
+    };
+    let noted = |data: &Data, text| notes(data, &format!("epochs 1; diagnose none; {text}"));
+    assert_says(&noted(&rows(1e4, 2), "model mlp"), &["300 of 300 rows", "group(COLUMN)"]);
+    assert_eq!(noted(&rows(1e4, 2), "valid 0") + &noted(&rows(2.0, 2), "task regress"), "");
+
+    let (data, folder) = (chequer(0, 150), tempfile::tempdir().unwrap());
+    let base = folder.path().join("base.ravine");
+    train(&data, "epochs 1; diagnose none").model.save(&base).unwrap();
+    let init = format!("init {}", base.display());
+    assert_says(&noted(&data, &init), &["base.ravine learnt some of these rows"]);
+    assert_says(&noted(&data, "valid 0; metric calibrated-loss"), &["not calibrated"]);
 }
 
 #[test]

@@ -37,7 +37,8 @@ pub(super) fn wrong_rate(case: &mut Case) -> Found {
         if if is_high { sharpness > limit } else { (0.0..0.1 * limit).contains(&sharpness) } {
             let (sharpness, limit) = (figure(sharpness), figure(limit));
             evidence += &format!(
-                "; the largest curvature is {sharpness}, and this rate is stable up to {limit}"
+                "; the largest curvature is {sharpness}, and this rate is stable up to a curvature \
+                 of {limit}"
             );
         }
     }
