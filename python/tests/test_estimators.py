@@ -148,7 +148,7 @@ def test_a_resumed_run_equals_an_unbroken_one(penguins):
 def test_divergence_advises_keywords(rng):
     X = rng.normal(size=(200, 3))
     with pytest.raises(
-        ravine.DivergedError, match=r"step \d+.*; try scale='auto' and lr=0"
+        ravine.DivergedError, match=r"step \d+.*; try scale='robust', lr=0"
     ) as caught:
         ravine.Regressor(optimizer="sgd", lr=10, scale="none").fit(X, 1e6 + X[:, 0])
     assert pickle.loads(pickle.dumps(caught.value)).step == caught.value.step > 0

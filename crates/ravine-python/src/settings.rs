@@ -49,6 +49,8 @@ fn respelt(text: &str) -> Option<String> {
         None => rest.split_at(rest.find([' ', ',', ';', ')']).unwrap_or(rest.len())),
     };
     let quote = if value.parse::<f64>().is_ok() { "" } else { "'" };
+    // Only a space is left if another flag follows.
+    let rest = if rest == " " { ", " } else { rest };
     Some(format!("{name}={quote}{value}{quote}{rest}"))
 }
 
