@@ -71,7 +71,7 @@ def describe() -> str:
     """Every setting, as entries of a docstring's Parameters section."""
     entries = []
     for _, keyword, meaning, choices in _core.fields():
-        named = f" Names: {', '.join(choices)}." if choices else ""
+        named = f" Names: {', '.join(dict.fromkeys(choices))}." if choices else ""
         text = textwrap.indent(textwrap.fill(meaning + named, 92), " " * 4)
         entries.append(f"{keyword} : optional\n{text}")
     return "\n".join(entries)
