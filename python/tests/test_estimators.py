@@ -148,7 +148,7 @@ def test_a_resumed_run_equals_an_unbroken_one(penguins):
 def test_divergence_advises_keywords(rng):
     X = rng.normal(size=(200, 3))
     with pytest.raises(
-        ravine.DivergedError, match=r"step \d+.*; try scale='auto' and lr=0"
+        ravine.DivergedError, match=r"step \d+.*; try scale='robust', lr=0"
     ) as caught:
         ravine.Regressor(optimizer="sgd", lr=10, scale="none").fit(X, 1e6 + X[:, 0])
     assert pickle.loads(pickle.dumps(caught.value)).step == caught.value.step > 0
@@ -163,6 +163,10 @@ def test_every_setting_is_a_documented_keyword():
     assert all(f"\n{keyword} : " in ravine.Regressor.__doc__ for keyword in keywords)
     with pytest.raises(TypeError, match="did you mean 'random_state'"):
         ravine.Classifier(seed=1)
+    with pytest.raises(TypeError, match="did you mean 'epochs'"):
+        ravine.Classifier(max_iter=1)
+    with pytest.raises(ValueError, match=r"model: expected text such as 'dense.*a list"):
+        ravine.Classifier(model=[64, 64]).fit([[0], [1]], [0, 1])
 
 
 @pytest.mark.parametrize(
