@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::caveats::caveats;
 use crate::coding::{Coding, Division};
 use crate::data::with_threads;
 use crate::examples::{Examples, Sample, Weighting};
@@ -75,20 +76,21 @@ impl Training<'_> {
 
         let has_validation = valid_data.is_some() || !valid.is_empty() || settings.takes_turns();
         let steps = self.data.mean_steps(&train);
-        let windows =
-            |data| Windows::new(data, &settings, [&train, &valid], class_weights.as_deref());
+        let windows = |data| {
+            Windows::new(data, &settings, &coding, [&train, &valid], class_weights.as_deref())
+        };
         let windows = self.large.map(windows).transpose()?;
         let (rows, shape) =
             (windows.as_ref().map_or(train.len(), |it| it.rows), &coding.encoder.shape());
         let Coding { encoder, target, .. } = &coding;
-        let is_resumed = self.resumed.is_some();
+        let resumed = self.resumed.map(|model| &model.settings);
         settings.complete(&Problem {
             rows,
             shape,
             encoder,
             target,
             has_validation,
-            is_resumed,
+            resumed,
             steps,
         })?;
         self.check_resumed(&settings)?;
@@ -96,9 +98,10 @@ impl Training<'_> {
             watch.observer.note(&windows.check(&settings)?);
         }
 
+        let class_weights = windows.as_ref().map_or(&class_weights, |it| &it.class_weights);
         let (column, classes) = (settings.weight.as_deref(), class_weights.as_deref());
         let encode = |data, train| {
-            let weighting = Weighting { column, classes, train };
+            let weighting = Weighting { column, classes, train, mean: None };
             with_threads(threads, || coding.examples(data, **chosen(&settings.dtype), weighting))
         };
         let examples = encode(self.data, &train)?;
@@ -127,6 +130,7 @@ impl Training<'_> {
             windows: windows.as_ref(),
             base: base.as_ref(),
         };
+        caveats(job).for_each(|note| watch.observer.note(&note));
         work(job, test_examples.as_ref().map(Examples::all), watch)
     }
 
@@ -142,6 +146,9 @@ impl Training<'_> {
             Some(Start::File(path)) if self.resumed.is_none() => Some(Model::load(path)?),
             _ => None,
         };
+        if let Some(earlier) = self.resumed.or(base.as_ref()) {
+            settings.repeat_table_scale(&earlier.settings);
+        }
         if let Some(base) = &base {
             base.network()?;
             settings.inherit_from(&base.settings)?;

@@ -36,6 +36,7 @@
 //! say `ravine_nn`, write `ravine::nn`.
 #![forbid(unsafe_code)]
 
+mod caveats;
 mod coding;
 mod compare;
 mod diagnosis;
@@ -53,6 +54,8 @@ mod members;
 mod metrics;
 mod model;
 mod network;
+#[cfg(feature = "read")]
+mod parts;
 #[cfg(feature = "images")]
 mod pictures;
 mod predictions;
