@@ -23,6 +23,7 @@
 mod arrays;
 mod cells;
 mod column;
+mod copies;
 mod date;
 mod decimal;
 mod encoder;
@@ -74,6 +75,7 @@ pub use read::{
 };
 #[doc(hidden)]
 pub use {
+    copies::Copies,
     encoder::Habits,
     leak::{Leak, find_leak},
     names::nearest,

@@ -4,16 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::{self, Column, EncodeOptions, Encoder, Kind, Table, Target, Targets, Task};
 use crate::examples::{counted_rows, weigh};
-use crate::input::name_of;
+use crate::holdout::split;
 use crate::sequences::{Owners, Reading};
-use crate::settings::{ClassWeight, Loss, Scale, Split, Valid, chosen};
+use crate::settings::{ClassWeight, Loss, Scale, Split, chosen};
 use crate::sparse::narrowed;
 use crate::{Data, Error, Result, Settings};
-
-/// Below this many rows, a validation share is too small to steer by.
-const FEWEST_TO_SPLIT: usize = 100;
-/// Sets of sequences are often small, and each row has much to teach.
-const FEWEST_SEQUENCES: usize = 1000;
 
 /// How a model's inputs and targets turn into numbers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -170,7 +165,7 @@ pub(crate) fn input_kinds(data: &Data, settings: &Settings) -> Vec<(String, Kind
 }
 
 /// The columns that are not inputs, the targets first.
-fn not_inputs(data: &Data, settings: &Settings) -> Vec<String> {
+pub(crate) fn not_inputs(data: &Data, settings: &Settings) -> Vec<String> {
     let targets = settings.target.iter().filter(|_| data.labels.is_none());
     let group = match settings.split.as_deref() {
         // Validation meets only new groups, so their names can teach it nothing.
@@ -196,71 +191,6 @@ fn inherit(encoder: &Encoder, data: &Data, settings: &Settings) -> Result<Encode
         }
     }
     Ok(encoder.clone())
-}
-
-/// The share of so many rows that validates by default.
-pub(crate) fn valid_share(rows: usize) -> f64 {
-    // Beyond some thousands of rows, a score hardly gets more exact.
-    (500_000.0 / rows as f64).clamp(1.0, 10.0).round() / 100.0
-}
-
-fn split(
-    data: &Data,
-    settings: &mut Settings,
-    rows: &[u32],
-    classes: Option<&[u32]>,
-    notes: &mut Vec<String>,
-) -> Result<(Vec<u32>, Vec<u32>)> {
-    let has_members = data.table().is_some() && settings.will_have_members(rows.len());
-    let fewest = if data.sequences().is_some() { FEWEST_SEQUENCES } else { FEWEST_TO_SPLIT };
-    let share = valid_share(rows.len());
-    match rows.len() >= fewest || settings.split.is_some() {
-        true if has_members => settings.default_to("valid", format!("each({share})"))?,
-        is_worth_it => settings.default_to("valid", if is_worth_it { share } else { 0.0 })?,
-    }
-    let share = match **chosen(&settings.valid) {
-        Valid::Share(share) | Valid::Each(share) if share > 0.0 => share,
-        _ => return Ok((rows.to_vec(), Vec::new())),
-    };
-    if settings.split.is_none() {
-        let sorted = data.table().and_then(Table::sorted_by_date).map(|(dates, _)| dates);
-        let dates = sorted.or_else(|| data.table()?.nearly_sorted_by_date()).map(Column::name);
-        notes.extend(dates.map(|name| {
-            format!(
-                "rows are in order of {name:?}, so the latest validate (--split random mixes them)"
-            )
-        }));
-        match dates {
-            Some(name) if sorted.is_none() => settings.set("split", format!("latest({name})"))?,
-            _ => settings.set("split", if dates.is_some() { "last" } else { "random" })?,
-        }
-    }
-    if settings.takes_turns() {
-        return Ok((rows.to_vec(), Vec::new()));
-    }
-    let how = way_to_split(data, settings, classes)?;
-    let (train, valid) = data::split(rows, share, how, *chosen(&settings.seed));
-    if train.is_empty() {
-        return Err(Error::input(name_of(&data.inputs), "the split leaves no row to train on"));
-    }
-    Ok((train, valid))
-}
-
-/// What the `split` setting means for some data, given each row's class if there are classes.
-pub(crate) fn way_to_split<'a>(
-    data: &'a Data,
-    settings: &Settings,
-    classes: Option<&'a [u32]>,
-) -> Result<data::Split<'a>> {
-    Ok(match &**chosen(&settings.split) {
-        Split::Random => classes.map_or(data::Split::Random, data::Split::Stratified),
-        Split::Last => match data.table().and_then(Table::sorted_by_date) {
-            Some((_, true)) => data::Split::First,
-            _ => data::Split::Last,
-        },
-        Split::Latest(name) => data::Split::Latest(data.column(name)?),
-        Split::Group(name) => data::Split::Group(data.column(name)?),
-    })
 }
 
 fn class_weights(

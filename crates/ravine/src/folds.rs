@@ -2,6 +2,7 @@
 
 use crate::coding::Division;
 use crate::data::{self, Targets};
+use crate::holdout::splitting;
 use crate::sequences::Reading;
 use crate::settings::{Split, Start, Valid, chosen};
 use crate::{Data, Error, Metric, Metrics, Observer, Result, Settings, Stop, Training};
@@ -93,11 +94,11 @@ fn parts(data: &Data, settings: &Settings, count: usize) -> Result<(Vec<Vec<u32>
         Targets::Classes(classes) if division.coding.reading != Reading::Every => Some(classes),
         _ => None,
     };
-    let how = crate::coding::way_to_split(data, &settings, classes.as_deref())?;
     let looks_ahead = matches!(**chosen(&settings.split), Split::Last | Split::Latest(_));
     let rows = [division.train, division.valid].concat();
+    let (cuts, seed) = (count.saturating_add(looks_ahead.into()), *chosen(&settings.seed));
     let parts =
-        data::folds(&rows, count.saturating_add(looks_ahead.into()), how, *chosen(&settings.seed));
+        splitting(data, &settings, classes.as_deref(), |how| data::folds(&rows, cuts, how, seed))?;
     let too_few =
         || Error::setting("folds", format!("there are too few rows or groups for {count}"));
     Ok((parts.ok_or_else(too_few)?, looks_ahead))

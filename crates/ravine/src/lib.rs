@@ -46,6 +46,7 @@ mod examples;
 mod file;
 mod folds;
 mod history;
+mod holdout;
 mod input;
 mod job;
 mod large;

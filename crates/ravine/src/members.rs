@@ -3,10 +3,10 @@
 //! A held-out row is scored by the members that did not learn it, its judges. That is the out-of-bag
 //! estimate of Breiman, *Bagging predictors*, 1996.
 
-use crate::coding::way_to_split;
 use crate::data::{self, Split, Targets};
 use crate::examples::{Examples, Sample};
 use crate::graph::Array;
+use crate::holdout::splitting;
 use crate::optim::{Dataset, Field};
 use crate::settings::{Valid, chosen};
 use crate::{Data, Error, Result, Settings};
@@ -32,10 +32,11 @@ impl<'a> Turns<'a> {
         };
         let classes =
             if let Targets::Classes(all) = &examples.targets { Some(&all[..]) } else { None };
-        let how = way_to_split(data, settings, classes)?;
         let rows = examples.dataset.rows();
         let mut is_held = vec![0f32; rows * members];
-        let parts = parts(train.rows, share, how, members, *chosen(&settings.seed));
+        let seed = *chosen(&settings.seed);
+        let parts =
+            splitting(data, settings, classes, |how| parts(train.rows, share, how, members, seed))?;
         for (member, part) in parts.iter().enumerate() {
             part.iter().for_each(|&row| is_held[row as usize * members + member] = 1.0);
         }

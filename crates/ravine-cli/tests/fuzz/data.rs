@@ -7,7 +7,7 @@ use ravine::data::{
     Column, EncodeOptions, Encoder, ImageFolder, Parts, ReadOptions, Room, Source, Table,
     Target as Targets, Wanted,
 };
-use ravine::{Data, Model, Settings};
+use ravine::{Data, LargeData, Model, Settings, Training};
 
 use crate::engine::{Outcome, Target, folder, is_drawn, write};
 use crate::mutate::Mutator;
@@ -47,6 +47,9 @@ fn read(path: &Path, case: &[u8], model: &str) -> Outcome {
     let parts = Parts::open(path, &ReadOptions::default(), Wanted::default(), room);
     let rows =
         parts.and_then(|parts| parts.map(|part| Ok(part?.inputs.rows())).sum::<Result<usize, _>>());
+    if is_drawn(case, 5) {
+        in_blocks(path, model).inspect_err(is_for_users).ok();
+    }
     let data = data?;
     if data.table().is_some()
         && !settings.reads_sequences()
@@ -58,10 +61,7 @@ fn read(path: &Path, case: &[u8], model: &str) -> Outcome {
         settings.set("target", table.columns()[0].name())?;
     }
     let found = encode(&data)?;
-    // A sparse file may name a far column, and a network has a weight for each.
-    let is_wide =
-        matches!(&data.inputs, Source::Sparse(rows) if (1 << 16..1 << 28).contains(&rows.columns));
-    if is_drawn(case, 8) && !is_wide {
+    if is_drawn(case, 8) {
         let settings = settings.with("epochs", 1)?.with("threads", 1)?;
         let Ok(model) = Model::fit(&data, &settings).inspect_err(is_for_users) else {
             return Ok(found);
@@ -71,6 +71,14 @@ fn read(path: &Path, case: &[u8], model: &str) -> Outcome {
         assert!(model.predict(&again.inputs)?.into_scores().iter().all(|x| x.is_finite()));
     }
     Ok(found)
+}
+
+/// Trains on a file in the smallest blocks that there are.
+fn in_blocks(path: &Path, model: &str) -> ravine::Result<()> {
+    let mut settings = Settings::default().with("model", model)?.with("target", "1")?;
+    settings = settings.with("epochs", 1)?.with("threads", 1)?.with("diagnose", "none")?;
+    let data = LargeData::open(path, &mut settings, 1 << 20)?;
+    Training::in_blocks(&data, &settings).run(&mut ()).map(drop)
 }
 
 pub fn is_for_users(error: &ravine::Error) {
@@ -195,7 +203,9 @@ fn numpy_and_idx() {
 
 #[test]
 fn parquet_and_xlsx() {
-    let seeds = recorded("samples/pandas.parquet samples/polars.parquet samples/table.xlsx");
+    let seeds = recorded(
+        "samples/pandas.parquet samples/polars.parquet samples/types.parquet samples/table.xlsx",
+    );
     let mut target = Target::new(
         "containers",
         &seeds,

@@ -8,7 +8,6 @@ const FEW_EMPTY: usize = 10_000;
 /// The most columns that a model's record lists.
 const MOST_LISTED: usize = 1 << 22;
 
-#[doc(hidden)]
 impl Encoder {
     /// Whether it was fitted on [`SparseRows`], whose values it leaves as they are.
     #[doc(hidden)]
@@ -31,21 +30,19 @@ impl Encoder {
         if all.columns <= FEW_EMPTY {
             return None;
         }
-        let mut seen = vec![0_u64; all.columns.div_ceil(64)];
-        let mut columns = Vec::new();
         let cells = |&row: &u32| all.starts[row as usize]..all.starts[row as usize + 1];
-        for &column in rows.iter().flat_map(|row| &all.indices[cells(row)]) {
-            let (word, bit) = (seen.get_mut(column as usize / 64)?, 1 << (column % 64));
-            if *word & bit == 0 {
-                *word |= bit;
-                columns.push(column);
+        let mut seen = foldhash::HashSet::default();
+        for cells in rows.iter().map(cells) {
+            seen.extend(all.indices[cells].iter().copied());
+            if seen.len() > MOST_LISTED.min(all.columns / 2) {
+                return None;
             }
         }
-        let pays = all.columns.saturating_sub(columns.len()) > columns.len().max(FEW_EMPTY);
-        (pays && (1..=MOST_LISTED).contains(&columns.len())).then(|| {
-            columns.sort_unstable();
-            Self(Input::SomeSparse { columns })
-        })
+        let mut columns: Vec<u32> = seen.into_iter().collect();
+        columns.sort_unstable();
+        (1..all.columns - FEW_EMPTY)
+            .contains(&columns.len())
+            .then_some(Self(Input::SomeSparse { columns }))
     }
 
     /// The column of each input, in rising order, if it reads only some columns of sparse rows.

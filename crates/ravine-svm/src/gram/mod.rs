@@ -19,9 +19,9 @@ pub(crate) use self::expansion::{Expansion, Terms};
 use self::points::{Points, Storage};
 pub(crate) use self::space::{ROUNDING, Space};
 use self::strip::Strip;
+use crate::Kernel;
 use crate::crew::{Crew, lock};
 use crate::simd::vectorised;
-use crate::Kernel;
 
 /// The rows of a tile.
 pub(crate) const BAND: usize = 48;

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use super::spread::{finer, spread, with_rows};
 use super::survey::Survey;
 use super::{Edition, Identity, LargeData, Reopen, check_settings};
-use crate::coding::{input_kinds, valid_share};
+use crate::coding::input_kinds;
 use crate::data::{
     Blocks, EncodeOptions, Encoder, Labelled, MAX_BYTES, MAX_CLASSES, ReadOptions, Room, Source,
     Wanted, with_threads,
 };
 use crate::graph::Dtype;
+use crate::holdout::valid_share;
 use crate::read::{hints, training_data};
 use crate::{Data, Error, Result, Settings};
 

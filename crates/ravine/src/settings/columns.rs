@@ -124,6 +124,8 @@ impl Settings {
 pub enum Split {
     /// Drawn by the seed, the same share of each class.
     Random,
+    /// Drawn by the seed, but a table's rows that have the same inputs stay together.
+    Distinct,
     /// The end of the data, or its start if it has the latest dates first.
     Last,
     /// The rows with the latest dates, or the largest numbers, in this column.
@@ -136,6 +138,7 @@ impl Named for Split {
     const WHAT: &str = "split";
     const NAMES: &[Entry<Self>] = &[
         ("random", |_| Ok(Self::Random)),
+        ("distinct", |_| Ok(Self::Distinct)),
         ("last", |_| Ok(Self::Last)),
         ("latest", |args| args.required("column", |text| Ok(text.into())).map(Self::Latest)),
         ("group", |args| args.required("column", |text| Ok(text.into())).map(Self::Group)),

@@ -103,8 +103,8 @@ settings! {
         valid: Option<Choice<Valid>> = parsed, "SHARE|FILE";
         /// The labels of a validation file, if they are in a file of their own.
         valid_labels: Option<PathBuf> = parsed, "FILE";
-        /// Which rows are held out: at random, the last ones, the latest by latest(COLUMN), or whole
-        /// groups by group(COLUMN).
+        /// Which rows are held out: at random, distinct ones with all their copies, the last ones,
+        /// the latest by latest(COLUMN), or whole groups by group(COLUMN).
         split: Option<Choice<Split>> = parsed, "SPLIT";
     }
     "Model" {

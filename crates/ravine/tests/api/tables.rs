@@ -95,3 +95,22 @@ fn validation_scores_that_would_mislead_get_a_note() {
 fn ramps_must_come_first() {
     assert_says(&failure(&chequer(0, 20), "model dense(4) ramps(8)"), &["first layer"]);
 }
+
+#[test]
+fn copies_of_a_row_do_not_validate_it() {
+    // The labels are noise, so only a leak can score well.
+    let thrice = |values: Vec<f64>| values.repeat(3);
+    let labels = thrice(noise(9, 200).iter().map(|&x| f64::from(x > 0.0)).collect());
+    let run = |spread: f64, text: &str| {
+        let input = |seed| thrice(noise(seed, 200).iter().map(|x| (spread * x).round()).collect());
+        let ids = (0..600).map(f64::from).collect();
+        let columns = [("id", ids), ("a", input(1)), ("b", input(2)), ("c", input(3))];
+        let run = train(&table(columns.into_iter().chain([("y", labels.clone())])), text);
+        let split = run.model.settings().split.as_ref().unwrap().to_string();
+        (split, run.valid.get(Metric::Accuracy).unwrap())
+    };
+    let (kept, parted) = (run(1e3, "model mlp"), run(1e3, "model mlp; split random"));
+    assert!(kept.0 == "distinct" && kept.1 < 0.65 && parted.1 > 0.8, "{kept:?}, {parted:?}");
+    // With three values in each column, new rows would be copies too.
+    assert_eq!(run(1.0, "epochs 1").0, "random");
+}
