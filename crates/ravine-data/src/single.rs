@@ -41,7 +41,7 @@ pub(crate) fn as_spelt(x: f32) -> f64 {
 
 #[cold]
 fn through_text(x: f32) -> f64 {
-    zmij::Buffer::new().format_finite(x).parse().expect("a float's spelling is a number")
+    format!("{x:e}").parse().expect("a float's spelling is a number")
 }
 
 #[cfg(test)]

@@ -80,7 +80,10 @@ fn validation_scores_that_would_mislead_get_a_note() {
         table([("a", 0), ("b", 1), ("y", 2)].map(|(name, seed)| (name, column(seed).repeat(times))))
     };
     let noted = |data: &Data, text| notes(data, &format!("epochs 1; diagnose none; {text}"));
-    assert_says(&noted(&rows(1e4, 2), "model mlp"), &["300 of 300 rows", "group(COLUMN)"]);
+    assert_says(&noted(&rows(1e4, 2), "model mlp"), &["300 of 300 rows", "held out together"]);
+    let partly = |seed| [noise(seed, 150), noise(seed, 30)].concat();
+    let partly = table([("a", partly(0)), ("b", partly(1)), ("y", partly(2))]);
+    assert_says(&noted(&partly, ""), &["60 of 180 rows", "--split distinct"]);
     assert_eq!(noted(&rows(1e4, 2), "valid 0") + &noted(&rows(2.0, 2), "task regress"), "");
 
     let (data, folder) = (chequer(0, 150), tempfile::tempdir().unwrap());
