@@ -30,6 +30,8 @@ mod encoder;
 mod error;
 #[cfg(feature = "images")]
 mod folder;
+#[cfg(any(feature = "images", feature = "parquet", feature = "xlsx"))]
+mod guard;
 mod leak;
 mod levels;
 mod moments;

@@ -1,5 +1,6 @@
 //! Seeded splits into training and validation rows.
 
+use foldhash::HashSet;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
@@ -23,8 +24,9 @@ pub enum Split<'a> {
     Latest(&'a Column),
     /// Whole groups of rows with the same value in this column. Missing values are one group.
     Group(&'a Column),
-    /// Whole groups of rows, given a number for the group of every row of the table.
-    Together(&'a [u32]),
+    /// As `Random`, or with classes `Stratified`, but copies go with the first of them. It is given
+    /// the [first row](crate::Copies::firsts) that each row of the table equals.
+    Distinct(&'a [u32], Option<&'a [u32]>),
 }
 
 /// Splits rows into training and validation rows, each in file order.
@@ -55,12 +57,14 @@ pub fn split(rows: &[u32], share: f64, how: Split, seed: u64) -> (Vec<u32>, Vec<
         }
         Split::Random => cut(shuffled(rows, &mut rng), wanted),
         Split::Stratified(classes) => by_class(shuffled(rows, &mut rng), wanted, classes),
-        Split::Group(column) => by_group(groups(&rows, column), wanted, &mut rng),
-        Split::Together(numbers) => {
-            let number = |row: &u32| numbers[*row as usize];
-            rows.sort_by_key(number);
-            let groups = rows.chunk_by(|a, b| number(a) == number(b)).map(Vec::from);
-            by_group(groups.collect(), wanted, &mut rng)
+        Split::Group(column) => by_group(&rows, wanted, column, &mut rng),
+        Split::Distinct(firsts, classes) => {
+            let (first, mut seen) = (|row: &u32| firsts[*row as usize], HashSet::default());
+            let distinct: Vec<_> =
+                rows.iter().copied().filter(|row| seen.insert(first(row))).collect();
+            let how = classes.map_or(Split::Random, Split::Stratified);
+            let held: HashSet<_> = split(&distinct, share, how, seed).1.iter().map(first).collect();
+            rows.into_iter().partition(|row| !held.contains(&first(row)))
         }
     };
     train.sort_unstable();
@@ -84,6 +88,9 @@ pub fn folds(rows: &[u32], count: usize, how: Split, seed: u64) -> Option<Vec<Ve
         let (kept, part) = match (cut(how), how) {
             // Each class is down to the one row that it keeps.
             ((_, none), Split::Stratified(_)) if none.is_empty() => cut(Split::Random),
+            ((_, none), Split::Distinct(firsts, _)) if none.is_empty() => {
+                cut(Split::Distinct(firsts, None))
+            }
             (parts, _) => parts,
         };
         parts.push((!part.is_empty()).then_some(part)?);
@@ -124,7 +131,12 @@ fn by_class(mut rows: Vec<u32>, wanted: usize, classes: &[u32]) -> (Vec<u32>, Ve
     (train, valid)
 }
 
-fn groups(rows: &[u32], column: &Column) -> Vec<Vec<u32>> {
+fn by_group(
+    rows: &[u32],
+    wanted: usize,
+    column: &Column,
+    rng: &mut impl Rng,
+) -> (Vec<u32>, Vec<u32>) {
     let (names, _) = tally(column, rows.iter().map(|&row| (row as usize, 1.0)), Column::value);
     let levels = Levels::from(names.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
     let mut groups = vec![Vec::new(); levels.names().len() + 1];
@@ -132,15 +144,10 @@ fn groups(rows: &[u32], column: &Column) -> Vec<Vec<u32>> {
         groups[levels.find(column.value(row as usize)).map_or(0, |level| level + 1)].push(row);
     }
     groups.retain(|group| !group.is_empty());
-    groups
-}
-
-fn by_group(groups: Vec<Vec<u32>>, wanted: usize, rng: &mut impl Rng) -> (Vec<u32>, Vec<u32>) {
-    let rows: usize = groups.iter().map(Vec::len).sum();
     let (mut kept, mut valid) = (Vec::new(), Vec::new());
     for group in shuffled(groups, rng) {
         let held = valid.len() + group.len();
-        if held < rows && held.abs_diff(wanted) < valid.len().abs_diff(wanted) {
+        if held < rows.len() && held.abs_diff(wanted) < valid.len().abs_diff(wanted) {
             valid.extend(group);
         } else {
             kept.push(group);

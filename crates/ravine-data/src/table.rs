@@ -99,6 +99,12 @@ impl Table {
         self.columns[0].rows()
     }
 
+    /// Whether it has only some rows of a file that is read in blocks.
+    #[doc(hidden)]
+    pub fn is_sample(&self) -> bool {
+        !self.places.is_empty()
+    }
+
     /// Whether the columns have names of their own.
     pub fn has_header(&self) -> bool {
         self.has_header

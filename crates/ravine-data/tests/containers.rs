@@ -80,3 +80,10 @@ fn dates_in_a_conditional_format_are_dates_but_to_a_model_that_learnt_their_numb
     let earlier = fit(&table([text("day", "1|2")]), &unscaled()).unwrap().0;
     assert_eq!(earlier.encode::<f64>(&book).unwrap(), [45322.0, 45323.0, 45330.0]);
 }
+
+#[test]
+fn a_dictionary_is_refused_before_its_claimed_size_is_allocated() {
+    let options = ReadOptions { expected: names(&["f32"]), header: Some(true) };
+    let read = read_bytes("f", include_bytes!("samples/false-dictionary.parquet"), &options);
+    assert_fails(read, &["claims more values"]);
+}

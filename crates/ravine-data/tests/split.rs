@@ -54,3 +54,16 @@ fn groups_stay_whole() {
         assert!(valid.iter().all(|held| train.iter().all(|kept| kept % 10 != held % 10)));
     }
 }
+
+#[test]
+fn copies_stay_together_and_every_class_keeps_a_training_row() {
+    // Rows 0 to 19 are one row, and all of class 1. The others come in pairs.
+    let firsts: Vec<u32> = (0..100).map(|row| if row < 20 { 0 } else { row & !1 }).collect();
+    let classes: Vec<u32> = (0..100).map(|row| u32::from(row < 20)).collect();
+    let rows: Vec<u32> = (0..100).collect();
+    for seed in 0..30 {
+        let (_, valid) = split(&rows, 0.25, Split::Distinct(&firsts, Some(&classes)), seed);
+        assert!(valid.len() == 20 && valid[0] >= 20);
+        assert!(valid.iter().all(|row| valid.contains(&(row ^ 1))));
+    }
+}

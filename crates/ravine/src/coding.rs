@@ -99,7 +99,7 @@ impl Division {
         let weights = weights.filter(|_| !owners.are_steps());
 
         let (encoder, on_columns) = match inherited {
-            Some(coding) => (inherit(&coding.encoder, data, settings)?, Vec::new()),
+            Some(coding) => (inherit(&coding.encoder, data, &train, settings)?, Vec::new()),
             None if let Some(encoder) = narrowed(data, &train, settings) => (encoder, Vec::new()),
             None => {
                 let kinds = input_kinds(data, settings);
@@ -178,7 +178,7 @@ pub(crate) fn not_inputs(data: &Data, settings: &Settings) -> Vec<String> {
 }
 
 /// Another model's encoder, unless it reads a column that this run must not.
-fn inherit(encoder: &Encoder, data: &Data, settings: &Settings) -> Result<Encoder> {
+fn inherit(encoder: &Encoder, data: &Data, train: &[u32], settings: &Settings) -> Result<Encoder> {
     if let Some(table) = data.table() {
         let found = |name: &str| table.column(name).map(Column::name);
         let inputs: Vec<&str> = encoder.columns().into_iter().flat_map(found).collect();
@@ -190,7 +190,10 @@ fn inherit(encoder: &Encoder, data: &Data, settings: &Settings) -> Result<Encode
             }
         }
     }
-    Ok(encoder.clone())
+    Ok(match &data.inputs {
+        data::Source::Sparse(rows) => encoder.with_used_columns(rows, train),
+        _ => encoder.clone(),
+    })
 }
 
 fn class_weights(

@@ -16,6 +16,8 @@ const SOME_COPIES: f64 = 0.1;
 const MOSTLY_COPIES: f64 = 2.0 / 3.0;
 /// A smaller class may be mostly copies by accident.
 const FEWEST_OVERSAMPLED: usize = 50;
+/// A class of fewer distinct rows would have none to validate, or too few left to learn from.
+const FEWEST_DISTINCT: usize = 10;
 
 /// The share of so many rows that validates by default.
 pub(crate) fn valid_share(rows: usize) -> f64 {
@@ -85,28 +87,52 @@ fn random_or_distinct(
     };
     let mut equals = vec![0_u32; firsts.len()];
     rows.iter().for_each(|&row| equals[firsts[row as usize] as usize] += 1);
-    // Each class's copies and rows.
-    let mut counts = Vec::new();
+    let (mut whole, mut by_class) = (Tally::default(), Vec::new());
     for row in rows.iter().map(|&row| row as usize) {
         let class = classes.map_or(0, |classes| classes[row] as usize);
-        counts.resize(counts.len().max(class + 1), [0; 2]);
-        let [copied, all] = &mut counts[class];
-        (*copied, *all) = (*copied + usize::from(equals[firsts[row] as usize] > 1), *all + 1);
+        by_class.resize(by_class.len().max(class + 1), Tally::default());
+        let equals = equals[firsts[row] as usize];
+        by_class[class].add(equals);
+        whole.add(equals);
     }
-    let exceeds = |[copied, all]: [usize; 2], share| copied as f64 >= share * all as f64;
-    let whole = [counts.iter().map(|[copied, _]| copied).sum(), rows.len()];
-    let found = format!("{} of {} rows have the same inputs as another", whole[0], whole[1]);
-    counts.retain(|&[_, all]| all >= FEWEST_OVERSAMPLED);
-    if counts.into_iter().chain([whole]).any(|part| exceeds(part, MOSTLY_COPIES)) {
+    by_class.retain(|class| class.rows >= FEWEST_OVERSAMPLED);
+    let is_oversampled = by_class.iter().chain([&whole]).any(|it| it.share() >= MOSTLY_COPIES);
+    let can_part = by_class.iter().all(|class| class.distinct.round() >= FEWEST_DISTINCT as f64);
+    // Copies of a sample's rows lie all over its file.
+    let is_whole = !data.table().is_some_and(Table::is_sample);
+    let found = format!("{} of {} rows have the same inputs as another", whole.copies, whole.rows);
+    if is_oversampled && can_part && is_whole {
         notes.push(format!("{found}, so copies are held out together (--split random parts them)"));
         return "distinct";
-    } else if exceeds(whole, SOME_COPIES) {
+    } else if whole.share() >= SOME_COPIES {
+        let remedy = if is_whole { "--split distinct" } else { "--valid FILE" };
         notes.push(format!(
             "{found}; unless new data will repeat them too, the validation scores are too good \
-             (--split distinct holds copies out together)"
+             ({remedy} avoids that)"
         ));
     }
     "random"
+}
+
+#[derive(Clone, Default)]
+struct Tally {
+    rows: usize,
+    /// The rows that equal another.
+    copies: usize,
+    distinct: f64,
+}
+
+impl Tally {
+    /// Counts a row that is one of so many `equals`.
+    fn add(&mut self, equals: u32) {
+        self.rows += 1;
+        self.copies += usize::from(equals > 1);
+        self.distinct += 1.0 / f64::from(equals);
+    }
+
+    fn share(&self) -> f64 {
+        self.copies as f64 / self.rows as f64
+    }
 }
 
 fn copies(data: &Data, settings: &Settings) -> Option<Copies> {
@@ -126,7 +152,7 @@ pub(crate) fn splitting<T>(
         Split::Distinct => {
             let not_table = || Error::setting("split", "`distinct` needs a table");
             firsts = copies(data, settings).ok_or_else(not_table)?.firsts;
-            data::Split::Together(&firsts)
+            data::Split::Distinct(&firsts, classes)
         }
         Split::Last => match data.table().and_then(Table::sorted_by_date) {
             Some((_, true)) => data::Split::First,

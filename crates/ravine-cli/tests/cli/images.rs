@@ -168,3 +168,12 @@ fn pictures_that_use_few_of_their_sixteen_bits_get_a_note() {
     }
     folder.fails("train scans --model linear --epochs 1", 0, &["15 of 255", "12-bit values by 16"]);
 }
+
+#[test]
+fn a_picture_that_fails_its_library_is_an_ordinary_error() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("scans/a")).unwrap();
+    let picture = include_bytes!("../../../ravine-data/tests/samples/short-palette.png");
+    folder.write("scans/a/1.png", picture);
+    folder.fails("train scans", 1, &["1.png", "it is damaged"]);
+}

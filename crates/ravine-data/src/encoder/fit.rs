@@ -161,7 +161,8 @@ impl Fitter<'_> {
         let (fill, spread) = if tame {
             median_and_spread(sample.filter_map(value), values)
         } else {
-            mean_and_deviation(values)
+            // It passes over them three times, and reading a cell costs more than those do.
+            mean_and_deviation(values.collect::<Vec<_>>().iter().copied())
         };
         let (centre, scale) = if self.options.scale { (fill, spread) } else { (0.0, 1.0) };
         let (mut seen, mut memo) = (HashSet::default(), Memo::new(column));

@@ -27,22 +27,16 @@ impl Encoder {
     /// features. Weights for the others would learn nothing, and take nearly all of the time.
     #[doc(hidden)]
     pub fn of_used_columns(all: &SparseRows, rows: &[u32]) -> Option<Self> {
-        if all.columns <= FEW_EMPTY {
-            return None;
-        }
-        let cells = |&row: &u32| all.starts[row as usize]..all.starts[row as usize + 1];
-        let mut seen = foldhash::HashSet::default();
-        for cells in rows.iter().map(cells) {
-            seen.extend(all.indices[cells].iter().copied());
-            if seen.len() > MOST_LISTED.min(all.columns / 2) {
-                return None;
-            }
-        }
-        let mut columns: Vec<u32> = seen.into_iter().collect();
-        columns.sort_unstable();
-        (1..all.columns - FEW_EMPTY)
-            .contains(&columns.len())
-            .then_some(Self(Input::SomeSparse { columns }))
+        let most = all.columns.checked_sub(FEW_EMPTY + 1)?.min(all.columns / 2).min(MOST_LISTED);
+        let columns = used(&[], all, rows, most).filter(|columns| !columns.is_empty())?;
+        Some(Self(Input::SomeSparse { columns }))
+    }
+
+    /// The same encoder, but if it reads only some columns, also with those that these rows use.
+    #[doc(hidden)]
+    pub fn with_used_columns(&self, all: &SparseRows, rows: &[u32]) -> Self {
+        let wider = self.used_columns().and_then(|own| used(own, all, rows, MOST_LISTED));
+        wider.map_or_else(|| self.clone(), |columns| Self(Input::SomeSparse { columns }))
     }
 
     /// The column of each input, in rising order, if it reads only some columns of sparse rows.
@@ -56,6 +50,20 @@ impl Encoder {
     pub fn index_of_input(&self, position: usize) -> usize {
         self.used_columns().map_or(position, |columns| columns[position] as usize)
     }
+}
+
+/// The `known` columns and those that some rows use, in order, unless they are over the `most`.
+fn used(known: &[u32], all: &SparseRows, rows: &[u32], most: usize) -> Option<Vec<u32>> {
+    let mut seen: foldhash::HashSet<u32> = known.iter().copied().collect();
+    for row in rows.iter().map(|&row| row as usize) {
+        seen.extend(&all.indices[all.starts[row]..all.starts[row + 1]]);
+        if seen.len() > most {
+            return None;
+        }
+    }
+    let mut columns: Vec<u32> = seen.into_iter().collect();
+    columns.sort_unstable();
+    Some(columns)
 }
 
 pub(super) fn damage(columns: &[u32]) -> Option<&'static str> {

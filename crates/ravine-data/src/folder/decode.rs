@@ -8,6 +8,7 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use crate::guard::{Failure, without_panic};
 use crate::{Error, Result};
 
 /// The most pixels in one file.
@@ -33,11 +34,9 @@ enum Decoder {
     Jpeg(Box<JpegDecoder<BufReader<File>>>),
 }
 
-type Failure = Box<dyn std::error::Error>;
-
 impl Header {
     pub fn read(path: &Path) -> Result<Self> {
-        open(path).map(|(header, _)| header).map_err(|cause| unreadable(path, cause))
+        without_panic(|| Ok(open(path)?.0)).map_err(|cause| unreadable(path, cause))
     }
 
     /// Its height and width as it is shown.
@@ -60,7 +59,7 @@ pub(super) fn decode(path: &Path) -> Result<Picture> {
         };
         Ok(Picture { header, bytes })
     };
-    picture().map_err(|cause| unreadable(path, cause))
+    without_panic(picture).map_err(|cause| unreadable(path, cause))
 }
 
 fn unreadable(path: &Path, cause: Failure) -> Error {

@@ -11,6 +11,7 @@ use zip::ZipArchive;
 
 use super::input::{Input, check_size};
 use super::{ReadOptions, delimited};
+use crate::guard::without_panic;
 use crate::names::{loose, unknown};
 use crate::{Error, Result, Table};
 
@@ -20,13 +21,18 @@ const MOST_EMPTY: u32 = 100;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-/// Reads the `named` sheet, or else the visible one that has most of the expected columns, and of those the largest.
+/// Reads the `named` sheet, or else the visible one that has most of the expected columns, and of
+/// those the largest.
 pub(super) fn parse(
     name: &str,
     bytes: &[u8],
     named: Option<String>,
     options: &ReadOptions,
 ) -> Result<Table> {
+    without_panic(|| Ok(read(name, bytes, named, options))).map_err(|why| damaged(name, why))?
+}
+
+fn read(name: &str, bytes: &[u8], named: Option<String>, options: &ReadOptions) -> Result<Table> {
     let archive = ZipArchive::new(Cursor::new(bytes)).map_err(|why| damaged(name, why))?;
     if archive.index_for_name("[Content_Types].xml").is_none() {
         return Err(Error::new(name, "it is a zip archive, but no xlsx workbook; unpack it"));

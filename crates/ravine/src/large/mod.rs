@@ -94,10 +94,10 @@ fn check_settings(settings: &Settings) -> Result<()> {
         ("model", whole)
     } else if settings.optimizer.as_ref().is_some_and(|optimizer| optimizer.solver.is_some()) {
         ("optimizer", whole)
-    } else if matches!(settings.split.as_deref(), Some(Split::Group(_)))
+    } else if matches!(settings.split.as_deref(), Some(Split::Group(_) | Split::Distinct))
         && settings.has_valid_share()
     {
-        ("split", "data in blocks cannot be split by group; use --valid FILE")
+        ("split", "data in blocks cannot be split by group or by copies; use --valid FILE")
     } else {
         return Ok(());
     };

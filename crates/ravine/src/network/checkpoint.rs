@@ -99,10 +99,13 @@ pub(super) fn checkpoint_of<'a>(model: &'a Model, job: Job) -> Result<(&'a Model
         }
         _ => {}
     }
-    if model.coding != *job.coding {
+    if model.coding.target != job.coding.target {
         return refuse("the target has other classes than in the run to resume");
     }
     checkpoint.position.train.check(job.train, "training")?;
+    if model.coding != *job.coding {
+        return refuse("the rows have other inputs than in the run to resume; use --init instead");
+    }
     match (&checkpoint.position.valid, job.valid) {
         (Some(saved), Some(valid)) => saved.check(valid, "validation")?,
         (None, None) => {}

@@ -3,8 +3,8 @@
 use super::build::MAX_WEIGHTS;
 use super::fit::shuffle_seed;
 use super::{Builder, Network};
-use crate::data::Targets;
-use crate::graph::Tensor;
+use crate::data::{Encoder, Targets};
+use crate::graph::{Param, Tensor};
 use crate::job::Job;
 use crate::nn::{Init, Layer, Mode, loss};
 use crate::optim::rules::{Adam, clip_norm};
@@ -67,8 +67,25 @@ impl Network {
         let is_same_output = base.coding.target == job.coding.target
             && base.settings.model == job.settings.model
             && is_logarithm(&base.settings) == is_logarithm(job.settings);
+        let (places, width) = (
+            places_of_inputs(&base.coding.encoder, &job.coding.encoder),
+            job.coding.encoder.width(),
+        );
         for (index, param) in self.params.iter().collect::<Vec<_>>().into_iter().enumerate() {
             let name = self.params.name(param);
+            if let (Some(source), Some(places)) = (theirs.find(name), &places)
+                && let Some(axis) = widened_axis(source, param, [places.len(), width])
+            {
+                let (mut own, run) =
+                    (self.params[param].to_vec(), param.shape()[axis + 1..].iter().product());
+                let outer = (0..).step_by(width);
+                let places = outer.flat_map(|first| places.iter().map(move |place| first + place));
+                for (values, place) in theirs[source].to_vec().chunks(run).zip(places) {
+                    own[place * run..][..run].copy_from_slice(values);
+                }
+                self.params[param].assign(own);
+                continue;
+            }
             let source = theirs.find(name).filter(|source| source.shape() == param.shape());
             match source.filter(|_| is_same_output || param != self.output.weight) {
                 Some(source) => self.params[param].copy_from(&theirs[source]),
@@ -142,4 +159,16 @@ impl Network {
         }
         Ok(stop)
     }
+}
+
+/// Where each input of sparse rows now is, if new columns have come between them.
+fn places_of_inputs(then: &Encoder, now: &Encoder) -> Option<Vec<usize>> {
+    let (then, now) = then.used_columns().zip(now.used_columns()).filter(|(a, b)| a != b)?;
+    then.iter().map(|column| now.binary_search(column).ok()).collect()
+}
+
+/// The axis along which an array has gone from one of these `lengths` to the other, if that is all.
+fn widened_axis(then: Param, now: Param, lengths: [usize; 2]) -> Option<usize> {
+    let (then, now) = (then.shape(), now.shape());
+    (0..then.len()).find(|&axis| then[axis] == lengths[0] && then.with(axis, lengths[1]) == now)
 }

@@ -1,7 +1,7 @@
 //! Sparse rows whose features are spread over a huge range of indices, as hashed ones are.
 
 use ravine::data::{Source, SparseRows};
-use ravine::{Data, Model};
+use ravine::{Data, Metric, Model};
 
 use crate::common::*;
 
@@ -39,4 +39,15 @@ fn empty_columns_get_no_weights_and_change_nothing() {
 fn an_exported_linear_svm_has_the_indices_of_the_data() {
     let run = train(&rows(100_000, None), "target label; model linear-svm(c=1)");
     assert_says(&run.model.to_libsvm().unwrap(), &[" 100000:", " 1900000:"]);
+}
+
+#[test]
+fn fine_tuning_learns_new_indices_and_keeps_the_weights_of_old_ones() {
+    let (old, new, folder) =
+        (rows(100_000, None), rows(150_001, None), tempfile::tempdir().unwrap());
+    let (base, path) = (train(&old, "target label"), folder.path().join("base.ravine"));
+    base.model.save(&path).unwrap();
+    let tuned = |text| train(&new, &format!("target label; init {}; {text}", path.display()));
+    assert_close(&outputs(&tuned("epochs 1; lr 1e-12"), &old), &outputs(&base, &old), 1e-5);
+    assert!(tuned("lr 0.03").train.get(Metric::Accuracy).unwrap() > 0.9);
 }

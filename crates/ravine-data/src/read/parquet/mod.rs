@@ -10,7 +10,7 @@ use std::io::{BufReader, Seek, SeekFrom};
 
 use bytes::Bytes;
 use parquet::basic::Repetition;
-use parquet::column::reader::ColumnReader;
+use parquet::column::reader::{ColumnReader, get_column_reader};
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use parquet::schema::types::{ColumnDescPtr, Type};
 
@@ -21,7 +21,7 @@ use super::{ReadOptions, Room};
 use crate::error::quoted;
 use crate::{Error, Result, Table, parallel};
 pub(super) use batch::{Batch, Gathered, Schema};
-use guard::guarded;
+use guard::{CheckedPages, guarded};
 use strip::Form;
 
 /// The memory for what has been decoded, but is not yet in the table of a whole file.
@@ -133,8 +133,9 @@ impl Rows {
             self.readers.clear();
             guarded(name, || {
                 let group = self.file.get_row_group(self.next_group)?;
-                for &(at, _) in &self.columns {
-                    self.readers.push(group.get_column_reader(at)?);
+                for (at, column) in &self.columns {
+                    let pages = CheckedPages(group.get_column_page_reader(*at)?);
+                    self.readers.push(get_column_reader(column.clone(), Box::new(pages)));
                 }
                 self.left = group.metadata().num_rows() as usize;
                 Ok(())
