@@ -176,9 +176,12 @@ class Torch:
     def predict(self, x):
         import torch
 
+        # Small results that were kept apart would break up the heap, and take all of the memory.
+        classes = torch.empty(len(x), dtype=torch.long)
         with torch.inference_mode():
-            parts = np.split(x, range(BATCH, len(x), BATCH))
-            return torch.cat([self.forward(part).argmax(1) for part in parts])
+            for first in range(0, len(x), BATCH):
+                classes[first : first + BATCH] = self.forward(x[first : first + BATCH]).argmax(1)
+        return classes
 
 
 def peer_times(case):
